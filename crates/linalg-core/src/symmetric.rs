@@ -1,0 +1,76 @@
+//! Roots and spectra of symmetric matrices that may be singular.
+
+use faer::linalg::cholesky::llt_pivoting::factor as pivoted;
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, Mat, Par, Side};
+use ndarray::{Array1, Array2, ArrayView2};
+
+use crate::Matrix;
+use crate::faer_backend::with_scratch;
+
+/// The eigendecomposition of a symmetric matrix.
+#[derive(Clone, Debug)]
+pub struct Eigen {
+    /// The eigenvalues, ascending.
+    pub values: Array1<f64>,
+    /// The eigenvectors, as columns.
+    pub vectors: Array2<f64>,
+}
+
+impl Eigen {
+    /// Decomposes `matrix` from its lower triangle. `None` if it is not finite.
+    pub fn of(matrix: ArrayView2<f64>) -> Option<Self> {
+        let n = matrix.nrows();
+        let eigen = Mat::from_fn(n, n, |i, j| matrix[(i, j)]).self_adjoint_eigen(Side::Lower).ok()?;
+        let values = Array1::from_shape_fn(n, |i| eigen.S()[i]);
+        let vectors = Array2::from_shape_fn((n, n), |at| eigen.U()[at]);
+        values.iter().all(|value| value.is_finite()).then_some(Self { values, vectors })
+    }
+
+    /// The matrix with `function` applied to each eigenvalue.
+    pub fn map(&self, function: impl Fn(f64) -> f64) -> Array2<f64> {
+        let scaled = &self.vectors * &self.values.mapv(function);
+        scaled.dot(&self.vectors.t())
+    }
+}
+
+/// The lower triangular L with LLᵀ = `matrix`, for small matrices. `None` unless it is positive definite.
+pub fn lower_root(matrix: ArrayView2<f64>) -> Option<Array2<f64>> {
+    let n = matrix.nrows();
+    let factor = Mat::from_fn(n, n, |i, j| matrix[(i, j)]).llt(Side::Lower).ok()?;
+    Some(Array2::from_shape_fn((n, n), |at| factor.L()[at]))
+}
+
+/// Subtracts VᵀV from the lower triangle of `a`.
+pub fn subtract_gram(a: &mut Matrix, v: &Matrix) {
+    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    matmul(a.faer_mut(), lower, Accum::Add, v.faer().transpose(), full, v.faer(), full, -1.0, Par::Seq);
+}
+
+/// Turns white `noise` into a draw with the given covariance, whose lower triangle is destroyed.
+///
+/// Pivoting stops once the variance left is `negligible`, so a singular covariance needs no jitter.
+pub fn correlate_noise(covariance: &mut Matrix, negligible: f64, noise: &[f64]) -> Option<Vec<f64>> {
+    let n = covariance.rows();
+    let mut draw = vec![0.0; n];
+    for i in 0..n {
+        covariance[(i, i)] = covariance[(i, i)].max(0.0);
+    }
+    if (0..n).all(|i| covariance[(i, i)] <= negligible) {
+        return Some(draw);
+    }
+    let (mut order, mut inverse) = (vec![0usize; n], vec![0usize; n]);
+    let needed = pivoted::cholesky_in_place_scratch::<usize, f64>(n, Par::Seq, Default::default());
+    let rank = with_scratch(needed, |stack| {
+        let a = covariance.faer_mut();
+        pivoted::cholesky_in_place(a, &mut order, &mut inverse, Par::Seq, stack, Default::default())
+            .map(|(info, _)| info.rank)
+    })
+    .ok()?;
+    for j in (0..rank).take_while(|&j| covariance[(j, j)].powi(2) > negligible) {
+        for (i, entry) in covariance.column(j).iter().enumerate().skip(j) {
+            draw[order[i]] += entry * noise[j];
+        }
+    }
+    Some(draw)
+}
