@@ -1,0 +1,140 @@
+//! Sums of products of kernels. Any nesting expands to this form.
+
+use linalg_core::Matrix;
+
+use crate::pairwise::Job;
+use crate::{Entries, KernelType, Role};
+
+/// One use of a [`KernelType`]. Hyperparameters are indices into a vector `theta` of their values.
+#[derive(Clone, Debug)]
+pub struct Factor {
+    /// Where it stands in the config, for messages.
+    pub path: String,
+    /// Its formula.
+    pub kind: KernelType,
+    /// The inputs that it acts on.
+    pub inputs: Vec<usize>,
+    /// The scale of each of those inputs. Empty if the formula has no [`Role::Scale`].
+    pub scales: Vec<usize>,
+    /// Each of the formula's parameters. A scale stands for the first input's.
+    pub parameters: Vec<usize>,
+}
+
+impl Factor {
+    fn describe(&self) -> String {
+        format!("`{}` ({})", self.path, self.kind.name)
+    }
+}
+
+/// A term of a sum: an amplitude squared times the correlations of its factors.
+#[derive(Clone, Debug)]
+pub struct Product {
+    /// The index of its amplitude, the only hyperparameter in units of y.
+    pub amplitude: usize,
+    /// Indices of pure numbers that multiply the amplitude, from sums nested inside products.
+    pub weights: Vec<usize>,
+    /// At least one factor.
+    pub factors: Vec<Factor>,
+}
+
+impl Product {
+    /// The square of the amplitude with its weights.
+    pub fn variance(&self, theta: impl Fn(usize) -> f64) -> f64 {
+        self.weights.iter().fold(theta(self.amplitude), |product, &weight| product * theta(weight)).powi(2)
+    }
+}
+
+/// A covariance function, given the values of its hyperparameters.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// At least one term.
+    pub terms: Vec<Product>,
+    /// The range that the data cover along each input.
+    pub spans: Vec<f64>,
+}
+
+impl Kernel {
+    /// One formula on every input, with one scale. `theta` is its parameters in order, then the amplitude.
+    pub fn single(kind: KernelType, spans: &[f64]) -> Self {
+        let scale = kind.parameters.iter().position(|parameter| parameter.role == Role::Scale);
+        let factor = Factor {
+            path: "kernel".into(),
+            kind,
+            inputs: (0..spans.len()).collect(),
+            scales: scale.map_or(Vec::new(), |scale| vec![scale; spans.len()]),
+            parameters: (0..kind.parameters.len()).collect(),
+        };
+        let term = Product { amplitude: kind.parameters.len(), weights: Vec::new(), factors: vec![factor] };
+        Self { terms: vec![term], spans: spans.to_vec() }
+    }
+
+    /// Every factor of every term.
+    pub fn factors(&self) -> impl Iterator<Item = &Factor> {
+        self.terms.iter().flat_map(|term| &term.factors)
+    }
+
+    /// The indices of the amplitudes, each once.
+    pub fn amplitudes(&self) -> Vec<usize> {
+        let mut indices: Vec<usize> = self.terms.iter().map(|term| term.amplitude).collect();
+        indices.sort_unstable();
+        indices.dedup();
+        indices
+    }
+
+    /// Computes covariances into `out`. Sums use `scratch`. Both keep their allocations.
+    pub fn covariance(&self, theta: &[f64], entries: Entries, out: &mut Matrix, scratch: &mut Matrix) {
+        self.fill_term(&self.terms[0], theta, entries, out);
+        for term in &self.terms[1..] {
+            self.fill_term(term, theta, entries, scratch);
+            for j in 0..out.columns() {
+                let pairs = out.blocks_mut(j).iter_mut().zip(scratch.blocks(j));
+                for (sum, addend) in pairs.skip(entries.first_block(j)) {
+                    sum.0.iter_mut().zip(addend.0).for_each(|(sum, addend)| *sum += addend);
+                }
+            }
+        }
+    }
+
+    fn fill_term(&self, term: &Product, theta: &[f64], entries: Entries, out: &mut Matrix) {
+        let (rows, columns) = entries.shape();
+        out.reshape(rows, columns);
+        for (k, factor) in term.factors.iter().enumerate() {
+            let start = (k == 0).then(|| term.variance(|index| theta[index]));
+            (factor.kind.fill)(&Job { factor, theta, spans: &self.spans, entries, start }, out);
+        }
+    }
+
+    /// `Ok` if this is a single Gaussian in one input, else what is in the way.
+    pub fn check_gaussian(&self) -> Result<(), String> {
+        self.check_one_input()?;
+        if let Some(factor) = self.factors().find(|factor| !factor.kind.gaussian) {
+            return Err(format!("{} is not a squared exponential", factor.describe()));
+        }
+        match self.terms.get(1) {
+            Some(second) => Err(format!("{} is a second term of a sum", second.factors[0].describe())),
+            None => Ok(()),
+        }
+    }
+
+    /// The variance and the scale of a kernel that passes [`Kernel::check_gaussian`].
+    pub fn gaussian(&self, theta: &[f64]) -> (f64, f64) {
+        let scale = self.factors().map(|factor| theta[factor.scales[0]]).reduce(|a, b| a * b / a.hypot(b));
+        (self.terms[0].variance(|index| theta[index]), scale.unwrap_or(f64::INFINITY))
+    }
+
+    /// `Ok` if every factor has a state-space form, else what is in the way.
+    pub fn check_markov(&self) -> Result<(), String> {
+        self.check_one_input()?;
+        match self.factors().find(|factor| factor.kind.markov.is_none()) {
+            Some(factor) => Err(format!("{} has no state-space form", factor.describe())),
+            None => Ok(()),
+        }
+    }
+
+    fn check_one_input(&self) -> Result<(), String> {
+        match self.spans.len() {
+            1 => Ok(()),
+            inputs => Err(format!("it takes one input, and the data have {inputs}")),
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! Covariance functions, their fast forms, and a registry.
+//!
+//! A kernel is one type with one [`Formula`], generic over the number type. The [`Registry`] turns it into a
+//! [`KernelType`] that fills whole blocks behind a `dyn` call, and a [`Kernel`] is a sum of products of those.
+//! Solvers ask for optional forms ([`Markov`], [`Formula::GAUSSIAN`]) and never for a kernel's name.
+//! The cost of this design: a formula must be `#[inline(always)]` and must not branch on its arguments.
+
+pub mod builtin;
+mod formula;
+mod kernel;
+mod markov;
+mod pairwise;
+mod points;
+mod registry;
+mod state_space;
+
+pub use formula::{Formula, MAX_INPUTS, MAX_PARAMETERS, Pair, Parameter, Role};
+pub use kernel::{Factor, Kernel, Product};
+pub use linalg_core::Real;
+pub use markov::{Markov, MarkovForm, Step};
+pub use pairwise::Entries;
+pub use points::Points;
+pub use registry::{KernelType, Registry};
+pub use state_space::{StateSpace, Transitions};
