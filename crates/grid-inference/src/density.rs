@@ -1,0 +1,57 @@
+//! What inference needs to know of a model.
+
+use ndarray::ArrayView2;
+
+/// A log density at one point.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Score {
+    /// Log prior plus log likelihood, or minus infinity where it could not be computed. Never NaN.
+    pub log_density: f64,
+    /// A by-product that the model wants back with each point that is kept.
+    pub note: f64,
+}
+
+impl From<f64> for Score {
+    fn from(log_density: f64) -> Self {
+        Self { log_density: if log_density.is_finite() { log_density } else { f64::NEG_INFINITY }, note: 0.0 }
+    }
+}
+
+/// Where to look along one coordinate.
+#[derive(Clone, Debug, Default)]
+pub struct Guide {
+    /// A reasonable first guess.
+    pub start: f64,
+    /// The range that holds nearly all of the prior.
+    pub range: (f64, f64),
+    /// Whether the density may have several peaks along it. Rugged coordinates come first.
+    pub rugged: bool,
+    /// Places to try one by one, where peaks are too narrow to be found by climbing.
+    pub comb: Vec<f64>,
+}
+
+/// An unnormalised posterior, in unbounded coordinates whose features are about one unit wide or less.
+///
+/// Integrators change the first coordinates as seldom as they can, so put the costly ones there.
+pub trait LogDensity: Sync {
+    /// One guide for each coordinate.
+    fn guides(&self) -> &[Guide];
+
+    /// A score for each row of `points`.
+    fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score>;
+
+    /// A much cheaper density with peaks in about the same places, such as that of part of the data.
+    fn pilot(&self) -> Option<&dyn LogDensity> {
+        None
+    }
+
+    /// Whether a single batch keeps every thread busy, so that saving evaluations is what counts.
+    fn is_costly(&self) -> bool {
+        false
+    }
+
+    /// The number of coordinates.
+    fn dimension(&self) -> usize {
+        self.guides().len()
+    }
+}

@@ -1,0 +1,156 @@
+//! Grows a lattice outward from a peak, wherever there is mass.
+
+use ndarray::{Array1, Array2, ArrayView1};
+use rustc_hash::FxHashMap;
+
+use crate::lattice::{ABSENT, Lattice};
+use crate::{LogDensity, Peak, Score, log_sum_exp};
+
+pub(crate) const MAX_DIMENSION: usize = 4;
+/// A node's place, in fractions of the first step, so that a finer or coarser lattice reuses evaluations.
+type Key = [i32; MAX_DIMENSION];
+const FIRST_STRIDE: i32 = 32;
+/// The first step, in standard deviations. On a Gaussian the trapezoid rule's error is then 1e-5.
+const SPACING: f64 = 1.25;
+/// No direction is taken to be wider than this, since a flat top says nothing of the slopes beside it.
+const WIDEST: f64 = 0.8;
+
+pub(crate) struct Flood {
+    origin: Array1<f64>,
+    /// The offset for one unit of each part of a key. Lower triangular.
+    unit: Array2<f64>,
+    pub stride: Key,
+    known: FxHashMap<Key, Score>,
+    keys: Vec<Key>,
+    index: FxHashMap<Key, u32>,
+}
+
+/// What bounds one attempt to grow.
+pub(crate) struct Limits<'a> {
+    /// Regions that other lattices already cover.
+    pub taken: &'a [Flood],
+    /// The log mass that this lattice's is negligible against.
+    pub log_elsewhere: f64,
+    /// Growth stops at nodes with less than this fraction of the mass.
+    pub negligible: f64,
+    pub max_nodes: usize,
+}
+
+impl Flood {
+    /// A lattice along the peak's curvature, seeded with the nodes that a Gaussian would need.
+    pub fn new(peak: &Peak, radius: f64) -> Self {
+        let dimension = peak.at.len();
+        let reach = (radius / SPACING) as i32;
+        let mut keys = vec![Key::default()];
+        for axis in 0..dimension {
+            let spread = |key: Key| (-reach..=reach).map(move |step| moved(key, axis, step * FIRST_STRIDE));
+            keys = keys.into_iter().flat_map(spread).collect();
+        }
+        let length = |key: &Key| key.iter().map(|&k| f64::from(k / FIRST_STRIDE).powi(2)).sum::<f64>().sqrt();
+        keys.retain(|key| length(key) * SPACING <= radius);
+        let unit = peak.root(WIDEST) * (SPACING / f64::from(FIRST_STRIDE));
+        let (known, index) = Default::default();
+        Self { origin: peak.at.clone(), unit, stride: [FIRST_STRIDE; MAX_DIMENSION], known, keys, index }
+    }
+
+    fn dimension(&self) -> usize {
+        self.origin.len()
+    }
+
+    fn coordinate(&self, key: &Key, axis: usize) -> f64 {
+        (0..=axis).fold(self.origin[axis], |x, k| x + self.unit[(axis, k)] * f64::from(key[k]))
+    }
+
+    fn points(&self, keys: &[Key]) -> Array2<f64> {
+        Array2::from_shape_fn((keys.len(), self.dimension()), |(node, axis)| {
+            self.coordinate(&keys[node], axis)
+        })
+    }
+
+    /// The step along each axis, as columns.
+    pub fn steps(&self) -> Array2<f64> {
+        Array2::from_shape_fn(self.unit.dim(), |(i, axis)| {
+            self.unit[(i, axis)] * f64::from(self.stride[axis])
+        })
+    }
+
+    /// The node whose cell holds `point`.
+    fn nearest(&self, point: ArrayView1<f64>) -> Key {
+        let (mut exact, mut key) = ([0.0; MAX_DIMENSION], Key::default());
+        for axis in 0..self.dimension() {
+            let rest =
+                (0..axis).fold(point[axis] - self.origin[axis], |x, k| x - self.unit[(axis, k)] * exact[k]);
+            exact[axis] = rest / self.unit[(axis, axis)];
+            let stride = f64::from(self.stride[axis]);
+            key[axis] = ((exact[axis] / stride).round() * stride) as i32;
+        }
+        key
+    }
+
+    pub fn covers(&self, point: ArrayView1<f64>) -> bool {
+        self.index.contains_key(&self.nearest(point))
+    }
+
+    /// Makes the next growth also start from `point`.
+    pub fn seed(&mut self, point: ArrayView1<f64>) {
+        self.keys.push(self.nearest(point));
+    }
+
+    /// Grows from the present nodes at the present stride. Returns whether it stayed within the limit.
+    pub fn grow(&mut self, density: &dyn LogDensity, limits: &Limits) -> bool {
+        let mut frontier = std::mem::take(&mut self.keys);
+        frontier.retain(|key| key.iter().zip(&self.stride).all(|(k, stride)| k % stride == 0));
+        self.index.clear();
+        let log_volume: f64 = self.steps().diag().iter().map(|step| step.ln()).sum();
+        let mut log_total = limits.log_elsewhere - log_volume;
+        while !frontier.is_empty() && self.keys.len() < limits.max_nodes {
+            let first_new = self.keys.len();
+            for key in frontier.drain(..) {
+                if !self.index.contains_key(&key) && !self.is_taken(key, limits.taken) {
+                    self.index.insert(key, self.keys.len() as u32);
+                    self.keys.push(key);
+                }
+            }
+            let unknown: Vec<Key> =
+                self.keys[first_new..].iter().copied().filter(|key| !self.known.contains_key(key)).collect();
+            let scores = density.evaluate(self.points(&unknown).view());
+            self.known.extend(unknown.into_iter().zip(scores));
+            let heights: Vec<f64> =
+                self.keys[first_new..].iter().map(|key| self.known[key].log_density).collect();
+            log_total = log_sum_exp(heights.iter().copied().chain([log_total]));
+            let floor = log_total + limits.negligible.ln();
+            for (key, _) in self.keys[first_new..].iter().zip(heights).filter(|(_, height)| *height > floor) {
+                frontier.extend((0..self.dimension()).flat_map(|axis| self.beside(*key, axis)));
+            }
+        }
+        frontier.is_empty()
+    }
+
+    fn is_taken(&self, key: Key, taken: &[Flood]) -> bool {
+        !taken.is_empty() && {
+            let point = self.points(&[key]);
+            taken.iter().any(|other| other.covers(point.row(0)))
+        }
+    }
+
+    fn beside(&self, key: Key, axis: usize) -> [Key; 2] {
+        [moved(key, axis, -self.stride[axis]), moved(key, axis, self.stride[axis])]
+    }
+
+    pub fn lattice(&self) -> Lattice {
+        let node = |key: Key| self.index.get(&key).copied().unwrap_or(ABSENT);
+        let around = |&key: &Key| (0..self.dimension()).map(move |axis| self.beside(key, axis).map(node));
+        Lattice {
+            steps: self.steps(),
+            points: self.points(&self.keys),
+            scores: self.keys.iter().map(|key| self.known[key]).collect(),
+            neighbours: self.keys.iter().flat_map(around).collect(),
+            bounded: false,
+        }
+    }
+}
+
+fn moved(mut key: Key, axis: usize, by: i32) -> Key {
+    key[axis] += by;
+    key
+}

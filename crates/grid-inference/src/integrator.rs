@@ -1,0 +1,84 @@
+//! The integrator trait, and its use on rival models.
+
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
+
+use crate::peaks::Survey;
+use crate::{LogDensity, Peak, Posterior, log_sum_exp};
+
+/// What is known before integration starts.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// The density's peaks, highest mass first. Empty unless the integrator asks for them.
+    pub peaks: &'a [Peak],
+    /// Roughly this model's probability among its rivals. A small share needs less care.
+    pub share: f64,
+    /// The seed, for a method that uses randomness.
+    pub seed: u64,
+}
+
+/// A way to turn a log density of one or more coordinates into weighted points.
+pub trait Integrator: Send + Sync {
+    /// Its `method` in a config.
+    fn name(&self) -> &'static str;
+
+    /// Whether it starts from the density's peaks.
+    fn needs_peaks(&self) -> bool {
+        true
+    }
+
+    /// Integrates the density. `None` if it could not be evaluated anywhere.
+    fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior>;
+}
+
+/// A model with less than this share by Laplace's estimate is not integrated, and keeps that estimate.
+const LOST: f64 = 1e-6;
+
+/// Integrates equally likely models, each with its own integrator.
+pub fn integrate_all(models: &[(&dyn LogDensity, &dyn Integrator)], seed: u64) -> Vec<Option<Posterior>> {
+    // Costly models take turns: they fill the threads by themselves, and may each need much memory.
+    let at_once = if models.iter().any(|(density, _)| density.is_costly()) { models.len() } else { 1 };
+    let climbs = |k: usize| models[k].0.dimension() > 0 && models[k].1.needs_peaks();
+    let each = || (0..models.len()).into_par_iter().with_min_len(at_once);
+    let surveys: Vec<_> = each().filter(|&k| climbs(k)).map(|k| (k, Survey::rough(models[k].0))).collect();
+    let peaks = finish_in_turn(models, surveys);
+    let masses: Vec<f64> = peaks.iter().map(|peaks| log_sum_exp(peaks.iter().map(Peak::log_mass))).collect();
+    let total = log_sum_exp(masses.iter().copied());
+    let integrate = |k: usize| {
+        let (density, integrator) = models[k];
+        let share = if climbs(k) { (masses[k] - total).exp() } else { 1.0 };
+        if density.dimension() == 0 {
+            let nowhere = Array2::zeros((1, 0));
+            let scores = density.evaluate(nowhere.view());
+            Posterior::new(integrator.name(), nowhere, scores.clone(), &[scores[0].log_density], &[0])
+        } else if climbs(k) && (share < LOST || peaks[k].is_empty()) {
+            let top = peaks[k].first()?;
+            Posterior::new(
+                integrator.name(),
+                top.at.clone().insert_axis(Axis(0)),
+                vec![top.score],
+                &[masses[k]],
+                &[0],
+            )
+        } else {
+            integrator.integrate(density, Context { peaks: &peaks[k], share, seed })
+        }
+    };
+    each().map(integrate).collect()
+}
+
+/// The favourite goes first, so that the others can stop once they cannot catch it.
+fn finish_in_turn(
+    models: &[(&dyn LogDensity, &dyn Integrator)],
+    mut surveys: Vec<(usize, Survey)>,
+) -> Vec<Vec<Peak>> {
+    let mass = |survey: &Survey| survey.peaks.first().map_or(f64::NEG_INFINITY, Peak::log_mass);
+    surveys.sort_by(|a, b| mass(&b.1).total_cmp(&mass(&a.1)));
+    let mut peaks = vec![Vec::new(); models.len()];
+    let mut rival = f64::NEG_INFINITY;
+    for (k, survey) in surveys {
+        peaks[k] = survey.finish(models[k].0, rival);
+        rival = peaks[k].iter().map(|peak| peak.score.log_density).fold(rival, f64::max);
+    }
+    peaks
+}

@@ -1,0 +1,142 @@
+//! Finds every peak that may hold mass.
+//!
+//! Peaks differ mainly in their rugged coordinates. So those are scanned over the whole prior, with the
+//! others optimised at each place, and a climb starts from each hill of that profile.
+
+use ndarray::{Array1, Array2, ArrayView2};
+
+use crate::climb::{Effort, Peak, climb};
+use crate::sequence::Sequence;
+use crate::{Guide, LogDensity};
+
+/// A point of the profile, and the log density there.
+type Probe = (Array1<f64>, f64);
+
+/// Scanned places are a factor of two apart where the prior allows. No kernel's hills are narrower.
+const SCAN_STEP: f64 = 0.7;
+const SCAN_LEVELS: (usize, usize) = (7, 20);
+/// How many teeth of a comb are climbed.
+const TEETH: usize = 12;
+
+/// The peaks of one density, and the profile that led to them.
+pub(crate) struct Survey {
+    pub peaks: Vec<Peak>,
+    profile: Vec<Probe>,
+}
+
+impl Survey {
+    /// Surveys the pilot of `density`, or the density itself if it has none.
+    pub fn rough(density: &dyn LogDensity) -> Self {
+        let density = density.pilot().unwrap_or(density);
+        let profile = profile(density);
+        let mut peaks = summits(density, hills(&profile, density.guides()), f64::NEG_INFINITY);
+        for (axis, guide) in density.guides().iter().enumerate().filter(|(_, guide)| !guide.comb.is_empty()) {
+            let mut starts: Vec<_> = peaks.iter().map(|peak| peak.at.clone()).collect();
+            for base in starts.first().cloned().into_iter().chain([first_guess(density.guides())]) {
+                starts.extend(teeth(density, &base, axis, &guide.comb));
+            }
+            peaks = summits(density, starts, f64::NEG_INFINITY);
+        }
+        Self { peaks, profile }
+    }
+
+    /// The peaks of `density` itself, highest mass first. `rival` is a log density that another model reached.
+    pub fn finish(self, density: &dyn LogDensity, rival: f64) -> Vec<Peak> {
+        if density.pilot().is_none() {
+            return self.peaks;
+        }
+        // More data can reveal a hill that the pilot lacks, so the profile is scored again.
+        let places =
+            self.peaks.iter().map(|peak| peak.at.clone()).chain(self.profile.into_iter().map(|(at, _)| at));
+        let mut starts = hills(&score(density, places.collect()), density.guides());
+        starts.truncate(3);
+        summits(density, starts, rival)
+    }
+}
+
+/// The peaks of `density`, highest mass first.
+pub fn find_peaks(density: &dyn LogDensity) -> Vec<Peak> {
+    Survey::rough(density).finish(density, f64::NEG_INFINITY)
+}
+
+fn first_guess(guides: &[Guide]) -> Array1<f64> {
+    guides.iter().map(|guide| guide.start).collect()
+}
+
+fn rugged_count(guides: &[Guide]) -> usize {
+    guides.iter().take_while(|guide| guide.rugged).count()
+}
+
+fn score(density: &dyn LogDensity, places: Vec<Array1<f64>>) -> Vec<Probe> {
+    let points = Array2::from_shape_fn((places.len(), density.dimension()), |(i, j)| places[i][j]);
+    places
+        .into_iter()
+        .zip(density.evaluate(points.view()))
+        .map(|(at, score)| (at, score.log_density))
+        .collect()
+}
+
+fn profile(density: &dyn LogDensity) -> Vec<Probe> {
+    let guides = density.guides();
+    let rugged = rugged_count(guides);
+    let scanned = if rugged == 0 { guides.len() } else { rugged };
+    let place = |fraction: &dyn Fn(usize) -> f64| {
+        let mut at = first_guess(guides);
+        for (axis, Guide { range: (low, high), .. }) in guides.iter().enumerate().take(scanned) {
+            at[axis] = low + fraction(axis) * (high - low);
+        }
+        at
+    };
+    let widest = guides[..scanned].iter().map(|guide| guide.range.1 - guide.range.0).fold(0.0, f64::max);
+    let levels = ((widest / SCAN_STEP + 1.5) as usize).clamp(SCAN_LEVELS.0, SCAN_LEVELS.1);
+    let mut places: Vec<_> =
+        (0..levels).map(|level| place(&|_| level as f64 / (levels - 1) as f64)).collect();
+    if scanned > 1 {
+        let sequence = Sequence::new(scanned);
+        places.extend((1..=10 * scanned).map(|index| place(&|axis| sequence.at(index, axis))));
+    }
+    if rugged == 0 {
+        places.push(first_guess(guides));
+    }
+    if scanned == guides.len() {
+        return score(density, places);
+    }
+    let effort = Effort { held: rugged, tolerance: 1.0, rounds: 8, rival: f64::NEG_INFINITY };
+    let tops = climb(&|points| density.evaluate(points), places, effort);
+    tops.into_iter().flatten().map(|top| (top.at, top.score.log_density)).collect()
+}
+
+/// The probes that are higher than their nearest neighbours, highest first.
+fn hills(probes: &[Probe], guides: &[Guide]) -> Vec<Array1<f64>> {
+    let axes = Some(rugged_count(guides)).filter(|&rugged| rugged > 0).unwrap_or(guides.len());
+    let is_hill = |(at, height): &&Probe| {
+        let distance =
+            |other: &Array1<f64>| (0..axes).map(|axis| (other[axis] - at[axis]).powi(2)).sum::<f64>();
+        let mut others: Vec<(f64, f64)> = probes.iter().map(|other| (distance(&other.0), other.1)).collect();
+        others.sort_by(|a, b| a.0.total_cmp(&b.0));
+        height.is_finite() && others.iter().take(2 + axes).all(|other| other.1 <= *height)
+    };
+    let mut hills: Vec<&Probe> = probes.iter().filter(is_hill).collect();
+    hills.sort_by(|a, b| b.1.total_cmp(&a.1));
+    hills.into_iter().take(3 + 2 * axes).map(|(at, _)| at.clone()).collect()
+}
+
+/// The highest local maxima along one axis through `base`.
+fn teeth(density: &dyn LogDensity, base: &Array1<f64>, axis: usize, comb: &[f64]) -> Vec<Array1<f64>> {
+    let points =
+        Array2::from_shape_fn((comb.len(), base.len()), |(i, j)| if j == axis { comb[i] } else { base[j] });
+    let heights: Vec<f64> = density.evaluate(points.view()).iter().map(|score| score.log_density).collect();
+    let is_tooth =
+        |&i: &usize| heights[i.saturating_sub(1)..heights.len().min(i + 2)].iter().all(|h| *h <= heights[i]);
+    let mut tops: Vec<usize> = (0..comb.len()).filter(is_tooth).collect();
+    tops.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
+    tops.into_iter().take(TEETH).map(|i| points.row(i).to_owned()).collect()
+}
+
+fn summits(density: &dyn LogDensity, starts: Vec<Array1<f64>>, rival: f64) -> Vec<Peak> {
+    let effort = Effort { held: 0, tolerance: 0.02, rounds: 60, rival };
+    let evaluate = |points: ArrayView2<f64>| density.evaluate(points);
+    let mut peaks: Vec<Peak> = climb(&evaluate, starts, effort).into_iter().flatten().collect();
+    peaks.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
+    peaks
+}

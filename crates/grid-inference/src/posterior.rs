@@ -1,0 +1,105 @@
+//! Weighted points that stand for a posterior.
+
+use ndarray::{Array1, Array2, Axis};
+
+use crate::Score;
+
+/// ln Σ exp(value), without overflow.
+pub fn log_sum_exp(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let top = values.clone().fold(f64::NEG_INFINITY, f64::max);
+    if top.is_finite() { top + values.map(|value| (value - top).exp()).sum::<f64>().ln() } else { top }
+}
+
+/// Points whose weights add up to one.
+#[derive(Clone, Debug)]
+pub struct Weighted {
+    /// A row for each point.
+    pub points: Array2<f64>,
+    /// A weight for each point.
+    pub weights: Vec<f64>,
+}
+
+impl Weighted {
+    /// Normalises the weights.
+    pub fn new(points: Array2<f64>, mut weights: Vec<f64>) -> Self {
+        let total: f64 = weights.iter().sum();
+        weights.iter_mut().for_each(|weight| *weight /= total);
+        Self { points, weights }
+    }
+
+    /// The points at these rows, normalised again.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let points =
+            Array2::from_shape_fn((rows.len(), self.points.ncols()), |(i, j)| self.points[(rows[i], j)]);
+        Self::new(points, rows.iter().map(|&row| self.weights[row]).collect())
+    }
+
+    /// The mean and the covariance.
+    pub fn moments(&self) -> (Array1<f64>, Array2<f64>) {
+        let weights = ndarray::aview1(&self.weights);
+        let mean = weights.dot(&self.points);
+        let centred = &self.points - &mean;
+        let covariance = (&centred * &weights.insert_axis(Axis(1))).t().dot(&centred);
+        (mean, covariance)
+    }
+}
+
+/// A hill of the posterior.
+#[derive(Clone, Debug)]
+pub struct Mode {
+    /// Its share of the mass.
+    pub probability: f64,
+    /// The row of its highest point among [`Posterior::nodes`].
+    pub top: usize,
+}
+
+/// What an integrator found.
+#[derive(Clone, Debug)]
+pub struct Posterior {
+    /// The name of the method.
+    pub method: &'static str,
+    /// The log of the density's integral.
+    pub log_evidence: f64,
+    /// The points at which the density was evaluated. Averages over them are accurate.
+    pub nodes: Weighted,
+    /// The density at each node.
+    pub scores: Vec<Score>,
+    /// The modes, most probable first.
+    pub modes: Vec<Mode>,
+    /// The mode that each node belongs to.
+    pub mode_of: Vec<usize>,
+    /// Points that also fill the space between the nodes, for quantiles and histograms.
+    pub samples: Weighted,
+    /// Named figures by which to judge the method.
+    pub diagnostics: Vec<(&'static str, f64)>,
+    /// What the method could not make sure of, in plain words.
+    pub warnings: Vec<String>,
+}
+
+impl Posterior {
+    /// Builds it from each node's log mass and the node at the top of its mode.
+    ///
+    /// The samples start as the nodes. `None` if no node has any mass.
+    pub fn new(
+        method: &'static str,
+        points: Array2<f64>,
+        scores: Vec<Score>,
+        log_masses: &[f64],
+        top_of: &[usize],
+    ) -> Option<Self> {
+        let log_evidence = Some(log_sum_exp(log_masses.iter().copied())).filter(|total| total.is_finite())?;
+        let nodes =
+            Weighted::new(points, log_masses.iter().map(|mass| (mass - log_evidence).exp()).collect());
+        let mut shares = vec![0.0; top_of.len()];
+        top_of.iter().zip(&nodes.weights).for_each(|(&top, weight)| shares[top] += weight);
+        let tops = shares.iter().enumerate().filter(|(_, share)| **share > 0.0);
+        let mut modes: Vec<Mode> =
+            tops.map(|(top, &share)| Mode { probability: share.min(1.0), top }).collect();
+        modes.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+        let mut rank = vec![0; top_of.len()];
+        modes.iter().enumerate().for_each(|(place, mode)| rank[mode.top] = place);
+        let mode_of = top_of.iter().map(|&top| rank[top]).collect();
+        let (diagnostics, warnings, samples) = (Vec::new(), Vec::new(), nodes.clone());
+        Some(Self { method, log_evidence, nodes, scores, modes, mode_of, samples, diagnostics, warnings })
+    }
+}

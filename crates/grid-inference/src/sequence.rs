@@ -1,0 +1,17 @@
+//! Evenly spread points in the unit cube, with no seed.
+
+/// Roberts's additive sequence, whose steps are powers of a generalised golden ratio.
+pub(crate) struct Sequence(Vec<f64>);
+
+impl Sequence {
+    pub fn new(dimension: usize) -> Self {
+        let ratio = (0..40).fold(2.0f64, |x, _| (1.0 + x).powf(1.0 / (dimension as f64 + 1.0)));
+        Self((1..=dimension).map(|k| ratio.powi(-(k as i32))).collect())
+    }
+
+    /// One coordinate of the point with this index, in [0, 1).
+    pub fn at(&self, index: usize, axis: usize) -> f64 {
+        let position = 0.5 + self.0[axis] * index as f64;
+        position - (position as u64) as f64
+    }
+}

@@ -1,0 +1,145 @@
+//! Picks a few nodes that give the same averages as all of them.
+//!
+//! By Carathéodory's theorem, any weighted set has a subset of M points, with new positive weights, on which
+//! M chosen functions keep their means. The functions here are polynomials, so any smooth function of the
+//! coordinates keeps its mean closely, with none of the noise of resampling.
+
+use linalg_core::Eigen;
+use ndarray::Array2;
+
+use crate::{Posterior, Weighted};
+
+impl Posterior {
+    /// A few nodes with new weights. `share` is the model's probability, which sets how many it deserves.
+    pub fn thin(&self, share: f64) -> Vec<(usize, f64)> {
+        let mut kept = Vec::new();
+        for (rank, mode) in self.modes.iter().enumerate() {
+            let most = match share * mode.probability {
+                0.15.. => 36,
+                0.02.. => 21,
+                0.002.. => 10,
+                2e-5.. => 4,
+                _ => continue,
+            };
+            let counts = |&node: &usize| {
+                self.mode_of[node] == rank && self.nodes.weights[node] > 1e-9 * mode.probability
+            };
+            let rows: Vec<usize> = (0..self.mode_of.len()).filter(counts).collect();
+            let chosen = recombine(&self.nodes.select(&rows), most);
+            kept.extend(chosen.into_iter().map(|(row, weight)| (rows[row], weight * mode.probability)));
+        }
+        kept
+    }
+}
+
+/// About `most` points, or more if that is too few for the mean and, in a main mode, the covariance.
+fn recombine(set: &Weighted, most: usize) -> Vec<(usize, f64)> {
+    let mut alive: Vec<(usize, f64)> = set.weights.iter().copied().enumerate().collect();
+    if alive.len() == 1 {
+        return alive;
+    }
+    let features = features(set, most);
+    let count = features.ncols();
+    // Each round treats runs of points as single points, and discards half of the runs.
+    while alive.len() > count {
+        let runs: Vec<&[(usize, f64)]> = alive.chunks(alive.len().div_ceil(2 * count)).collect();
+        let masses: Vec<f64> = runs.iter().map(|run| run.iter().map(|(_, weight)| weight).sum()).collect();
+        let mut centres = Array2::zeros((runs.len(), count));
+        for ((run, mass), mut centre) in runs.iter().zip(&masses).zip(centres.rows_mut()) {
+            run.iter().for_each(|&(row, weight)| centre.scaled_add(weight / mass, &features.row(row)));
+        }
+        let reduced = reduce(&centres, masses.clone());
+        let survivors = runs.iter().zip(reduced.iter().zip(&masses)).filter(|(_, (new, _))| **new > 0.0);
+        alive = survivors
+            .flat_map(|(run, (new, old))| run.iter().map(move |&(row, weight)| (row, weight * new / old)))
+            .collect();
+    }
+    alive
+}
+
+/// Monomials of the whitened coordinates, a row for each point.
+fn features(set: &Weighted, most: usize) -> Array2<f64> {
+    let (mean, covariance) = set.moments();
+    let dimension = mean.len();
+    let spread = covariance.diag().sum().sqrt();
+    let whitening = Eigen::of(covariance.view()).map_or(Array2::eye(dimension), |eigen| {
+        eigen.map(|variance| variance.max(1e-12 * spread * spread).max(f64::MIN_POSITIVE).sqrt().recip())
+    });
+    // Squashing keeps far tails from deciding the high moments.
+    let coordinates = (&set.points - &mean).dot(&whitening).mapv(|z| z / (4.0 + 0.25 * z * z).sqrt());
+    // Predictions hardly change across a posterior this narrow.
+    let highest = if spread < 0.1 {
+        1
+    } else if spread < 0.3 {
+        2
+    } else {
+        8
+    };
+    // Each monomial is an earlier one times a coordinate.
+    let mut recipes = vec![(0, 0)];
+    let mut previous = 0..1;
+    for degree in 1..=highest {
+        let next: Vec<_> = previous
+            .flat_map(|parent| (recipes[parent].1..dimension).map(move |axis| (parent, axis)))
+            .collect();
+        if recipes.len() + next.len() > most && degree > if most > 30 { 2 } else { 1 } {
+            break;
+        }
+        previous = recipes.len()..recipes.len() + next.len();
+        recipes.extend(next);
+    }
+    let mut features = Array2::ones((set.weights.len(), recipes.len()));
+    for (mut row, point) in features.rows_mut().into_iter().zip(coordinates.rows()) {
+        for (k, &(parent, axis)) in recipes.iter().enumerate().skip(1) {
+            row[k] = row[parent] * point[axis];
+        }
+    }
+    features
+}
+
+/// New weights with the same feature means, of which no more than the number of features are above zero.
+fn reduce(centres: &Array2<f64>, mut weights: Vec<f64>) -> Vec<f64> {
+    let mut tableau: Vec<Vec<f64>> = centres.columns().into_iter().map(|feature| feature.to_vec()).collect();
+    let mut basis = Vec::new();
+    while basis.len() < tableau.len() {
+        let row = basis.len();
+        // Weighing the pivots breaks the ties of a symmetric lattice, which rounding would otherwise decide.
+        let merit = |point: usize| tableau[row][point].abs() * (1.0 + 0.01 * point as f64);
+        let best = (0..weights.len()).max_by(|&a, &b| merit(a).total_cmp(&merit(b))).unwrap_or(0);
+        if merit(best) < 1e-7 {
+            tableau.remove(row);
+        } else {
+            pivot(&mut tableau, row, best);
+            basis.push(best);
+        }
+    }
+    // Each other point hands its weight to the basis, or replaces the member that runs out first.
+    for point in (0..weights.len()).filter(|point| !basis.contains(point)).collect::<Vec<_>>() {
+        let limits = (0..basis.len()).filter(|&row| tableau[row][point] < -1e-10);
+        let first = limits
+            .map(|row| (row, weights[basis[row]] / -tableau[row][point]))
+            .min_by(|a, b| a.1.total_cmp(&b.1));
+        let first = first.filter(|&(_, amount)| amount < weights[point]);
+        let amount = first.map_or(weights[point], |(_, amount)| amount);
+        weights[point] -= amount;
+        for (row, &member) in basis.iter().enumerate() {
+            weights[member] = (weights[member] + amount * tableau[row][point]).max(0.0);
+        }
+        if let Some((row, _)) = first {
+            weights[std::mem::replace(&mut basis[row], point)] = 0.0;
+            pivot(&mut tableau, row, point);
+        }
+    }
+    weights
+}
+
+fn pivot(tableau: &mut [Vec<f64>], row: usize, column: usize) {
+    let mut pivot_row = std::mem::take(&mut tableau[row]);
+    let scale = pivot_row[column].recip();
+    pivot_row.iter_mut().for_each(|entry| *entry *= scale);
+    for other in tableau.iter_mut().filter(|other| !other.is_empty()) {
+        let factor = other[column];
+        other.iter_mut().zip(&pivot_row).for_each(|(entry, step)| *entry -= factor * step);
+    }
+    tableau[row] = pivot_row;
+}
