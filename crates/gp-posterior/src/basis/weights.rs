@@ -1,0 +1,190 @@
+//! The posterior of the bumps' weights at one setting, and the function that it gives.
+
+use std::ops::Range;
+
+use linalg_core::{Block, LANES, Vector};
+
+use super::band::BandFactor;
+use super::bumps::{Layout, MAX_BLOCKS, Place, Sums, Tier};
+use crate::observations::{NoiseSplit, Observations};
+use crate::packed;
+use crate::solver::{Conditional, Normals};
+
+/// One setting, as the basis solver sees it.
+#[derive(Clone, Copy)]
+pub(super) struct Setting {
+    pub variance: f64,
+    pub scale: f64,
+    pub noise: f64,
+    pub split: NoiseSplit,
+    pub tier: Tier,
+}
+
+impl Setting {
+    fn weight_variance(&self) -> f64 {
+        self.variance * self.tier.weight_variance()
+    }
+
+    /// The variance of a bump's weight over that of the noise.
+    pub fn ratio(&self) -> f64 {
+        self.weight_variance() / self.split.multiple
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout::new(self.tier, self.scale)
+    }
+}
+
+/// The posterior mean of the weights, for each of the observations' columns.
+#[inline(always)]
+fn mean_weights(factor: &BandFactor<f64>, setting: &Setting, width: usize) -> Vec<Vec<f64>> {
+    let mut weights: Vec<Vec<f64>> = Vec::new();
+    for column in 0..width {
+        weights.push(factor.solve(column));
+        weights[column].iter_mut().for_each(|weight| *weight *= setting.ratio());
+    }
+    weights
+}
+
+#[inline(always)]
+fn covering<V: Vector>(zero: V, tier: Tier, fraction: f64) -> [Block; MAX_BLOCKS] {
+    let mut values = [Block::default(); MAX_BLOCKS];
+    for block in 0..tier.blocks {
+        values[block] = tier.values(zero, block, fraction).block();
+    }
+    values
+}
+
+/// The products of `values` with the first of `weights`, added up within each lane.
+#[inline(always)]
+fn products<V: Vector>(zero: V, values: &[Block], weights: &[f64]) -> V {
+    let mut sum = zero;
+    for (values, weights) in values.iter().zip(weights.as_chunks::<LANES>().0) {
+        sum = zero.load(values).mul_add(zero.load(&Block(*weights)), sum);
+    }
+    sum
+}
+
+#[inline(always)]
+fn total<V: Vector>(lanes: V) -> f64 {
+    let [a, b, c, d, e, f, g, h] = lanes.block().0;
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
+}
+
+/// The packed CᵀS⁻¹C from explicit residuals. It costs a pass over the data, but nothing in it cancels.
+#[inline(always)]
+pub(super) fn gram_from_residuals<V: Vector>(
+    zero: V,
+    data: &Observations,
+    sums: &Sums,
+    setting: &Setting,
+    gram: &mut [f64],
+) {
+    let (width, tier) = (data.columns.len(), setting.tier);
+    let weights = mean_weights(&sums.factorise(setting.ratio(), true), setting, width);
+    for (entry, (a, b)) in gram.iter_mut().zip(packed::entries(width)) {
+        *entry = ndarray::aview1(&weights[a]).dot(&ndarray::aview1(&weights[b])) / setting.weight_variance();
+    }
+    let (mut layout, mut residuals) = (setting.layout(), vec![0.0; width]);
+    for (row, &x) in data.x().along(0).iter().enumerate() {
+        let (first, fraction) = layout.place(x);
+        let values = covering(zero, tier, fraction);
+        let precision = data.weight(setting.split.shape, row) / setting.split.multiple;
+        for a in 0..width {
+            residuals[a] =
+                data.columns[a][row] - total(products(zero, &values[..tier.blocks], &weights[a][first..]));
+            for b in 0..a + 1 {
+                gram[packed::at(a, b)] += precision * residuals[a] * residuals[b];
+            }
+        }
+    }
+}
+
+/// Conditions ascending `targets` on the data in `rows`. With `normals` it draws.
+#[inline(always)]
+pub(super) fn condition<V: Vector>(
+    zero: V,
+    (data, mut rows): (&Observations, Range<usize>),
+    setting: &Setting,
+    targets: &[(f64, usize)],
+    normals: Option<&mut Normals>,
+    result: &mut Conditional,
+) {
+    let (x, width, tier) = (data.x().along(0), data.columns.len(), setting.tier);
+    let (mut sums, mut places) = (Sums::new(setting.layout(), width), Vec::new());
+    for target in targets.iter().map(|target| target.0).chain([f64::INFINITY]) {
+        let end = rows.start + x[rows.clone()].iter().take_while(|&&x| x <= target).count();
+        sums.add(zero, data, setting.split.shape, std::mem::replace(&mut rows.start, end)..end);
+        places.extend(target.is_finite().then(|| sums.layout.place(target)));
+    }
+    sums.extend();
+    let factor = sums.factorise(setting.ratio(), true);
+    let mut weights = mean_weights(&factor, setting, width);
+    match normals {
+        Some(normals) => {
+            weights.push(factor.solve_upper(|row| {
+                normals.draw() * (factor.inverse_pivot(row) * setting.weight_variance()).sqrt()
+            }));
+        }
+        None => variances(zero, (&factor, weights[0].len()), setting, &places, targets, &mut result.spread),
+    }
+    for (&(first, fraction), &(_, target)) in places.iter().zip(targets) {
+        let values = covering(zero, tier, fraction);
+        for (column, weights) in weights.iter().enumerate() {
+            let to =
+                if column < width { &mut result.means[(column, target)] } else { &mut result.spread[target] };
+            *to = total(products(zero, &values[..tier.blocks], &weights[first..]));
+        }
+    }
+    if !factor.determinant.ln().is_finite() {
+        result.spread.fill(f64::NAN);
+    }
+}
+
+/// Takahashi's recurrence gives the band of the weights' covariance from the last row up.
+#[inline(always)]
+fn variances<V: Vector>(
+    zero: V,
+    (factor, count): (&BandFactor<f64>, usize),
+    setting: &Setting,
+    places: &[Place],
+    targets: &[(f64, usize)],
+    out: &mut [f64],
+) {
+    const RING: usize = 64;
+    const MIDDLE: usize = MAX_BLOCKS * LANES;
+    let (tier, cover) = (setting.tier, setting.tier.cover());
+    // Entry (i, j) is at [i % RING][MIDDLE + j − i].
+    let mut band = vec![[0.0; 2 * MIDDLE + 1]; RING];
+    let mut waiting = places.iter().zip(targets).rev().peekable();
+    for row in (places[0].0..count).rev() {
+        let mut right = [zero; MAX_BLOCKS];
+        for (below, multiplier) in factor.below(row) {
+            let entries = band[below % RING][MIDDLE + row + 1 - below..].as_chunks::<LANES>().0;
+            for block in 0..tier.blocks {
+                right[block] =
+                    zero.load(&Block(entries[block])).mul_add(zero.constant(-multiplier), right[block]);
+            }
+        }
+        for block in 0..tier.blocks {
+            band[row % RING][MIDDLE + 1 + block * LANES..][..LANES].copy_from_slice(&right[block].block().0);
+        }
+        for apart in 1..cover + 1 {
+            band[(row + apart) % RING][MIDDLE - apart] = band[row % RING][MIDDLE + apart];
+        }
+        let explained: f64 = factor
+            .below(row)
+            .map(|(below, multiplier)| multiplier * band[row % RING][MIDDLE + below - row])
+            .sum();
+        band[row % RING][MIDDLE] = factor.inverse_pivot(row) - explained;
+        while let Some((&(_, fraction), &(_, target))) = waiting.next_if(|(place, _)| place.0 == row) {
+            let values = covering(zero, tier, fraction);
+            let mut sum = zero;
+            for k in 0..cover {
+                let along = products(zero, &values[..tier.blocks], &band[(row + k) % RING][MIDDLE - k..]);
+                sum = along.mul_add(zero.constant(values[k / LANES].0[k % LANES]), sum);
+            }
+            out[target] = total(sum) * setting.weight_variance();
+        }
+    }
+}

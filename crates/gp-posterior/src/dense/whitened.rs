@@ -1,0 +1,113 @@
+//! The observations rewritten as an equivalent set with equal noise, and no more of them than there are nodes.
+
+use linalg_core::Matrix;
+
+use super::SparseRows;
+use crate::observations::Observations;
+use crate::packed;
+
+/// How the whitened observations depend on the function at the solver's sites.
+pub(super) enum Design {
+    Identity,
+    Scaled(Vec<f64>),
+    Sparse(SparseRows),
+}
+
+pub(super) struct Whitened {
+    pub design: Design,
+    pub columns: Matrix,
+    /// The log determinant of the noise's shape.
+    log_shape: f64,
+    /// How many observations were rotated into pure noise, and their packed Gram matrix.
+    dropped: usize,
+    dropped_gram: Vec<f64>,
+}
+
+/// A field's interpolation at the data, with the rows in order of their first node.
+pub(super) struct Interpolation {
+    rows: SparseRows,
+    order: Vec<usize>,
+    nodes: usize,
+}
+
+impl Interpolation {
+    pub fn new(rows: SparseRows, nodes: usize) -> Self {
+        let mut order: Vec<usize> = (0..rows.count()).collect();
+        order.sort_by_key(|&i| rows.row(i)[0].0);
+        Self { rows, order, nodes }
+    }
+}
+
+impl Whitened {
+    pub fn new(data: &Observations, shape: Option<f64>, field: Option<&Interpolation>) -> Self {
+        let (count, width) = (data.count(), data.columns.len());
+        let log_shape = shape.map_or(0.0, |noise| data.log_noise_determinants(&[noise])[0]);
+        let mut dropped_gram = vec![0.0; packed::length(width)];
+        let scale = |row: usize| data.weight(shape, row).sqrt();
+        let (design, columns) = match field {
+            Some(field) => compress(data, scale, field, &mut dropped_gram),
+            None => {
+                let scales: Vec<f64> = (0..count).map(scale).collect();
+                let columns =
+                    ndarray::Array2::from_shape_fn((count, width), |(i, c)| data.columns[c][i] * scales[i]);
+                (
+                    if shape.is_some() { Design::Scaled(scales) } else { Design::Identity },
+                    columns.view().into(),
+                )
+            }
+        };
+        Self { design, dropped: count - Matrix::rows(&columns), columns, log_shape, dropped_gram }
+    }
+
+    /// Adds what whitening left out to an evaluation, for noise of `multiple` times the shape.
+    pub fn complete(&self, multiple: f64, evaluation: &mut [f64]) {
+        evaluation[0] += self.log_shape + self.dropped as f64 * multiple.ln();
+        evaluation[1..]
+            .iter_mut()
+            .zip(&self.dropped_gram)
+            .for_each(|(sum, dropped)| *sum += dropped / multiple);
+    }
+}
+
+/// A QR factorisation by Givens rotations, one observation at a time, into a banded triangle.
+fn compress(
+    data: &Observations,
+    scale: impl Fn(usize) -> f64,
+    field: &Interpolation,
+    gram: &mut [f64],
+) -> (Design, Matrix) {
+    let corners = field.rows.row(0);
+    let (band, width) = (corners[corners.len() - 1].0 - corners[0].0 + 1, data.columns.len());
+    // A row of the triangle is its band from the diagonal on, then its observed values.
+    let mut triangle = vec![0.0; field.nodes * (band + width)];
+    let mut incoming = vec![0.0; band + width];
+    for &i in &field.order {
+        let (entries, scale) = (field.rows.row(i), scale(i));
+        let first = entries[0].0;
+        entries.iter().for_each(|&(node, weight)| incoming[node - first] = weight * scale);
+        incoming[band..].iter_mut().zip(&data.columns).for_each(|(to, column)| *to = column[i] * scale);
+        for row in triangle.chunks_mut(band + width).skip(first).take(band) {
+            if incoming[0] != 0.0 {
+                let inverse =
+                    (row[0] * row[0] + incoming[0] * incoming[0] + f64::MIN_POSITIVE).sqrt().recip();
+                let (cosine, sine) = (row[0] * inverse, incoming[0] * inverse);
+                for (kept, new) in row.iter_mut().zip(&mut incoming) {
+                    (*kept, *new) = (cosine * *kept + sine * *new, cosine * *new - sine * *kept);
+                }
+            }
+            (1..band).for_each(|k| incoming[k - 1] = incoming[k]);
+            incoming[band - 1] = 0.0;
+        }
+        gram.iter_mut()
+            .zip(packed::entries(width))
+            .for_each(|(sum, (a, b))| *sum += incoming[band + a] * incoming[band + b]);
+    }
+    let used: Vec<(usize, &[f64])> =
+        triangle.chunks(band + width).enumerate().filter(|(_, row)| row[0] != 0.0).collect();
+    let mut rows = SparseRows::new(band);
+    for &(node, row) in &used {
+        rows.push((0..band).map(|k| ((node + k).min(field.nodes - 1), row[k])));
+    }
+    let columns = ndarray::Array2::from_shape_fn((used.len(), width), |(i, c)| used[i].1[band + c]);
+    (Design::Sparse(rows), columns.view().into())
+}

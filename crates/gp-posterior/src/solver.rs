@@ -1,0 +1,115 @@
+//! What every solver does, and the pieces that they share.
+
+use std::hash::Hash;
+
+use kernels::Points;
+use ndarray::{Array2, ArrayView1, ArrayView2};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use rustc_hash::FxHashMap;
+
+/// Solves with S = K + N for a process of mean zero. Each row of `settings` is the kernel's
+/// hyperparameters, then the extra noise.
+pub(crate) trait Solver: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// Roughly the nanoseconds that one setting takes.
+    fn cost(&self) -> f64;
+
+    /// A row for each setting: ln|S|, then the packed CᵀS⁻¹C for the observations' columns C. NaN on failure.
+    fn evaluate(&self, settings: ArrayView2<f64>) -> Array2<f64>;
+
+    /// The process at `targets`, for each setting.
+    fn condition(
+        &self,
+        settings: ArrayView2<f64>,
+        targets: &Points,
+        spread: Spread,
+    ) -> Vec<Option<Conditional>>;
+
+    /// The most targets at which it can draw.
+    fn draw_limit(&self) -> usize {
+        usize::MAX
+    }
+}
+
+/// How the uncertainty is wanted.
+#[derive(Clone, Copy)]
+pub(crate) enum Spread<'a> {
+    Variances,
+    /// A joint draw of the deviation from the mean, with a seed for each setting.
+    Draws(&'a [u64]),
+}
+
+pub(crate) struct Conditional {
+    /// The conditional mean at each target, with a row for each of the observations' columns.
+    pub means: Array2<f64>,
+    /// The variance or the drawn deviation at each target.
+    pub spread: Vec<f64>,
+}
+
+impl Conditional {
+    pub fn zeros(columns: usize, targets: usize) -> Self {
+        Self { means: Array2::zeros((columns, targets)), spread: vec![0.0; targets] }
+    }
+}
+
+/// A setting's kernel hyperparameters and its extra noise.
+pub(crate) fn parts(setting: ArrayView1<'_, f64>) -> (&[f64], f64) {
+    let (noise, theta) =
+        setting.to_slice().and_then(<[f64]>::split_last).expect("settings are stored by rows");
+    (theta, *noise)
+}
+
+/// A seeded stream of standard normal numbers.
+pub(crate) struct Normals(Xoshiro256PlusPlus);
+
+impl Normals {
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    pub fn draw(&mut self) -> f64 {
+        self.0.sample(StandardNormal)
+    }
+}
+
+/// The indices below `count` grouped by their key, in order of first appearance.
+pub(crate) fn group_by<K: Hash + Eq + Clone>(count: usize, key: impl Fn(usize) -> K) -> Vec<(K, Vec<usize>)> {
+    let (mut groups, mut places) = (Vec::<(K, Vec<usize>)>::new(), FxHashMap::default());
+    for index in 0..count {
+        let place = *places.entry(key(index)).or_insert_with_key(|key| {
+            groups.push((key.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(index);
+    }
+    groups
+}
+
+/// Puts the results of groups of settings back in the settings' order.
+pub(crate) fn ungroup<'a>(
+    shape: (usize, usize),
+    groups: impl Iterator<Item = (&'a [usize], Vec<f64>)>,
+) -> Array2<f64> {
+    let mut out = Array2::zeros(shape);
+    for (rows, results) in groups {
+        for (&row, result) in rows.iter().zip(results.chunks(shape.1)) {
+            out.row_mut(row).assign(&ndarray::aview1(result));
+        }
+    }
+    out
+}
+
+/// The targets' coordinates with their indices, ascending.
+pub(crate) fn ascending(targets: &Points) -> Vec<(f64, usize)> {
+    let mut sorted: Vec<(f64, usize)> = targets.along(0).iter().copied().zip(0..).collect();
+    sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
+    sorted
+}
+
+/// How many jobs of `cost` nanoseconds make a task that is worth handing to another thread.
+pub(crate) fn jobs_per_task(cost: f64) -> usize {
+    (20_000.0 / cost) as usize + 1
+}

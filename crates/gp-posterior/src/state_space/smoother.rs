@@ -1,0 +1,253 @@
+//! The posterior at new points, with memory for the targets but none for the data.
+//!
+//! The targets cut the data into stretches. Filtering a stretch from a known but unspecified state, carried as
+//! extra columns, gives a *link*: its end state as a linear function of its start, and what its data say about
+//! its start. A backward pass folds later data into each link, which turns the links into the posterior Markov
+//! chain. A forward pass along that chain then only adds variances, and it can draw as easily.
+
+use kernels::StateSpace;
+use linalg_core::{Block, LANES, Vector, with_lanes};
+use ndarray::ArrayView2;
+use rayon::prelude::*;
+
+use super::filter::{Filter, function};
+use super::update::{Belief, belief_length, dot};
+use crate::observations::Observations;
+use crate::packed;
+use crate::solver::{Conditional, Normals};
+
+/// A target's coordinate and index.
+type Target = (f64, usize);
+
+pub(super) struct Smoother<'a> {
+    pub form: &'a StateSpace,
+    pub data: &'a Observations,
+    pub settings: ArrayView2<'a, f64>,
+}
+
+/// Where the forward pass has got to.
+#[derive(Clone)]
+struct Position {
+    /// The mean of the states for each of the observations' columns, then a drawn deviation.
+    means: Vec<Block>,
+    covariance: Vec<Block>,
+}
+
+impl Smoother<'_> {
+    fn width(&self) -> usize {
+        self.form.size() + self.data.columns.len()
+    }
+
+    fn link_length(&self) -> usize {
+        belief_length(self.form.size(), self.width())
+    }
+
+    /// Conditions on ascending `targets`. With `normals`, one for each setting, it draws.
+    pub fn condition(&self, targets: &[Target], normals: &mut [Normals]) -> Vec<Conditional> {
+        let (size, length) = (self.form.size(), self.link_length());
+        let columns = self.data.columns.len();
+        let mut results: Vec<_> =
+            (0..self.settings.nrows()).map(|_| Conditional::zeros(columns, targets.len())).collect();
+        let (before, after) = targets.split_at(targets.partition_point(|target| target.0 < 0.0));
+        let mut links = self.links(after, true);
+        with_lanes!(zero => self.fold_backward(zero, &mut links));
+        let mut origin = Position {
+            means: vec![Block::default(); size * (columns + 1)],
+            covariance: vec![Block::default(); size * size],
+        };
+        self.follow(&mut links[..length], &[], &mut origin, normals, &mut results);
+        self.follow(
+            &mut links[length..][..after.len() * length],
+            after,
+            &mut origin.clone(),
+            normals,
+            &mut results,
+        );
+        if !before.is_empty() {
+            // Before the first datum, the process runs backward from the origin as its mirror image runs forward.
+            let mirrored: Vec<Target> = before.iter().rev().map(|&(x, index)| (-x, index)).collect();
+            let (signs, flip) = (self.form.mirror(), |block: &mut Block, sign: f64| {
+                block.0.iter_mut().for_each(|x| *x *= sign)
+            });
+            origin.means.iter_mut().enumerate().for_each(|(k, mean)| flip(mean, signs[k % size]));
+            origin
+                .covariance
+                .iter_mut()
+                .enumerate()
+                .for_each(|(k, entry)| flip(entry, signs[k / size] * signs[k % size]));
+            let mut links = self.links(&mirrored, false);
+            self.follow(
+                &mut links[length..][..before.len() * length],
+                &mirrored,
+                &mut origin,
+                normals,
+                &mut results,
+            );
+        }
+        results
+    }
+
+    /// The prior at the origin, a link to each target, and a link through the remaining data.
+    fn links(&self, targets: &[Target], with_data: bool) -> Vec<Block> {
+        let (size, length) = (self.form.size(), self.link_length());
+        let x = if with_data { self.data.x().along(0) } else { &[] };
+        let mut links = vec![Block::default(); (targets.len() + 2) * length];
+        let filter = || Filter::new(self.form, self.data, self.settings, self.width());
+        filter().start(&mut links[..length]);
+        let per_task = (targets.len() + 1).div_ceil((x.len() + 4 * targets.len()) / 20_000 + 1);
+        links[length..].par_chunks_mut(per_task * length).enumerate().for_each(|(task, links)| {
+            let (mut filter, first) = (filter(), task * per_task);
+            let mut from = if first == 0 { 0.0 } else { targets[first - 1].0 };
+            let mut row = if first == 0 { 0 } else { x.partition_point(|&x| x <= from) };
+            for (k, link) in links.chunks_mut(length).enumerate() {
+                let to = targets.get(first + k).map(|target| target.0);
+                let end = row + x[row..].iter().take_while(|&&x| to.is_none_or(|to| x <= to)).count();
+                (0..size).for_each(|i| link[size * size + i * size + i] = Block::splat(1.0));
+                filter.run(link, from, row..end, to);
+                (from, row) = (to.unwrap_or(from), end);
+            }
+        });
+        links
+    }
+
+    /// What a link's data say about its start is a few unit-noise observations of the previous link's end.
+    #[inline(always)]
+    fn fold_backward<V: Vector>(&self, zero: V, links: &mut [Block]) {
+        let (size, width, length) = (self.form.size(), self.width(), self.link_length());
+        let mut scratch = vec![Block::default(); size + 3 * width];
+        let (shared, rest) = scratch.split_at_mut(size);
+        let (innovations, rest) = rest.split_at_mut(width);
+        let (row, diagonal) = rest.split_at_mut(width);
+        for k in (1..links.len() / length).rev() {
+            let (earlier, later) = links[(k - 1) * length..][..2 * length].split_at_mut(length);
+            let (mut belief, gram) =
+                (Belief::new(size, width, earlier), Belief::new(size, width, later).gram);
+            for pivot in 0..size {
+                eliminate(zero, gram, pivot, diagonal, row);
+                for i in 0..size {
+                    shared[i] = dot(zero, size, &belief.covariance[i * size..], row).block();
+                }
+                for c in 0..width {
+                    let observed = if c < size { zero } else { -zero.load(&row[c]) };
+                    innovations[c] = (observed - dot(zero, size, &belief.means[c * size..], row)).block();
+                }
+                let variance = dot(zero, size, shared, row).max(zero) + 1.0;
+                belief.observe(zero, shared, innovations, variance.recip(), 0);
+            }
+        }
+    }
+
+    fn follow(
+        &self,
+        links: &mut [Block],
+        targets: &[Target],
+        at: &mut Position,
+        normals: &mut [Normals],
+        results: &mut [Conditional],
+    ) {
+        with_lanes!(zero => self.follow_in_lanes(zero, links, targets, at, normals, results));
+    }
+
+    #[inline(always)]
+    fn follow_in_lanes<V: Vector>(
+        &self,
+        zero: V,
+        links: &mut [Block],
+        targets: &[Target],
+        at: &mut Position,
+        normals: &mut [Normals],
+        results: &mut [Conditional],
+    ) {
+        let (size, width, columns) = (self.form.size(), self.width(), self.data.columns.len());
+        let (mut transition, mut scratch) =
+            (vec![Block::default(); size * size], vec![Block::default(); size * (size + 3)]);
+        for (k, link) in links.chunks_mut(self.link_length()).enumerate() {
+            let link = Belief::new(size, width, link);
+            for i in 0..size * size {
+                transition[i] = link.means[i % size * size + i / size];
+            }
+            let mut belief = Belief {
+                size,
+                width: columns + 1,
+                covariance: &mut at.covariance,
+                means: &mut at.means,
+                gram: &mut [],
+            };
+            belief.move_rows(zero, 0..size, &transition, &mut scratch);
+            belief.move_columns(zero, 0..size, (&transition, link.covariance), &scratch);
+            let (means, deviation) = at.means.split_at_mut(size * columns);
+            for (mean, offset) in means.iter_mut().zip(&link.means[size * size..]) {
+                *mean = (zero.load(mean) + zero.load(offset)).block();
+            }
+            let spread = if normals.is_empty() {
+                for i in 0..size {
+                    scratch[i] = function(zero, self.form.terms(), &at.covariance[i * size..]).block();
+                }
+                function(zero, self.form.terms(), &scratch).block()
+            } else {
+                add_noise(zero, link.covariance, normals, deviation, &mut scratch);
+                function(zero, self.form.terms(), deviation).block()
+            };
+            let Some(&(_, target)) = targets.get(k) else { continue };
+            for c in 0..columns {
+                let mean = function(zero, self.form.terms(), &means[c * size..]).block();
+                results.iter_mut().zip(mean.0).for_each(|(result, mean)| result.means[(c, target)] = mean);
+            }
+            results.iter_mut().zip(spread.0).for_each(|(result, spread)| result.spread[target] = spread);
+        }
+    }
+}
+
+/// Adds a draw with this covariance to `states`.
+#[inline(always)]
+fn add_noise<V: Vector>(
+    zero: V,
+    covariance: &[Block],
+    normals: &mut [Normals],
+    states: &mut [Block],
+    scratch: &mut [Block],
+) {
+    let size = states.len();
+    let (row, rest) = scratch.split_at_mut(size);
+    let (diagonal, lower) = rest.split_at_mut(size);
+    lower.iter_mut().zip(packed::entries(size)).for_each(|(entry, (i, j))| *entry = covariance[i * size + j]);
+    for pivot in 0..size {
+        eliminate(zero, lower, pivot, diagonal, row);
+        let normal = zero.load(&Block::padded(normals.iter_mut().take(LANES).map(Normals::draw)));
+        for i in pivot..size {
+            states[i] = zero.load(&row[i]).mul_add(normal, zero.load(&states[i])).block();
+        }
+    }
+}
+
+/// One step of a Cholesky factorisation of a packed matrix that may be singular, giving the factor's `column`.
+///
+/// The first step saves the `diagonal`, against which later pivots are judged to be rounding.
+#[inline(always)]
+fn eliminate<V: Vector>(
+    zero: V,
+    matrix: &mut [Block],
+    pivot: usize,
+    diagonal: &mut [Block],
+    column: &mut [Block],
+) {
+    if pivot == 0 {
+        for i in 0..column.len() {
+            diagonal[i] = zero.load(&matrix[packed::at(i, i)]).max(zero).block();
+        }
+    }
+    let value = zero.load(&matrix[packed::at(pivot, pivot)]);
+    let rounding = zero.load(&diagonal[pivot]).mul_add(zero + 1e-14, zero + 1e-200);
+    let inverse = rounding.if_below(value, value.sqrt().recip(), zero);
+    column[..pivot].fill(Block::default());
+    for i in pivot..column.len() {
+        let entry = zero.load(&matrix[packed::at(i, pivot)]) * inverse;
+        // No entry of a true factor exceeds the root of its diagonal.
+        let entry = (entry * entry).if_below(zero.load(&diagonal[i]) * 4.0, entry, zero);
+        column[i] = entry.block();
+        for j in pivot + 1..i + 1 {
+            let rest = &mut matrix[packed::at(i, j)];
+            *rest = (-entry).mul_add(zero.load(&column[j]), zero.load(rest)).block();
+        }
+    }
+}
