@@ -1,1 +1,49 @@
+//! A config and its data in, results out.
+//!
+//! This crate holds the config schema and the default priors, and wires kernels, solvers and integrators
+//! together. It neither prints nor draws. [`run`] does what a config asks; [`Fit`] is the same from arrays:
+//!
+//! ```
+//! use experiment::{Columns, Config, Data, Fit, Registry, Series, Source};
+//!
+//! let x: Vec<f64> = (0..30).map(f64::from).collect();
+//! let y: Vec<f64> = x.iter().map(|x| (x / 4.0).sin() + 0.1 * (x * x).cos()).collect();
+//! let data = Data::new(Columns { x: vec![Series::new("x", x)], y: Series::new("y", y), err: None })?;
+//! let fit = Fit::new(Config::new(Source::default(), &Registry::builtin())?, data, &())?;
+//! let band = fit.predict(ndarray::array![[6.3]].view())?.function[0];
+//! assert!(band.q025 < 1.0 && 1.0 < band.q975);
+//! # Ok::<(), experiment::Error>(())
+//! ```
 
+mod config;
+mod data;
+mod error;
+pub mod figures;
+mod fit;
+mod lessons;
+mod listing;
+mod model;
+mod predict;
+mod progress;
+mod registry;
+mod results;
+mod run;
+mod sweep;
+
+pub use config::{Config, Source};
+pub use data::{Columns, Data, Series, Truth};
+pub use error::{Error, Result};
+pub use fit::Fit;
+pub use gp_posterior::Band;
+pub use lessons::{MeanVariance, PriorDraws};
+pub use listing::{Listed, Listing};
+pub use predict::Curve;
+pub use predict::targets::Layout;
+pub use progress::Progress;
+pub use registry::Registry;
+pub use results::{Accuracy, Density, Drawn, Mode, Seconds, SettingRow, Settings, Smoothing, Statistics, Summary};
+pub use run::{Outcome, PIPED_DATA, Run, run};
+pub use sweep::{Estimate, Sweep, Trial};
+
+/// The version of a run folder's format.
+pub const FORMAT: u32 = 1;

@@ -30,6 +30,16 @@ impl SolverChoice {
         ("state-space", Self::StateSpace),
         ("basis", Self::Basis),
     ];
+
+    /// One line for `gpsmooth list`.
+    pub fn about(self) -> &'static str {
+        match self {
+            Self::Auto => "the cheapest that serves each kernel",
+            Self::Dense => "any kernel, in cubic time",
+            Self::StateSpace => "one input, kernels with a state-space form, in linear time",
+            Self::Basis => "the squared exponential in one input, or a field, in linear time",
+        }
+    }
 }
 
 /// Why no solver could be built.

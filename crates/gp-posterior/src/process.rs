@@ -108,6 +108,11 @@ impl Process {
         self.solver.draw_limit()
     }
 
+    /// How many targets to pass to [`Process::predict`] at a time, to keep its memory small.
+    pub fn targets_at_once(&self) -> usize {
+        ((80 << 20) / self.solver.bytes_per_target()).clamp(256, 1 << 16)
+    }
+
     fn normalised(&self, settings: ArrayView2<f64>) -> Array2<f64> {
         let mut settings = settings.as_standard_layout().into_owned();
         for &column in self.amplitudes.iter().chain([&(settings.ncols() - 1)]) {

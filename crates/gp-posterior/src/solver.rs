@@ -28,9 +28,14 @@ pub(crate) trait Solver: Send + Sync {
         spread: Spread,
     ) -> Vec<Option<Conditional>>;
 
+    /// The memory that each target takes while it conditions.
+    fn bytes_per_target(&self) -> usize {
+        64
+    }
+
     /// The most targets at which it can draw.
     fn draw_limit(&self) -> usize {
-        usize::MAX
+        (2 << 30) / self.bytes_per_target()
     }
 }
 

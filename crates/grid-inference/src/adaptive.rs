@@ -4,7 +4,7 @@ use crate::flood::{Flood, Limits, MAX_DIMENSION};
 use crate::lattice::{self, Lattice};
 use crate::{Context, Integrator, LogDensity, Peak, Posterior, gaussian, log_sum_exp};
 
-/// Integrates up to [`AdaptiveGrid::MAX_DIMENSION`] coordinates, with no settings.
+/// Integrates up to four coordinates, with no settings.
 #[derive(Clone, Copy, Debug)]
 pub struct AdaptiveGrid;
 
@@ -15,14 +15,18 @@ const MINOR_PEAK: f64 = -11.0;
 const COARSEST: f64 = 2.5;
 const ATTEMPTS: usize = 7;
 
-impl AdaptiveGrid {
-    /// The number of nodes grows tenfold with each coordinate, so beyond this a sampler is faster.
-    pub const MAX_DIMENSION: usize = MAX_DIMENSION;
-}
-
 impl Integrator for AdaptiveGrid {
     fn name(&self) -> &'static str {
         "adaptive-grid"
+    }
+
+    fn about(&self) -> &'static str {
+        "a lattice that follows the mass, for up to four free hyperparameters"
+    }
+
+    /// The number of nodes grows tenfold with each coordinate, so beyond this a sampler is faster.
+    fn max_dimension(&self) -> usize {
+        MAX_DIMENSION
     }
 
     fn integrate(

@@ -22,9 +22,19 @@ pub trait Integrator: Send + Sync {
     /// Its `method` in a config.
     fn name(&self) -> &'static str;
 
+    /// One line for `gpsmooth list`.
+    fn about(&self) -> &'static str {
+        ""
+    }
+
     /// Whether it starts from the density's peaks.
     fn needs_peaks(&self) -> bool {
         true
+    }
+
+    /// The most coordinates that it takes.
+    fn max_dimension(&self) -> usize {
+        usize::MAX
     }
 
     /// Integrates the density. `None` if it could not be evaluated anywhere.

@@ -25,5 +25,5 @@ pub use density::{Guide, LogDensity, Score};
 pub use fixed::{EdgeLoss, FixedGrid, GridAxis};
 pub use integrator::{Context, Integrator, integrate_all};
 pub use marginal::Marginal;
-pub use peaks::find_peaks;
+pub use peaks::{find_peaks, peaks_near};
 pub use posterior::{Mode, Posterior, Weighted, log_sum_exp};

@@ -29,13 +29,13 @@ impl Survey {
     pub fn rough(density: &dyn LogDensity) -> Self {
         let density = density.pilot().unwrap_or(density);
         let profile = profile(density);
-        let mut peaks = summits(density, hills(&profile, density.guides()), f64::NEG_INFINITY);
+        let mut peaks = peaks_near(density, hills(&profile, density.guides()), f64::NEG_INFINITY);
         for (axis, guide) in density.guides().iter().enumerate().filter(|(_, guide)| !guide.comb.is_empty()) {
             let mut starts: Vec<_> = peaks.iter().map(|peak| peak.at.clone()).collect();
             for base in starts.first().cloned().into_iter().chain([first_guess(density.guides())]) {
                 starts.extend(teeth(density, &base, axis, &guide.comb));
             }
-            peaks = summits(density, starts, f64::NEG_INFINITY);
+            peaks = peaks_near(density, starts, f64::NEG_INFINITY);
         }
         Self { peaks, profile }
     }
@@ -50,13 +50,22 @@ impl Survey {
             self.peaks.iter().map(|peak| peak.at.clone()).chain(self.profile.into_iter().map(|(at, _)| at));
         let mut starts = hills(&score(density, places.collect()), density.guides());
         starts.truncate(3);
-        summits(density, starts, rival)
+        peaks_near(density, starts, rival)
     }
 }
 
 /// The peaks of `density`, highest mass first.
 pub fn find_peaks(density: &dyn LogDensity) -> Vec<Peak> {
     Survey::rough(density).finish(density, f64::NEG_INFINITY)
+}
+
+/// The peaks that `starts` lead to, highest mass first. Climbs that cannot reach `rival` are cut short.
+pub fn peaks_near(density: &dyn LogDensity, starts: Vec<Array1<f64>>, rival: f64) -> Vec<Peak> {
+    let effort = Effort { held: 0, tolerance: 0.02, rounds: 60, rival };
+    let evaluate = |points: ArrayView2<f64>| density.evaluate(points);
+    let mut peaks: Vec<Peak> = climb(&evaluate, starts, effort).into_iter().flatten().collect();
+    peaks.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
+    peaks
 }
 
 fn first_guess(guides: &[Guide]) -> Array1<f64> {
@@ -131,12 +140,4 @@ fn teeth(density: &dyn LogDensity, base: &Array1<f64>, axis: usize, comb: &[f64]
     let mut tops: Vec<usize> = (0..comb.len()).filter(is_tooth).collect();
     tops.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
     tops.into_iter().take(TEETH).map(|i| points.row(i).to_owned()).collect()
-}
-
-fn summits(density: &dyn LogDensity, starts: Vec<Array1<f64>>, rival: f64) -> Vec<Peak> {
-    let effort = Effort { held: 0, tolerance: 0.02, rounds: 60, rival };
-    let evaluate = |points: ArrayView2<f64>| density.evaluate(points);
-    let mut peaks: Vec<Peak> = climb(&evaluate, starts, effort).into_iter().flatten().collect();
-    peaks.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
-    peaks
 }

@@ -1,6 +1,6 @@
 //! A distribution cut to a positive range, and its coordinate without edges.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::{Distribution, Family};
 
@@ -63,6 +63,7 @@ pub struct Prior {
     low: f64,
     high: f64,
     mass: f64,
+    bulk: Arc<OnceLock<[f64; 3]>>,
 }
 
 impl Prior {
@@ -79,10 +80,11 @@ impl Prior {
         let distribution = (spec.family.build)(&spec.values).ok_or(PriorError::NoMass)?;
         let (low, high) =
             (spec.low.max(0.0).powf(spec.power.recip()), spec.high.max(0.0).powf(spec.power.recip()));
-        let mut prior = Self { spec, distribution, low, high, mass: 1.0 };
+        let mut prior = Self { spec, distribution, low, high, mass: 1.0, bulk: Arc::default() };
         prior.mass = prior.cdf(high);
+        let below = |coordinate: f64| prior.cdf(prior.value(coordinate));
         let usable =
-            prior.mass > f64::MIN_POSITIVE && prior.quantile_coordinate(0.5).abs() < COORDINATE_LIMIT - 1.0;
+            prior.mass > f64::MIN_POSITIVE && below(1.0 - COORDINATE_LIMIT) < 0.5 && below(COORDINATE_LIMIT - 1.0) > 0.5;
         if usable { Ok(prior) } else { Err(PriorError::NoMass) }
     }
 
@@ -123,6 +125,13 @@ impl Prior {
             self.distribution.above(from) - self.distribution.above(to)
         };
         mass / self.mass
+    }
+
+    /// The coordinates of the 0.1%, 50% and 99.4% quantiles: the range that a search must cover, and its middle.
+    ///
+    /// Likelihoods often climb toward short scales and small noise, so the lower tail goes further.
+    pub fn bulk(&self) -> [f64; 3] {
+        *self.bulk.get_or_init(|| [0.001, 0.5, 0.994].map(|probability| self.quantile_coordinate(probability)))
     }
 
     /// The coordinate with this probability below it.

@@ -1,1 +1,94 @@
+//! The `gpsmooth` command, as a library so that a crate with its own kernels can build its own executable.
 
+mod arguments;
+mod progress;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command, Options};
+use clap::Parser;
+pub use experiment::Registry;
+use experiment::{Error, Progress, Source};
+use progress::Status;
+use report::{Destination, WriteError};
+
+/// More threads than any machine has cores would only exhaust the system.
+const MAX_THREADS: usize = 1024;
+
+/// Runs the command line of this process, with these parts to choose from.
+///
+/// The exit status is 0 when done, 2 for bad input or config, and 1 for anything else.
+pub fn main(registry: Registry) -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Fit(fit) => fit.source().and_then(|source| run(source, &fit.name(), &fit.options, &registry)),
+        Command::Run { config, options } => {
+            Source::read(&config).and_then(|source| run(source, &arguments::run_name(&config), &options, &registry))
+        }
+        Command::List => print(&listing(&registry)),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    warn("error", &error.to_string());
+    ExitCode::from(if let Error::Input(_) = error { 2 } else { 1 })
+}
+
+fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -> experiment::Result<()> {
+    options.set.iter().try_for_each(|assignment| source.assign(assignment))?;
+    let folder = options.out.clone().unwrap_or_else(|| Path::new("results").join(name));
+    let destination = Destination::new(&folder, &source.inputs()).map_err(unwritten)?;
+    let threads = options.threads.map_or(0, |threads| threads.get().min(MAX_THREADS));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let pool = pool.map_err(|error| Error::Failed(format!("cannot start the threads: {error}")))?;
+    let status = Status::default();
+    let work = || {
+        pool.install(|| {
+            let run = experiment::run(source, registry, &status)?;
+            status.stage("writing");
+            report::save(&run, name, &destination).map_err(unwritten)
+        })
+    };
+    let saved = if options.quiet { work() } else { status.show_during(work) }?;
+    saved.warnings.iter().for_each(|warning| warn("warning", warning));
+    if options.quiet { Ok(()) } else { print(&format!("{}\nReport: {}\n", saved.text, saved.report.display())) }
+}
+
+fn unwritten(error: WriteError) -> Error {
+    match error {
+        WriteError::InTheWay(_) => Error::Input(error.to_string()),
+        WriteError::Io { .. } => Error::Failed(error.to_string()),
+    }
+}
+
+/// Text from a user's file must not be able to command the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|mark: char| mark.is_control() && mark != '\n', "\u{fffd}")
+}
+
+/// A reader that stops early, such as `head`, is no failure.
+fn print(text: &str) -> experiment::Result<()> {
+    match io::stdout().write_all(printable(text).as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Failed(format!("cannot print: {error}"))),
+        _ => Ok(()),
+    }
+}
+
+fn warn(kind: &str, message: &str) {
+    // There is nowhere left to report a failure of standard error.
+    let _ = writeln!(io::stderr(), "{kind}: {}", printable(message));
+}
+
+fn listing(registry: &Registry) -> String {
+    let mut text = String::new();
+    for listing in registry.listings() {
+        text += &format!("{}\n", listing.title);
+        let keys: Vec<String> = listing.items.iter().map(|item| item.keys.join(", ")).collect();
+        let width = keys.iter().map(String::len).max().unwrap_or(0);
+        for (item, keys) in listing.items.iter().zip(keys) {
+            text += format!("  {:20} {keys:width$}  {}", item.name, item.about).trim_end();
+            text.push('\n');
+        }
+        text.push('\n');
+    }
+    text
+}

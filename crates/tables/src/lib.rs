@@ -1,1 +1,15 @@
+//! A user's file as named columns.
+//!
+//! A [`Table`] settles the file's layout from its first rows, and keeps the text. Columns become numbers only
+//! when they are asked for, so a column of notes never gets in the way. No row is dropped in silence: a cell
+//! is a number, a missing value, or an error with its line.
 
+mod cell;
+mod layout;
+mod names;
+mod records;
+mod table;
+
+pub use cell::Decimal;
+pub use names::{Column, Roles, nearest};
+pub use table::{Options, Table, TableError, decode};

@@ -57,6 +57,10 @@ impl Solver for Kalman {
         self.data.count() as f64 * (1.0 + 0.1 * products as f64)
     }
 
+    fn bytes_per_target(&self) -> usize {
+        belief_length(self.form.size(), self.form.size() + self.data.columns.len()) * size_of::<Block>()
+    }
+
     fn evaluate(&self, settings: ArrayView2<f64>) -> Array2<f64> {
         let length = self.data.evaluation_length();
         let mut out = vec![0.0; settings.nrows() * length];
@@ -78,9 +82,7 @@ impl Solver for Kalman {
     ) -> Vec<Option<Conditional>> {
         let targets = solver::ascending(targets);
         let batches: Vec<ArrayView2<f64>> = settings.axis_chunks_iter(Axis(0), LANES).collect();
-        let link =
-            belief_length(self.form.size(), self.form.size() + self.data.columns.len()) * size_of::<Block>();
-        let per_task = if link * targets.len() > LARGE_LINKS { usize::MAX } else { 1 };
+        let per_task = if self.bytes_per_target() * targets.len() > LARGE_LINKS { usize::MAX } else { 1 };
         let condition = |(batch, settings): (usize, ArrayView2<f64>)| {
             let seeds = if let Spread::Draws(seeds) = spread {
                 &seeds[batch * LANES..][..settings.nrows()]

@@ -1,0 +1,73 @@
+//! The `[inference]` table.
+
+use std::sync::Arc;
+
+use gp_posterior::SolverChoice;
+use grid_inference::Integrator;
+use linalg_core::Backend;
+
+use super::{Axis, Entry, Section, axis};
+use crate::{Registry, Result};
+
+/// The most settings on a fixed grid. Each takes about 200 bytes.
+pub(crate) const MAX_GRID_POINTS: usize = 5_000_000;
+
+#[derive(Clone)]
+pub(crate) enum Method {
+    /// An axis for each free hyperparameter, by name.
+    Grid(Vec<(String, Axis)>),
+    Named(Arc<dyn Integrator>),
+}
+
+impl Method {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Grid(_) => "grid",
+            Self::Named(integrator) => integrator.name(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Inference {
+    pub method: Method,
+    pub solver: SolverChoice,
+    pub backend: &'static dyn Backend,
+    pub joint_map: bool,
+    pub seed: u64,
+}
+
+impl Inference {
+    pub fn read(section: Section, registry: &Registry) -> Result<Self> {
+        let section = section.allow(&["method", "solver", "backend", "joint_map", "seed", "grid"])?;
+        let grid = read_grid(&section.section("grid")?)?;
+        let named = registry.integrators.iter().map(|integrator| Method::Named(integrator.clone()));
+        let mut methods: Vec<Method> = named.collect();
+        // A config that lays out a grid means to use it.
+        methods.insert(if grid.is_empty() { methods.len() } else { 0 }, Method::Grid(grid));
+        let method = |entry: &Entry| entry.choice(methods.iter().map(|method| (method.name(), method.clone())));
+        Ok(Self {
+            method: section.read("method", method)?.unwrap_or_else(|| methods[0].clone()),
+            solver: section.read("solver", |entry| entry.choice(SolverChoice::ALL))?.unwrap_or(SolverChoice::Auto),
+            backend: section.read("backend", read_backend)?.unwrap_or(linalg_core::backends()[0]),
+            joint_map: section.read("joint_map", Entry::boolean)?.unwrap_or(false),
+            seed: section.read("seed", Entry::seed)?.unwrap_or(0),
+        })
+    }
+}
+
+fn read_grid(section: &Section) -> Result<Vec<(String, Axis)>> {
+    let leaves = section.flattened(&|table| table.values().any(|value| !value.is_table()))?;
+    let axes: Vec<(String, Axis)> =
+        leaves.into_iter().map(|(name, entry)| Ok((name, Axis::read(&entry)?))).collect::<Result<_>>()?;
+    axis::check_size(axes.iter().map(|(_, axis)| axis), MAX_GRID_POINTS).map_err(|problem| section.fault(problem))?;
+    Ok(axes)
+}
+
+fn read_backend(entry: &Entry) -> Result<&'static dyn Backend> {
+    let backends = linalg_core::backends().iter().map(|&backend| (backend.name(), backend));
+    entry.choice(backends).map_err(|error| match entry.value.as_str() {
+        Some("lapack") => entry.fault("this build has no LAPACK. Install OpenBLAS and build with `--features lapack`"),
+        _ => error,
+    })
+}

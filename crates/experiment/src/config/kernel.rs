@@ -1,0 +1,167 @@
+//! The `[kernel]` table: a tree of sums and products, with alternatives at any node.
+
+use kernels::{KernelType, Role};
+use tables::Column;
+
+use super::{Choice, Entry, Section};
+use crate::{Registry, Result};
+
+/// The kernels that are averaged over when a config names none.
+pub(crate) const DEFAULT_TYPES: [&str; 4] = ["matern12", "matern32", "matern52", "squared-exponential"];
+/// The `type` that stands for a sum of a fast kernel and a slow one.
+pub(crate) const TWO_SCALE: &str = "two-scale";
+/// The table that holds the slow one's keys.
+pub(crate) const SLOW: &str = "slow";
+const TWO_SCALE_TYPES: [&str; 2] = ["matern32", "matern52"];
+const MAX_DEPTH: usize = 8;
+
+/// One of the alternatives in a `type`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member {
+    pub name: &'static str,
+    pub kind: KernelType,
+    /// The kernel that [`TWO_SCALE`] adds.
+    pub slow: Option<KernelType>,
+}
+
+/// What a config says of one hyperparameter key.
+#[derive(Clone, Debug)]
+pub(crate) enum Given {
+    Every(Choice),
+    /// A scale for each of the named inputs.
+    ByInput(Vec<(String, Choice)>),
+    /// A scale for each input, in order.
+    InOrder(Vec<Choice>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct KernelConfig {
+    /// The keys that lead to it, from `kernel`.
+    pub path: Vec<String>,
+    /// The alternatives for its own term. Empty if it is only the sum of `terms`.
+    pub members: Vec<Member>,
+    pub given: Vec<(String, Given)>,
+    pub isotropic: bool,
+    pub inputs: Option<Vec<Column>>,
+    pub slow: Option<Box<Self>>,
+    pub terms: Vec<Self>,
+    pub times: Option<Box<Self>>,
+}
+
+pub(crate) fn members(registry: &Registry) -> Vec<Member> {
+    let plain = registry.kernels.all().iter().map(|&kind| Member { name: kind.name, kind, slow: None });
+    let [fast, slow] = TWO_SCALE_TYPES.map(|name| registry.kernels.get(name));
+    plain.chain(fast.map(|kind| Member { name: TWO_SCALE, kind, slow })).collect()
+}
+
+/// Whether a table, or one nested in it, names a kernel.
+fn is_term(value: &toml::Value) -> bool {
+    value.as_table().is_some_and(|table| {
+        table.get("type").is_some_and(|name| !name.is_table())
+            || table.iter().any(|(key, inner)| key != "times" && is_term(inner))
+    })
+}
+
+impl KernelConfig {
+    /// Reads `[kernel]`. Without a `type` or terms, its alternatives are those named in `fallback`.
+    pub fn read(section: Section, registry: &Registry, fallback: &[&str]) -> Result<Self> {
+        let known = members(registry);
+        let fallback = fallback.iter().filter_map(|name| known.iter().find(|member| member.name == *name));
+        Reader { known: &known, registry }.node(section, vec!["kernel".into()], fallback.copied().collect(), true)
+    }
+
+    pub fn key(&self) -> String {
+        self.path.join(".")
+    }
+
+    pub fn given(&self, name: &str) -> Option<&Given> {
+        self.given.iter().find(|(key, _)| key == name).map(|(_, given)| given)
+    }
+}
+
+struct Reader<'a> {
+    known: &'a [Member],
+    registry: &'a Registry,
+}
+
+impl Reader<'_> {
+    fn node(
+        &self,
+        section: Section,
+        path: Vec<String>,
+        fallback: Vec<Member>,
+        has_amplitude: bool,
+    ) -> Result<KernelConfig> {
+        if path.len() > MAX_DEPTH {
+            return Err(section.fault(format!("kernels may be nested at most {MAX_DEPTH} deep")));
+        }
+        let below = |name: &str| [&path[..], &[name.to_string()]].concat();
+        let (mut terms, mut allowed) = (Vec::new(), vec!["type", "times", "inputs", "isotropic"]);
+        for (name, entry) in section.entries().filter(|(name, entry)| *name != "times" && is_term(entry.value)) {
+            terms.push(self.node(entry.section()?, below(name), Vec::new(), true)?);
+            allowed.push(name);
+        }
+        let fallback = if terms.is_empty() { fallback } else { Vec::new() };
+        let members = section.read("type", |entry| self.members(entry))?.unwrap_or(fallback);
+        if members.is_empty() && terms.is_empty() {
+            return Err(section.fault("it needs the key `type`"));
+        }
+        let mut names: Vec<&str> =
+            members.iter().flat_map(|member| member.kind.parameters).map(|parameter| parameter.name).collect();
+        names.extend((!members.is_empty() && has_amplitude).then_some("amplitude"));
+        names.sort_unstable();
+        names.dedup();
+        if let Some(entry) = section.get("amplitude").filter(|_| !names.contains(&"amplitude")) {
+            let owner = if has_amplitude { "each term of a sum" } else { "the kernel that it multiplies" };
+            return Err(entry.fault(format!("the amplitude belongs to {owner}")));
+        }
+        let slow = members.iter().find_map(|member| member.slow).map(|kind| {
+            allowed.push(SLOW);
+            let member = Member { name: kind.name, kind, slow: None };
+            self.node(section.section(SLOW)?, below(SLOW), vec![member], true).map(Box::new)
+        });
+        let section = section.allow(&[allowed, names.clone()].concat())?;
+        let is_scale = |name: &str| {
+            let mut parameters = members.iter().flat_map(|member| member.kind.parameters);
+            parameters.any(|parameter| parameter.name == name && parameter.role == Role::Scale)
+        };
+        let given = section.entries().filter(|(name, _)| names.contains(name));
+        let given = given.map(|(name, entry)| Ok((name.to_string(), self.given(&entry, is_scale(name))?)));
+        let times = |entry: &Entry| self.node(entry.section()?, below("times"), Vec::new(), false).map(Box::new);
+        Ok(KernelConfig {
+            given: given.collect::<Result<_>>()?,
+            isotropic: section.read("isotropic", Entry::boolean)?.unwrap_or(false),
+            inputs: section.read("inputs", |entry| entry.each(Entry::column))?,
+            times: section.read("times", times)?,
+            slow: slow.transpose()?,
+            path,
+            members,
+            terms,
+        })
+    }
+
+    fn members(&self, entry: &Entry) -> Result<Vec<Member>> {
+        let members = entry.each(|name| name.choice(self.known.iter().map(|member| (member.name, *member))))?;
+        match (1..members.len()).find(|&k| members[..k].iter().any(|other| other.name == members[k].name)) {
+            Some(k) => Err(entry.fault(format!("`{}` is listed twice", members[k].name))),
+            None => Ok(members),
+        }
+    }
+
+    fn given(&self, entry: &Entry, is_scale: bool) -> Result<Given> {
+        let read = |entry: &Entry| Choice::read(entry, &self.registry.priors, false);
+        let is_prior = |table: &toml::Table| {
+            let mut keys = self.registry.priors.all().iter().flat_map(|family| family.keys);
+            table.contains_key("prior") || table.is_empty() || keys.any(|key| table.contains_key(*key))
+        };
+        match entry.value {
+            toml::Value::Array(_) if is_scale => entry.each(read).map(Given::InOrder),
+            toml::Value::Table(table) if is_scale && !is_prior(table) => {
+                let section = entry.section()?;
+                let scales = section.entries().map(|(input, entry)| Ok((input.to_string(), read(&entry)?)));
+                scales.collect::<Result<_>>().map(Given::ByInput)
+            }
+            _ => read(entry).map(Given::Every),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The config schema: every key is read, checked and given its meaning here and nowhere else.
+
+pub(crate) mod axis;
+pub(crate) mod choice;
+mod data;
+mod entry;
+mod inference;
+pub(crate) mod kernel;
+mod predict;
+pub(crate) mod resolved;
+mod source;
+
+pub(crate) use axis::Axis;
+pub(crate) use choice::Choice;
+pub(crate) use data::{DataConfig, FileConfig, Simulation};
+pub(crate) use entry::{Entry, Section, suggestion};
+use gp_posterior::{Level, MAX_FIELD_NODES, SolverChoice};
+pub(crate) use inference::{Inference, Method};
+pub(crate) use kernel::KernelConfig;
+pub(crate) use predict::{MAX_TARGETS, Predict, TargetConfig};
+pub use source::Source;
+
+use crate::{Registry, Result};
+
+/// The tables of a config.
+pub(crate) const TABLES: [&str; 9] =
+    ["task", "data", "mean", "kernel", "likelihood", "field", "inference", "predict", "sweep"];
+
+/// A checked config for smoothing.
+#[derive(Clone)]
+pub struct Config {
+    pub(crate) source: Source,
+    pub(crate) families: priors::Registry,
+    pub(crate) data: DataConfig,
+    pub(crate) level: Option<Level>,
+    pub(crate) kernel: KernelConfig,
+    /// Whether the kernel is the default one in full, whose two-scale member is only kept where it may matter.
+    pub(crate) is_default_kernel: bool,
+    pub(crate) noise: Option<Choice>,
+    pub(crate) field: Option<Vec<Axis>>,
+    pub(crate) inference: Inference,
+    pub(crate) predict: Predict,
+}
+
+impl Config {
+    /// Checks everything that can be checked without the data.
+    pub fn new(source: Source, registry: &Registry) -> Result<Self> {
+        let root = Section::root(&source).allow(&TABLES)?;
+        let inference = Inference::read(root.section("inference")?, registry)?;
+        let field = root.read("field", read_field)?;
+        let likelihood = root.section("likelihood")?.allow(&["type", "noise"])?;
+        likelihood.read("type", |entry| entry.choice([("gaussian", ())]))?;
+        let noise = likelihood.read("noise", |entry| Choice::read(entry, &registry.priors, true))?;
+        if inference.joint_map && !matches!(noise, Some(Choice::Fixed(_))) {
+            let problem = "it needs a fixed `likelihood.noise`, since the joint density has no maximum otherwise";
+            return Err(source.fault("inference.joint_map", problem));
+        }
+        let kernel = root.section("kernel")?;
+        let is_default_kernel = kernel.entries().next().is_none()
+            && (inference.method.name(), inference.solver, &field) == ("auto", SolverChoice::Auto, &None);
+        let mut fallback = kernel::DEFAULT_TYPES.to_vec();
+        fallback.extend(is_default_kernel.then_some(kernel::TWO_SCALE));
+        Ok(Self {
+            families: registry.priors.clone(),
+            data: DataConfig::read(root.section("data")?)?,
+            level: root.section("mean")?.allow(&["level"])?.read("level", choice::read_level)?,
+            kernel: KernelConfig::read(kernel, registry, &fallback)?,
+            predict: Predict::read(root.section("predict")?)?,
+            is_default_kernel,
+            noise,
+            field,
+            inference,
+            source,
+        })
+    }
+}
+
+fn read_field(entry: &Entry) -> Result<Vec<Axis>> {
+    let grid = entry.section()?.allow(&["grid"])?.require("grid")?;
+    let axes = Axis::read_grid(&grid, MAX_FIELD_NODES)?;
+    if axes.iter().any(|axis| axis.is_log) {
+        return Err(grid.fault("a field's nodes are evenly spaced, so give a `range`"));
+    }
+    Ok(axes)
+}

@@ -1,0 +1,128 @@
+//! A model's posterior over its hyperparameters, as integrators see it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use gp_posterior::{Dataset, Process};
+use grid_inference::{Guide, LogDensity, Score};
+use ndarray::{ArrayView2, Axis};
+
+use super::coordinates::Coordinates;
+use super::guides::guides;
+use crate::model::Candidate;
+use crate::{Config, Data, Progress, Result};
+
+/// Above this many nanoseconds for a likelihood, their number is what counts.
+const COSTLY: f64 = 20_000.0;
+/// The pilot's stretches of neighbouring rows, their length, and its rows spread evenly over the whole.
+const PILOT: (usize, usize, usize) = (16, 256, 4096);
+
+/// A model that is ready to be evaluated.
+pub(crate) struct Prepared {
+    pub coordinates: Coordinates,
+    pub process: Process,
+    /// The same model on a part of the data.
+    pilot: Option<Process>,
+    guides: Vec<Guide>,
+    evaluations: AtomicUsize,
+}
+
+/// Which function of the coordinates is wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Objective {
+    /// The posterior density over the coordinates.
+    Posterior,
+    /// The posterior density over the logs of the values.
+    Mode,
+    /// The prior times the best fit of the field: the joint density without the volume term.
+    JointMap,
+}
+
+impl Prepared {
+    pub fn new(candidate: Candidate, config: &Config, data: &Data, pilot: Option<&Arc<Dataset>>) -> Result<Self> {
+        let process = |data| {
+            Process::new(&candidate.model, data).map_err(|error| config.source.fault("inference.solver", error))
+        };
+        let (process, pilot) = (process(&data.dataset)?, pilot.map(process).transpose()?);
+        let pilot = pilot.filter(|pilot| 2.0 * pilot.cost() < process.cost());
+        let coordinates = Coordinates::new(Arc::new(candidate), config)?;
+        let guides = guides(&coordinates, &data.dataset);
+        Ok(Self { coordinates, process, pilot, guides, evaluations: AtomicUsize::new(0) })
+    }
+
+    pub fn candidate(&self) -> &Candidate {
+        &self.coordinates.candidate
+    }
+
+    /// The likelihoods evaluated so far.
+    pub fn evaluations(&self) -> usize {
+        self.evaluations.load(Ordering::Relaxed)
+    }
+
+    pub fn density<'a>(&'a self, objective: Objective, progress: &'a dyn Progress) -> Density<'a> {
+        let density = |process, pilot| Density { model: self, process, objective, progress, pilot };
+        density(&self.process, self.pilot.as_ref().map(|pilot| Box::new(density(pilot, None))))
+    }
+}
+
+/// Part of a large data set that keeps both its closest and its farthest pairs.
+pub(super) fn pilot_data(data: &Dataset) -> Option<Arc<Dataset>> {
+    let ((stretches, length, spread), count) = (PILOT, data.count());
+    (count > 2 * (stretches * length + spread)).then(|| {
+        let starts = (0..stretches).map(|k| (count - length) * k / (stretches - 1));
+        let evenly = (0..spread).map(|k| count * k / spread);
+        let mut rows: Vec<usize> = starts.flat_map(|start| start..start + length).chain(evenly).collect();
+        rows.sort_unstable();
+        rows.dedup();
+        Arc::new(data.subset(&rows))
+    })
+}
+
+pub(crate) struct Density<'a> {
+    model: &'a Prepared,
+    process: &'a Process,
+    objective: Objective,
+    progress: &'a dyn Progress,
+    pilot: Option<Box<Self>>,
+}
+
+impl LogDensity for Density<'_> {
+    fn guides(&self) -> &[Guide] {
+        &self.model.guides
+    }
+
+    /// Each score's note is the misfit.
+    fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score> {
+        let coordinates = &self.model.coordinates;
+        let mut settings = coordinates.settings(points);
+        let prior = |(point, setting)| {
+            let at = coordinates.prior(point, setting);
+            Score::from(at.log_prior + if self.objective == Objective::Posterior { at.log_stretch } else { 0.0 })
+        };
+        let mut scores: Vec<Score> = points.rows().into_iter().zip(settings.rows()).map(prior).collect();
+        let possible: Vec<usize> = (0..scores.len()).filter(|&k| scores[k].log_density.is_finite()).collect();
+        if possible.len() < scores.len() {
+            settings = settings.select(Axis(0), &possible);
+        }
+        let perfect_fit = (self.objective == Objective::JointMap && !possible.is_empty())
+            .then(|| self.process.log_perfect_fits(&[settings[(0, settings.ncols() - 1)]])[0]);
+        for (&k, likelihood) in possible.iter().zip(self.process.likelihoods(settings.view())) {
+            let term = match perfect_fit {
+                Some(perfect) if likelihood.log_likelihood.is_finite() => perfect - 0.5 * likelihood.misfit,
+                _ => likelihood.log_likelihood,
+            };
+            scores[k] = Score { note: likelihood.misfit, ..Score::from(scores[k].log_density + term) };
+        }
+        self.model.evaluations.fetch_add(possible.len(), Ordering::Relaxed);
+        self.progress.evaluated(possible.len());
+        scores
+    }
+
+    fn pilot(&self) -> Option<&dyn LogDensity> {
+        Some(self.pilot.as_deref()?)
+    }
+
+    fn is_costly(&self) -> bool {
+        self.process.cost() > COSTLY
+    }
+}

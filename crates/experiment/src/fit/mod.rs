@@ -1,0 +1,152 @@
+//! The posterior over kernels and their hyperparameters.
+
+pub(crate) mod coordinates;
+pub(crate) mod density;
+mod guides;
+mod peaks;
+mod periodogram;
+mod screen;
+
+use coordinates::Map;
+use density::{Objective, Prepared};
+use grid_inference::{FixedGrid, Integrator, LogDensity, Posterior, integrate_all, log_sum_exp};
+use ndarray::{Array1, Array2};
+
+use crate::config::Method;
+use crate::{Config, Data, Error, Progress, Result, model};
+
+/// One kernel's share of a [`Fit`].
+pub(crate) struct Member {
+    pub model: Prepared,
+    /// `None` if no likelihood could be computed.
+    pub posterior: Option<Posterior>,
+    pub probability: f64,
+}
+
+/// A setting of one member.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub member: usize,
+    pub setting: Array1<f64>,
+}
+
+/// The posterior of a model, given its data.
+pub struct Fit {
+    pub(crate) config: Config,
+    pub(crate) data: Data,
+    /// Empty if y is constant, which needs no model.
+    pub(crate) members: Vec<Member>,
+    pub(crate) log_evidence: Option<f64>,
+    /// The modes with their probabilities, most probable first.
+    pub(crate) modes: Vec<(Place, f64)>,
+    pub(crate) joint_map: Option<Place>,
+    /// Likelihoods that were spent on a kernel which was then left out.
+    pub(crate) screening: usize,
+}
+
+impl Fit {
+    /// Integrates over the config's kernels and their hyperparameters.
+    pub fn new(config: Config, data: Data, progress: &dyn Progress) -> Result<Self> {
+        let mut fit =
+            Self { config, data, members: Vec::new(), log_evidence: None, modes: Vec::new(), joint_map: None, screening: 0 };
+        if fit.data.dataset.spread > 0.0 {
+            progress.stage("integrating over the hyperparameters");
+            // Entering the thread pool once is much cheaper than once for each batch.
+            rayon::scope(|_| fit.infer(progress))?;
+        }
+        Ok(fit)
+    }
+
+    /// The data that were fitted.
+    pub fn data(&self) -> &Data {
+        &self.data
+    }
+
+    fn infer(&mut self, progress: &dyn Progress) -> Result<()> {
+        let candidates = model::candidates(&self.config, &self.data)?;
+        coordinates::check_grid(&self.config, &candidates)?;
+        let pilot = density::pilot_data(&self.data.dataset);
+        let prepare = |candidate| Prepared::new(candidate, &self.config, &self.data, pilot.as_ref());
+        let mut candidates = candidates;
+        let on_trial = candidates.pop_if(|last| self.config.is_default_kernel && last.model.kernel.terms.len() > 1);
+        let mut models = candidates.into_iter().map(prepare).collect::<Result<Vec<_>>>()?;
+        let mut posteriors = self.integrate(&models, progress)?;
+        if let Some(sum) = on_trial.map(prepare).transpose()? {
+            let is_promising = screen::is_promising(&sum, &models, &posteriors, &self.data, progress);
+            if is_promising {
+                models.push(sum);
+                posteriors = self.integrate(&models, progress)?;
+            } else {
+                self.screening = sum.evaluations();
+            }
+        }
+        let evidence = |posterior: &Option<Posterior>| posterior.as_ref().map_or(f64::NEG_INFINITY, |p| p.log_evidence);
+        let total = log_sum_exp(posteriors.iter().map(evidence));
+        if !total.is_finite() {
+            return Err(self.no_likelihood(&models));
+        }
+        self.log_evidence = Some(total - (models.len() as f64).ln());
+        let member = |(model, posterior)| Member { model, probability: (evidence(&posterior) - total).exp(), posterior };
+        self.members = models.into_iter().zip(posteriors).map(member).collect();
+        self.modes = peaks::modes(&self.members, progress);
+        self.joint_map = self.config.inference.joint_map.then(|| peaks::joint_map(&self.members, progress)).flatten();
+        Ok(())
+    }
+
+    fn integrate(&self, models: &[Prepared], progress: &dyn Progress) -> Result<Vec<Option<Posterior>>> {
+        let densities: Vec<_> = models.iter().map(|model| model.density(Objective::Posterior, progress)).collect();
+        let grids: Vec<FixedGrid> = models.iter().map(fixed_grid).collect();
+        let mut pairs: Vec<(&dyn LogDensity, &dyn Integrator)> = Vec::new();
+        for (density, grid) in densities.iter().zip(&grids) {
+            let integrator: &dyn Integrator =
+                if let Method::Named(integrator) = &self.config.inference.method { &**integrator } else { grid };
+            if density.dimension() > integrator.max_dimension() {
+                let (name, most, free) = (integrator.name(), integrator.max_dimension(), density.dimension());
+                let problem = format!("`{name}` takes up to {most} free hyperparameters, and this model has {free}");
+                return Err(self.config.source.fault("inference.method", problem));
+            }
+            pairs.push((density, integrator));
+        }
+        Ok(integrate_all(&pairs, self.config.inference.seed))
+    }
+
+    fn no_likelihood(&self, models: &[Prepared]) -> Error {
+        if models.iter().all(|model| model.evaluations() == 0) {
+            return self.config.source.fault("inference.grid", "the priors give no probability to any point of it");
+        }
+        let problem = "the covariance could not be factorised at any setting that was tried. \
+                       The amplitude is too large beside the noise: free them, or allow more noise";
+        self.config.source.fault("kernel", problem)
+    }
+
+    /// The members that have a posterior, with their indices.
+    pub(crate) fn weighed(&self) -> impl Iterator<Item = (usize, &Member, &Posterior)> + Clone {
+        let members = self.members.iter().enumerate();
+        members.filter_map(|(index, member)| Some((index, member, member.posterior.as_ref()?)))
+    }
+}
+
+impl Member {
+    pub fn name(&self) -> &str {
+        &self.model.candidate().name
+    }
+
+    /// The settings at these rows of `points`.
+    pub fn settings(&self, points: &Array2<f64>, rows: impl Iterator<Item = usize>) -> Array2<f64> {
+        let rows: Vec<usize> = rows.collect();
+        let chosen = Array2::from_shape_fn((rows.len(), points.ncols()), |(i, j)| points[(rows[i], j)]);
+        self.model.coordinates.settings(chosen.view())
+    }
+
+    /// The axis of a free hyperparameter.
+    pub fn axis(&self, name: &str) -> Option<usize> {
+        let parameter = self.model.candidate().position(name)?;
+        self.model.coordinates.axes.iter().position(|axis| axis.parameter == parameter)
+    }
+}
+
+/// The model's axes of the user's grid. It has none under any other method.
+pub(crate) fn fixed_grid(model: &Prepared) -> FixedGrid {
+    let steps = |axis: &coordinates::Coordinate| if let Map::Grid(grid) = axis.map { Some(grid.steps) } else { None };
+    FixedGrid(model.coordinates.axes.iter().filter_map(steps).collect())
+}

@@ -1,0 +1,87 @@
+//! Default priors, from a hyperparameter's role and the data's own units.
+
+use std::cell::RefCell;
+
+use gp_posterior::{Dataset, Level};
+use priors::{Prior, Spec};
+
+use super::spacing::Spacing;
+use crate::config::Choice;
+use crate::{Error, Result};
+
+pub(super) struct Defaults<'a> {
+    families: &'a priors::Registry,
+    data: &'a Dataset,
+    /// Rival kernels share their priors, and normalising one is not free.
+    built: RefCell<Vec<Prior>>,
+}
+
+/// The median and the log spread of a scale.
+fn scale_moments(Spacing { span, step, dimension, .. }: Spacing) -> (f64, f64) {
+    let sigma = (4.0 * span / step).ln() / 3.0;
+    (2.0 * step.sqrt() * span.sqrt(), if dimension > 1 { sigma.max(1.5) } else { sigma })
+}
+
+impl<'a> Defaults<'a> {
+    pub fn new(families: &'a priors::Registry, data: &'a Dataset) -> Self {
+        Self { families, data, built: RefCell::default() }
+    }
+
+    fn prior(&self, family: &str, values: &[f64], low: f64) -> Result<Choice> {
+        let unusable = |why: String| Error::Failed(format!("the default {family} prior is unusable: {why}"));
+        let spec = Spec::new(self.families.get(family).ok_or_else(|| unusable("it is not registered".into()))?, values);
+        let spec = Spec { low: spec.low.max(low), ..spec };
+        if let Some(known) = self.built.borrow().iter().find(|prior| *prior.spec() == spec) {
+            return Ok(Choice::Free(known.clone()));
+        }
+        let prior = Prior::new(spec).map_err(|error| unusable(error.to_string()))?;
+        self.built.borrow_mut().push(prior.clone());
+        Ok(Choice::Free(prior))
+    }
+
+    pub fn level(&self) -> Level {
+        Level { mu: self.data.mean, sigma: 10.0 * self.data.spread }
+    }
+
+    /// Wide enough for the data to cross their whole spread between two neighbours.
+    pub fn slope_sigma(&self, spacing: Spacing) -> f64 {
+        10.0 * self.data.spread / spacing.step
+    }
+
+    /// Cut below the median gap, where signal cannot be told from noise.
+    pub fn scale(&self, spacing: Spacing) -> Result<Choice> {
+        let (median, sigma) = scale_moments(spacing);
+        self.prior("log-normal", &[median.ln(), sigma], spacing.gap)
+    }
+
+    /// The scale of the slow half of a two-scale kernel: about the span of the data.
+    pub fn slow_scale(&self, spacing: Spacing) -> Result<Choice> {
+        self.prior("log-normal", &[spacing.span.ln(), 1.0], spacing.gap)
+    }
+
+    /// From the shortest that even sampling resolves, to one of which the data show a quarter.
+    pub fn period(&self, spacing: Spacing) -> Result<Choice> {
+        self.prior("log-uniform", &[2.0 * spacing.gap, 4.0 * spacing.span], 0.0)
+    }
+
+    /// The usual range holds 95% of the prior.
+    pub fn number(&self, low: f64, high: f64) -> Result<Choice> {
+        self.prior("log-normal", &[0.5 * (low * high).ln(), 0.25 * (high / low).ln()], 0.0)
+    }
+
+    pub fn amplitude(&self) -> Result<Choice> {
+        self.prior("half-student-t", &[3.0, 2.0 * self.data.spread], 0.0)
+    }
+
+    /// A value in units of `unit` per x to this `power`: `unit` is reached over a length with the scale's prior.
+    pub fn rate(&self, unit: f64, power: f64, spacing: Spacing) -> Result<Choice> {
+        let (length, sigma) = scale_moments(spacing);
+        self.prior("log-normal", &[unit.ln() - power * length.ln(), (power * sigma).hypot(1.0)], 0.0)
+    }
+
+    /// Without error bars, all values under the floor mean the same, so the prior ends there.
+    pub fn noise(&self) -> Result<Choice> {
+        let low = if self.data.err.is_some() { 0.0 } else { self.data.noise_floor() };
+        self.prior("half-student-t", &[3.0, 0.5 * self.data.spread], low)
+    }
+}

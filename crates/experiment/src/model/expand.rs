@@ -1,0 +1,272 @@
+//! Multiplies a config's tree of kernels out into a sum of products, and names its hyperparameters.
+
+use std::ops::Range;
+
+use gp_posterior::{Field, Model};
+use kernels::{Factor, Kernel, KernelType, Parameter, Product, Role};
+use tables::Column;
+
+use super::defaults::Defaults;
+use super::spacing::{Spacing, Spacings};
+use super::{Candidate, Hyperparameter, Kind};
+use crate::config::kernel::{Given, Member, SLOW};
+use crate::config::{Choice, KernelConfig, suggestion};
+use crate::{Config, Data, Result};
+
+/// The most products that a kernel may multiply out to.
+const MAX_PRODUCTS: usize = 64;
+
+pub(super) struct Expansion<'a> {
+    config: &'a Config,
+    data: &'a Data,
+    spacings: &'a Spacings,
+    defaults: &'a Defaults<'a>,
+    /// The alternative to take at each node that has a `type`.
+    picks: std::vec::IntoIter<Member>,
+    parameters: Vec<Hyperparameter>,
+    ordered: Vec<Vec<usize>>,
+}
+
+/// A node, multiplied out.
+struct Sum {
+    name: String,
+    /// Each product's amplitudes, outermost first, and its factors.
+    products: Vec<(Vec<usize>, Vec<Factor>)>,
+    /// The hyperparameters that it brought.
+    parameters: Range<usize>,
+}
+
+impl<'a> Expansion<'a> {
+    pub fn new(
+        config: &'a Config,
+        data: &'a Data,
+        spacings: &'a Spacings,
+        defaults: &'a Defaults<'a>,
+        picks: Vec<Member>,
+    ) -> Self {
+        Self { config, data, spacings, defaults, picks: picks.into_iter(), parameters: Vec::new(), ordered: Vec::new() }
+    }
+
+    pub fn candidate(mut self, field: Option<Field>) -> Result<Candidate> {
+        let (config, dataset) = (self.config, &self.data.dataset);
+        let Sum { name, products, .. } = self.node(&config.kernel, true)?;
+        self.fill_amplitudes(&products)?;
+        self.parameters.push(Hyperparameter {
+            path: vec!["likelihood".into(), "noise".into()],
+            kind: Kind::Noise,
+            choice: config.noise.clone().map_or_else(|| self.defaults.noise(), Ok)?,
+            is_default: config.noise.is_none(),
+            guess: Some(0.5 * dataset.spread),
+        });
+        let mut slopes: Vec<(usize, f64)> = Vec::new();
+        for factor in products.iter().flat_map(|(_, factors)| factors).filter(|factor| factor.kind.free_slope) {
+            if slopes.iter().all(|(input, _)| *input != factor.inputs[0]) {
+                let spacing = self.spacing(&factor.path, &factor.inputs[..1], 1)?;
+                slopes.push((factor.inputs[0], self.defaults.slope_sigma(spacing)));
+            }
+        }
+        let product = |(amplitudes, factors): (Vec<usize>, _)| Product {
+            amplitude: amplitudes[0],
+            weights: amplitudes[1..].to_vec(),
+            factors,
+        };
+        let model = Model {
+            kernel: Kernel { terms: products.into_iter().map(product).collect(), spans: dataset.spans.clone() },
+            level: config.level.unwrap_or_else(|| self.defaults.level()),
+            slopes,
+            field,
+            solver: config.inference.solver,
+            backend: config.inference.backend,
+        };
+        Ok(Candidate { name, model, parameters: self.parameters, ordered: self.ordered })
+    }
+
+    fn node(&mut self, node: &KernelConfig, has_amplitude: bool) -> Result<Sum> {
+        let (first, mut parts) = (self.parameters.len(), Vec::new());
+        let pick = (!node.members.is_empty()).then(|| self.picks.next()).flatten();
+        if let Some(member) = pick {
+            parts.push(Sum { name: member.name.into(), ..self.term(node, member.kind, has_amplitude)? });
+        }
+        for term in &node.terms {
+            parts.push(self.node(term, true)?);
+        }
+        self.order_alike(&parts);
+        let mut name = parts.iter().map(|part| &*part.name).collect::<Vec<_>>().join(" + ");
+        let mut products: Vec<_> = parts.into_iter().flat_map(|part| part.products).collect();
+        if let (Some(kind), Some(slow)) = (pick.and_then(|member| member.slow), &node.slow) {
+            products.extend(self.term(slow, kind, true)?.products);
+        }
+        if let Some(times) = &node.times {
+            let other = self.node(times, false)?;
+            if products.len() * other.products.len() > MAX_PRODUCTS {
+                let problem = format!("it multiplies out to more than {MAX_PRODUCTS} terms");
+                return Err(self.config.source.fault(&node.key(), problem));
+            }
+            let bracketed = |name: &str| if name.contains(" + ") { format!("({name})") } else { name.into() };
+            name = format!("{} × {}", bracketed(&name), bracketed(&other.name));
+            let pairs = products.iter().flat_map(|left| other.products.iter().map(move |right| (left, right)));
+            products = pairs.map(|(a, b)| ([&a.0[..], &b.0[..]].concat(), [&a.1[..], &b.1[..]].concat())).collect();
+        }
+        Ok(Sum { name, products, parameters: first..self.parameters.len() })
+    }
+
+    /// A node's own kernel.
+    fn term(&mut self, node: &KernelConfig, kind: KernelType, has_amplitude: bool) -> Result<Sum> {
+        let (first, inputs) = (self.parameters.len(), self.inputs(node, kind)?);
+        let (mut scales, mut parameters) = (Vec::new(), Vec::new());
+        for parameter in kind.parameters {
+            parameters.push(self.parameters.len());
+            if parameter.role != Role::Scale {
+                self.add(node, *parameter, None, &inputs[..1], 1)?;
+            } else if node.isotropic || inputs.len() == 1 {
+                scales = vec![self.add(node, *parameter, None, &inputs, inputs.len())?; inputs.len()];
+            } else {
+                for (k, input) in inputs.iter().enumerate() {
+                    scales.push(self.add(node, *parameter, Some(k), &[*input], inputs.len())?);
+                }
+            }
+        }
+        let amplitudes = has_amplitude.then(|| {
+            let given = if let Some(Given::Every(choice)) = node.given("amplitude") { Some(choice) } else { None };
+            self.parameters.push(Hyperparameter {
+                path: [&node.path[..], &["amplitude".into()]].concat(),
+                kind: Kind::Amplitude,
+                // A default depends on what the term is multiplied by, so it is filled in at the end.
+                choice: given.cloned().unwrap_or(Choice::Fixed(1.0)),
+                is_default: given.is_none(),
+                guess: None,
+            });
+            self.parameters.len() - 1
+        });
+        let factor = Factor { path: node.key(), kind, inputs, scales, parameters };
+        let products = vec![(amplitudes.into_iter().collect(), vec![factor])];
+        Ok(Sum { name: kind.name.into(), products, parameters: first..self.parameters.len() })
+    }
+
+    fn inputs(&self, node: &KernelConfig, kind: KernelType) -> Result<Vec<usize>> {
+        let (names, source) = (&self.data.inputs, &self.config.source);
+        let known: Vec<&str> = names.iter().map(String::as_str).collect();
+        let key = format!("{}.inputs", node.key());
+        let find = |column: &Column| match column {
+            Column::Position(position) if *position <= names.len() => Ok(position - 1),
+            Column::Position(position) => Err(source.fault(&key, format!("there is no input {position}"))),
+            Column::Name(name) => known.iter().position(|known| known == name).ok_or_else(|| {
+                source.fault(&key, format!("`{name}` is not among the inputs. {}", suggestion(name, &known)))
+            }),
+        };
+        let inputs: Vec<usize> = match &node.inputs {
+            Some(columns) => columns.iter().map(find).collect::<Result<_>>()?,
+            None => (0..names.len()).collect(),
+        };
+        if (1..inputs.len()).any(|k| inputs[..k].contains(&inputs[k])) {
+            return Err(source.fault(&key, "an input is listed twice"));
+        }
+        if inputs.len() > kind.inputs {
+            let most = if kind.inputs == 1 { "one input".into() } else { format!("up to {} inputs", kind.inputs) };
+            let (name, count) = (kind.name, inputs.len());
+            let problem = format!("`{name}` is valid in {most}, and here has {count}. Confine it with `inputs`");
+            return Err(source.fault(&format!("{}.type", node.key()), problem));
+        }
+        Ok(inputs)
+    }
+
+    fn spacing(&self, key: &str, along: &[usize], dimension: usize) -> Result<Spacing> {
+        self.spacings.along(along, dimension).ok_or_else(|| {
+            let name = &self.data.inputs[along[0]];
+            self.config.source.fault(key, format!("every row has the same `{name}`, so there is no curve along it"))
+        })
+    }
+
+    /// Adds a formula's hyperparameter. `place` is its input's place in the kernel, if each input has its own.
+    fn add(
+        &mut self,
+        node: &KernelConfig,
+        parameter: Parameter,
+        place: Option<usize>,
+        along: &[usize],
+        dimension: usize,
+    ) -> Result<usize> {
+        let mut path = [&node.path[..], &[parameter.name.into()]].concat();
+        let (key, input) = (path.join("."), &self.data.inputs[along[0]]);
+        let fault = |problem: String| Err(self.config.source.fault(&key, problem));
+        let given = match (node.given(parameter.name), place) {
+            (None, _) => None,
+            (Some(Given::Every(choice)), _) => Some(choice),
+            (Some(Given::InOrder(choices)), Some(place)) if choices.len() == dimension => Some(&choices[place]),
+            (Some(Given::ByInput(choices)), _) if along.len() == 1 => {
+                let known: Vec<&str> = self.data.inputs.iter().map(String::as_str).collect();
+                if let Some((name, _)) = choices.iter().find(|(name, _)| !known.contains(&&**name)) {
+                    return fault(format!("`{name}` is not among the inputs. {}", suggestion(name, &known)));
+                }
+                choices.iter().find(|(name, _)| name == input).map(|(_, choice)| choice)
+            }
+            (Some(_), Some(_)) => return fault(format!("it needs one scale for each of the {dimension} inputs")),
+            (Some(_), None) => return fault("this kernel has one scale, so give one number or one prior".into()),
+        };
+        let spacing = || self.spacing(&key, along, dimension);
+        let choice = match (given, parameter.role) {
+            (Some(choice), _) => choice.clone(),
+            (None, Role::Scale) if node.path.last().is_some_and(|key| key == SLOW) => self.defaults.slow_scale(spacing()?)?,
+            (None, Role::Scale | Role::Length) => self.defaults.scale(spacing()?)?,
+            (None, Role::Period) => self.defaults.period(spacing()?)?,
+            (None, Role::Number { low, high }) => self.defaults.number(low, high)?,
+        };
+        let kind = match parameter.role {
+            Role::Scale | Role::Length => Kind::Length,
+            Role::Period => Kind::Period(along[0]),
+            Role::Number { .. } => Kind::Number,
+        };
+        path.extend(place.map(|_| input.clone()));
+        self.parameters.push(Hyperparameter { path, kind, choice, is_default: given.is_none(), guess: None });
+        Ok(self.parameters.len() - 1)
+    }
+
+    /// A product's first amplitude is in units of y, and the others are weights within a multiplied sum.
+    fn fill_amplitudes(&mut self, products: &[(Vec<usize>, Vec<Factor>)]) -> Result<()> {
+        let spread = self.data.dataset.spread;
+        // The power of x in the unit of each amplitude that has been seen.
+        let mut powers: Vec<Option<f64>> = vec![None; self.parameters.len()];
+        for (amplitudes, factors) in products {
+            let total: f64 = factors.iter().map(|factor| factor.kind.amplitude_power).sum();
+            let input = factors.iter().find(|factor| factor.kind.amplitude_power != 0.0).unwrap_or(&factors[0]).inputs[0];
+            let is_new = powers[amplitudes[0]].is_none();
+            for (depth, &k) in amplitudes.iter().enumerate() {
+                if powers[k].is_some() {
+                    continue;
+                }
+                let power = total - amplitudes.iter().filter_map(|&other| powers[other]).sum::<f64>();
+                powers[k] = Some(power);
+                let (unit, kind) = if depth == 0 { (spread, Kind::Amplitude) } else { (1.0, Kind::Number) };
+                let choice = match (self.parameters[k].is_default, depth, power) {
+                    (false, ..) => self.parameters[k].choice.clone(),
+                    (true, 0, 0.0) => self.defaults.amplitude()?,
+                    // The amplitude outside already covers the sum's first term.
+                    (true, 1.., _) if is_new => Choice::Fixed(1.0),
+                    _ => self.defaults.rate(unit, power, self.spacing(&self.parameters[k].name(), &[input], 1)?)?,
+                };
+                let guess = (power == 0.0).then(|| unit / (products.len() as f64).sqrt());
+                self.parameters[k] = Hyperparameter { kind, choice, guess, ..self.parameters[k].clone() };
+            }
+        }
+        Ok(())
+    }
+
+    /// Terms alike in type and priors could swap, so their first free lengths are kept in descending order.
+    fn order_alike(&mut self, parts: &[Sum]) {
+        let own = |part: &Sum| &self.parameters[part.parameters.clone()];
+        let inputs = |part: &Sum| part.products.iter().flat_map(|p| &p.1).map(|f| f.inputs.clone()).collect::<Vec<_>>();
+        let alike = |a: &Sum, b: &Sum| {
+            let choices = |part| own(part).iter().map(|p| (p.is_default, &p.choice)).collect::<Vec<_>>();
+            a.name == b.name && inputs(a) == inputs(b) && choices(a) == choices(b)
+        };
+        let mut runs = Vec::new();
+        for (k, part) in parts.iter().enumerate().filter(|(k, part)| !parts[..*k].iter().any(|other| alike(other, part))) {
+            let is_length = |p: &Hyperparameter| p.kind <= Kind::Length && p.choice.prior().is_some();
+            let Some(offset) = own(part).iter().position(is_length) else { continue };
+            let run = parts[k..].iter().filter(|other| alike(part, other)).map(|other| other.parameters.start + offset);
+            runs.push(run.collect::<Vec<usize>>());
+        }
+        let taken = self.ordered.concat();
+        self.ordered.extend(runs.into_iter().filter(|run| run.len() > 1 && !taken.contains(&run[0])));
+    }
+}

@@ -1,0 +1,143 @@
+//! A whole run: a config in, its results out.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use gp_posterior::SolverChoice;
+use indexmap::IndexMap;
+use toml::Value;
+
+use crate::config::choice::level_to_toml;
+use crate::config::resolved::Resolved;
+use crate::config::{Axis, Choice, DataConfig, Section, TargetConfig};
+use crate::{Config, Data, Error, MeanVariance, PriorDraws, Progress, Registry, Result, Smoothing, Source, Sweep};
+
+/// The name under which a run's folder keeps data that came through standard input.
+pub const PIPED_DATA: &str = "data.csv";
+
+/// What a task found.
+pub enum Outcome {
+    /// A curve through data.
+    Smoothing(Box<Smoothing>),
+    /// The lesson on one datum.
+    MeanVariance(Box<MeanVariance>),
+    /// The lesson on fields from white noise.
+    PriorDraws(PriorDraws),
+    /// A comparison of many fits.
+    Sweep(Sweep),
+}
+
+/// A finished run.
+pub struct Run {
+    /// What it found.
+    pub outcome: Outcome,
+    /// Its config, with the defaults written out.
+    pub config: String,
+    /// The data, if they came through standard input.
+    pub piped: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Copy)]
+enum Task {
+    Smooth,
+    PriorDraws,
+    MeanVariance,
+}
+
+const TASKS: [(&str, Task); 3] =
+    [("smooth", Task::Smooth), ("prior-draws", Task::PriorDraws), ("mean-variance", Task::MeanVariance)];
+
+impl Source {
+    /// The files that a run of this config reads.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let file = |table: &str| Some(self.path(self.table.get(table)?.get("file")?.as_str()?));
+        ["data", "predict"].into_iter().filter_map(file).collect()
+    }
+}
+
+/// Does what a config asks.
+pub fn run(source: Source, registry: &Registry, progress: &dyn Progress) -> Result<Run> {
+    let root = Section::root(&source);
+    let task = root.read("task", |entry| entry.choice(TASKS))?.unwrap_or(Task::Smooth);
+    let (mut resolved, mut piped) = (Resolved(source.table.clone()), None);
+    resolved.fill(&["task"], "smooth");
+    let outcome = match task {
+        Task::MeanVariance => Outcome::MeanVariance(Box::new(MeanVariance::run(&source, &mut resolved)?)),
+        Task::PriorDraws => Outcome::PriorDraws(PriorDraws::run(&source, registry, &mut resolved)?),
+        Task::Smooth => {
+            for table in ["data", "predict"] {
+                let Some(file) = root.section(table)?.read("file", |entry| Ok(source.path(entry.text()?)))? else { continue };
+                if table == "data" && file == Path::new("-") {
+                    piped = Some(read_standard_input()?);
+                    resolved.set(&["data", "file"], PIPED_DATA.into());
+                } else {
+                    resolved.set_path(&[table, "file"], &file);
+                }
+            }
+            match root.get("sweep") {
+                Some(_) => Outcome::Sweep(Sweep::run(&source, registry, piped.as_deref(), progress)?),
+                None => smooth(Config::new(source, registry)?, piped.as_deref(), &mut resolved, progress)?,
+            }
+        }
+    };
+    Ok(Run { outcome, config: resolved.to_text(), piped })
+}
+
+fn read_standard_input() -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = std::io::stdin().lock().read_to_end(&mut bytes);
+    read.map(|_| bytes).map_err(|error| Error::Input(format!("cannot read standard input: {error}")))
+}
+
+fn smooth(config: Config, piped: Option<&[u8]>, resolved: &mut Resolved, progress: &dyn Progress) -> Result<Outcome> {
+    progress.stage("reading");
+    let start = Instant::now();
+    let (data, columns) = Data::load(&config, piped)?;
+    let reading = start.elapsed().as_secs_f64();
+    let mut smoothing = Smoothing::new(config, data, progress)?;
+    smoothing.summary.seconds.read = reading;
+    columns.into_iter().for_each(|(key, column)| resolved.fill(&["data", key], column));
+    write_defaults(&smoothing, resolved);
+    Ok(Outcome::Smoothing(Box::new(smoothing)))
+}
+
+fn write_defaults(smoothing: &Smoothing, resolved: &mut Resolved) {
+    let (config, members) = (&smoothing.fit.config, &smoothing.fit.members);
+    if let DataConfig::Simulate(simulation) = &config.data {
+        resolved.fill(&["data", "simulate", "n"], simulation.count as i64);
+        resolved.fill(&["data", "simulate", "seed"], simulation.seed as i64);
+    }
+    // The priors that a function is drawn from have units of their own, which the fit's would replace.
+    let is_drawn = smoothing.fit.data.truth.as_ref().is_some_and(|truth| !truth.hyperparameters.is_empty());
+    if let Some(first) = members.first().filter(|_| !is_drawn) {
+        resolved.fill(&["mean", "level"], level_to_toml(first.model.candidate().model.level));
+        let mut types: Vec<&str> = config.kernel.members.iter().map(|member| member.name).collect();
+        types.truncate(members.len());
+        if !types.is_empty() {
+            resolved.fill(&["kernel", "type"], types);
+        }
+        resolved.fill(&["likelihood", "type"], "gaussian");
+        // A default that differs between kernels has no one value to write.
+        let mut defaults: IndexMap<&[String], Option<&Choice>> = IndexMap::new();
+        for parameter in members.iter().flat_map(|member| &member.model.candidate().parameters) {
+            let shared = defaults.entry(&parameter.path).or_insert(parameter.is_default.then_some(&parameter.choice));
+            shared.take_if(|choice| **choice != parameter.choice);
+        }
+        for (path, choice) in defaults.into_iter().filter_map(|(path, choice)| Some((path, choice?))) {
+            resolved.fill(path, choice.to_toml());
+        }
+    }
+    let inference = &config.inference;
+    let solver = SolverChoice::ALL.iter().find(|(_, choice)| *choice == inference.solver).map_or("auto", |(name, _)| name);
+    resolved.fill(&["inference", "method"], inference.method.name());
+    resolved.fill(&["inference", "solver"], solver);
+    resolved.fill(&["inference", "backend"], inference.backend.name());
+    resolved.fill(&["inference", "joint_map"], inference.joint_map);
+    resolved.fill(&["inference", "seed"], inference.seed as i64);
+    if let (TargetConfig::Default, Some(axes)) = (&config.predict.targets, &smoothing.default_grid) {
+        let grid = if let [axis] = axes[..] { axis.to_toml() } else { Value::Array(axes.iter().map(Axis::to_toml).collect()) };
+        resolved.fill(&["predict", "grid"], grid);
+    }
+    resolved.fill(&["predict", "draws"], config.predict.draws as i64);
+}

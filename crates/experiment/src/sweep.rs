@@ -1,0 +1,127 @@
+//! Runs every combination of some config keys, and measures each.
+
+use std::time::Instant;
+
+use indexmap::IndexMap;
+use toml::Value;
+
+use crate::config::{DataConfig, Entry, Section};
+use crate::{Config, Data, Error, Progress, Registry, Result, Smoothing, Source, Summary};
+
+const MAX_COMBINATIONS: usize = 10_000;
+const MAX_REPEATS: usize = 100_000;
+
+/// A measure's average over the repeats.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    /// The average.
+    pub mean: f64,
+    /// Its standard error, or NaN without repeats.
+    pub standard_error: f64,
+}
+
+/// One combination and what was measured of it.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// The value of each swept key, as text.
+    pub values: Vec<String>,
+    /// The measures, by name.
+    pub measures: IndexMap<String, Estimate>,
+    /// Why it could not be run.
+    pub error: Option<String>,
+}
+
+/// A comparison of many fits.
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    /// The swept keys.
+    pub keys: Vec<String>,
+    /// How many data sets each combination was run on.
+    pub repeats: usize,
+    /// The combinations, with the last key changing fastest.
+    pub trials: Vec<Trial>,
+}
+
+impl Sweep {
+    pub(crate) fn run(source: &Source, registry: &Registry, piped: Option<&[u8]>, progress: &dyn Progress) -> Result<Self> {
+        let section = Section::root(source).section("sweep")?;
+        let repeats = section.read("repeats", |entry| entry.count(1, MAX_REPEATS))?.unwrap_or(1);
+        let mut lists = section.flattened(&|_| false)?;
+        lists.retain(|(key, _)| key != "repeats");
+        let combinations = combinations(source, &section, &lists)?;
+        let configs = combinations.iter().map(|(_, source)| Config::new(source.clone(), registry)).collect::<Result<Vec<_>>>()?;
+        if repeats > 1 && !configs.iter().all(|config| matches!(config.data, DataConfig::Simulate(_))) {
+            return Err(source.fault("sweep.repeats", "repeats need fresh data, so they need `data.simulate`"));
+        }
+        let mut trials = Vec::new();
+        // Fits take turns, each on every thread, so that their times can be compared.
+        for (index, ((values, _), config)) in combinations.into_iter().zip(&configs).enumerate() {
+            let measured = (0..repeats).map(|repeat| {
+                progress.fitted(index * repeats + repeat, configs.len() * repeats);
+                measure(config.clone(), repeat as u64, piped)
+            });
+            trials.push(match measured.collect::<Result<Vec<_>>>() {
+                Ok(measured) => Trial { values, measures: averages(&measured), error: None },
+                Err(error) => Trial { values, measures: IndexMap::new(), error: Some(error.to_string()) },
+            });
+        }
+        match trials.iter().map(|trial| trial.error.clone()).collect::<Option<Vec<_>>>() {
+            Some(errors) => Err(Error::Input(errors[0].clone())),
+            None => Ok(Self { keys: lists.into_iter().map(|(key, _)| key).collect(), repeats, trials }),
+        }
+    }
+}
+
+fn combinations(source: &Source, section: &Section, lists: &[(String, Entry)]) -> Result<Vec<(Vec<String>, Source)>> {
+    let mut base = source.clone();
+    base.table.remove("sweep");
+    let mut combinations = vec![(Vec::new(), base)];
+    for (key, list) in lists {
+        let values = list.value.as_array().filter(|values| !values.is_empty());
+        let values = values.ok_or_else(|| list.expected("a list of the values to try"))?;
+        if combinations.len() * values.len() > MAX_COMBINATIONS {
+            return Err(section.fault(format!("it has more than {MAX_COMBINATIONS} combinations")));
+        }
+        let pairs = combinations.iter().flat_map(|earlier| values.iter().map(move |value| (earlier, value)));
+        let extended = pairs.map(|((labels, earlier), value)| {
+            let mut variant = Source::clone(earlier);
+            variant.set(key, value.clone(), source.place(&list.key))?;
+            Ok(([&labels[..], &[label(value)]].concat(), variant))
+        });
+        combinations = extended.collect::<Result<_>>()?;
+    }
+    Ok(combinations)
+}
+
+fn label(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+fn measure(mut config: Config, repeat: u64, piped: Option<&[u8]>) -> Result<IndexMap<String, f64>> {
+    if let DataConfig::Simulate(simulation) = &mut config.data {
+        simulation.seed = simulation.seed.wrapping_add(repeat);
+    }
+    config.predict.draws = 0;
+    let (data, start) = (Data::load(&config, piped)?.0, Instant::now());
+    let Summary { log_evidence, hyperparameters, evaluations, accuracy, .. } = Smoothing::new(config, data, &())?.summary;
+    let mut measures = IndexMap::new();
+    measures.extend(log_evidence.map(|evidence| ("log_evidence".to_string(), evidence)));
+    if let Some(accuracy) = accuracy {
+        measures.extend([("rmse".into(), accuracy.rmse["mean"]), ("coverage".into(), accuracy.coverage)]);
+    }
+    measures.extend([("evaluations".into(), evaluations as f64), ("seconds".into(), start.elapsed().as_secs_f64())]);
+    measures.extend(hyperparameters.into_iter().map(|(name, statistics)| (format!("{name}.median"), statistics.median)));
+    Ok(measures)
+}
+
+fn averages(repeats: &[IndexMap<String, f64>]) -> IndexMap<String, Estimate> {
+    let mut values: IndexMap<&String, Vec<f64>> = IndexMap::new();
+    repeats.iter().flatten().for_each(|(name, value)| values.entry(name).or_default().push(*value));
+    let estimate = |(name, values): (&String, Vec<f64>)| {
+        let count = values.len() as f64;
+        let mean = values.iter().sum::<f64>() / count;
+        let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
+        (name.clone(), Estimate { mean, standard_error: (variance / count).sqrt() })
+    };
+    values.into_iter().map(estimate).collect()
+}

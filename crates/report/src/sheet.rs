@@ -1,0 +1,66 @@
+//! CSV files whose numbers read back exactly, and whose text stays text in a spreadsheet.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+/// No more columns than this are named by the user.
+const USER_COLUMNS: usize = 64;
+
+pub(crate) struct Sheet<W: Write> {
+    writer: csv::Writer<W>,
+    digits: zmij::Buffer,
+}
+
+/// A spreadsheet would run a cell that starts like a formula.
+fn inert(text: &str) -> Cow<'_, str> {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
+    if is_formula && !text.parse::<f64>().is_ok_and(f64::is_finite) { format!("'{text}").into() } else { text.into() }
+}
+
+impl Sheet<File> {
+    pub fn create(path: &Path, header: &[impl AsRef<str>]) -> io::Result<Self> {
+        Self::new(File::create(path)?, header)
+    }
+}
+
+impl<W: Write> Sheet<W> {
+    pub fn new(out: W, header: &[impl AsRef<str>]) -> io::Result<Self> {
+        let writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
+        let mut sheet = Self { writer, digits: zmij::Buffer::new() };
+        // A user's column may share its name with one of ours, which come later and keep theirs.
+        for (k, name) in header.iter().map(AsRef::as_ref).enumerate() {
+            let is_taken = k < USER_COLUMNS && header[k + 1..].iter().any(|later| later.as_ref() == name);
+            sheet.text(&if is_taken { format!("{name} (input)") } else { name.into() })?;
+        }
+        sheet.end_row()?;
+        Ok(sheet)
+    }
+
+    pub fn text(&mut self, text: &str) -> io::Result<()> {
+        Ok(self.writer.write_field(&*inert(text))?)
+    }
+
+    /// NaN leaves its cell empty.
+    pub fn numbers(&mut self, values: impl IntoIterator<Item = f64>) -> io::Result<()> {
+        for value in values {
+            let digits = if value.is_nan() { "" } else { self.digits.format(value) };
+            self.writer.write_field(digits.strip_suffix(".0").unwrap_or(digits))?;
+        }
+        Ok(())
+    }
+
+    pub fn end_row(&mut self) -> io::Result<()> {
+        Ok(self.writer.write_record(None::<&[u8]>)?)
+    }
+
+    pub fn row(&mut self, values: impl IntoIterator<Item = f64>) -> io::Result<()> {
+        self.numbers(values)?;
+        self.end_row()
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}

@@ -1,0 +1,104 @@
+//! The command line, and the config that it stands for.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Parser, Subcommand};
+use experiment::{Result, Source};
+use toml::Value;
+
+/// Bayesian smoothing: the function, its smoothness and honest bands, from a noisy table.
+#[derive(Parser)]
+#[command(name = "gpsmooth", version)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Fit a table with the default model.
+    Fit(Fit),
+    /// Run a TOML config.
+    Run {
+        /// The config file.
+        config: PathBuf,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// List the kernels, priors, likelihoods, solvers and methods, with their keys.
+    List,
+}
+
+#[derive(Args)]
+pub(crate) struct Fit {
+    /// The table, or - for standard input.
+    data: PathBuf,
+    /// An input column, by name or by position from 1. Repeat it for several inputs.
+    #[arg(long, value_name = "COL")]
+    x: Vec<String>,
+    /// The column of observed values.
+    #[arg(long, value_name = "COL")]
+    y: Option<String>,
+    /// The column of error bars, as standard deviations.
+    #[arg(long, value_name = "COL")]
+    err: Option<String>,
+    /// A kernel. Repeat it to average over several.
+    #[arg(long, value_name = "TYPE")]
+    kernel: Vec<String>,
+    /// How the data scatter around the function.
+    #[arg(long, value_name = "TYPE")]
+    likelihood: Option<String>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// Set a dotted config key to a TOML value. A bare word is a string.
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// The folder for the results [default: results/<name>].
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// How many threads to use [default: one for each core].
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Print only warnings and errors.
+    #[arg(long)]
+    pub quiet: bool,
+}
+
+/// What a run is called, after the file that it starts from.
+pub(crate) fn run_name(file: &Path) -> String {
+    match file.file_stem().map(|stem| stem.to_string_lossy()) {
+        Some(stem) if file == Path::new("-") || stem.chars().all(|mark| mark == '.') => "data".into(),
+        stem => stem.map_or("data".into(), Into::into),
+    }
+}
+
+impl Fit {
+    pub fn name(&self) -> String {
+        run_name(&self.data)
+    }
+
+    pub fn source(&self) -> Result<Source> {
+        let mut source = Source::default();
+        source.set("data.file", self.data.to_string_lossy().as_ref().into(), "")?;
+        let lists = [
+            ("--x", "data.x", &self.x[..]),
+            ("--y", "data.y", self.y.as_slice()),
+            ("--err", "data.err", self.err.as_slice()),
+            ("--kernel", "kernel.type", &self.kernel[..]),
+            ("--likelihood", "likelihood.type", self.likelihood.as_slice()),
+        ];
+        for (flag, key, words) in lists {
+            match words {
+                [] => {}
+                [word] => source.set(key, word.as_str().into(), flag)?,
+                words => source.set(key, Value::from(words.to_vec()), flag)?,
+            }
+        }
+        Ok(source)
+    }
+}

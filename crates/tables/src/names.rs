@@ -1,0 +1,133 @@
+//! Finds columns by what users call them.
+
+use crate::{Table, TableError};
+
+/// How a user refers to a column.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Column {
+    /// By its header. Digits that are no column's header are a position.
+    Name(String),
+    /// By its place, from 1.
+    Position(usize),
+}
+
+/// The columns of a table that needs no explaining.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Roles {
+    /// The input.
+    pub x: usize,
+    /// The observed value.
+    pub y: usize,
+    /// Its error bar.
+    pub err: Option<usize>,
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let likeness = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        strsim::jaro_winkler(&word, &candidate) + strsim::normalized_damerau_levenshtein(&word, &candidate)
+    };
+    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
+    scored.filter(|(score, _)| *score > 0.9).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+}
+
+/// The name's words in lower case, without accents.
+fn words(name: &str) -> Vec<String> {
+    let plain = deunicode::deunicode(name).to_lowercase();
+    plain.split(|mark: char| !mark.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
+}
+
+fn without_unit(name: &str) -> &str {
+    name.split(['(', '[']).next().unwrap_or(name)
+}
+
+fn names_an_error(name: &str, y: &str) -> bool {
+    const WORDS: [&str; 11] = ["e", "s", "sd", "se", "sem", "std", "stdev", "stddev", "sig", "dy", "unc"];
+    const PARTS: [&str; 5] = ["error", "sigma", "uncertaint", "standarddev", "stderr"];
+    let (parts, y) = (words(without_unit(name)), words(without_unit(y)).concat());
+    let whole = parts.concat();
+    name.contains(['σ', '±'])
+        || parts.iter().any(|word| word.ends_with("err") || WORDS[2..].contains(&&**word))
+        || PARTS.iter().any(|part| whole.contains(part))
+        || ["d", "delta", "err"].iter().chain(&WORDS).any(|word| whole == format!("{word}{y}"))
+}
+
+impl Table {
+    /// The index of a column.
+    pub fn find(&self, column: &Column) -> Result<usize, TableError> {
+        let position = |position: usize| (1..=self.layout.width).contains(&position).then(|| position - 1);
+        let name = match column {
+            Column::Name(name) => name,
+            Column::Position(at) => {
+                return position(*at).ok_or_else(|| self.column_error(format!("there is no column {at}")));
+            }
+        };
+        let folded = words(name).concat();
+        let tests: [&dyn Fn(&str) -> bool; 3] = [
+            &|header| header == name,
+            &|header| !folded.is_empty() && words(header).concat() == folded,
+            &|header| !folded.is_empty() && words(without_unit(header)).concat() == folded,
+        ];
+        for (test, header) in tests.iter().flat_map(|test| self.layout.headers.iter().map(move |row| (test, row))) {
+            match (0..header.len()).filter(|&k| test(&header[k])).collect::<Vec<_>>()[..] {
+                [] => {}
+                [only] => return Ok(only),
+                [first, second, ..] => {
+                    let (first, second) = (first + 1, second + 1);
+                    let problem = format!("`{name}` could be column {first} or {second}, so give its position");
+                    return Err(self.column_error(problem));
+                }
+            }
+        }
+        name.parse().ok().and_then(position).ok_or_else(|| {
+            let names = self.names();
+            let hint = nearest(name, names.iter().map(String::as_str));
+            let hint = hint.map_or(String::new(), |near| format!(" (did you mean `{near}`?)"));
+            self.column_error(format!("there is no column `{name}`{hint}"))
+        })
+    }
+
+    /// Each column's header, or `column 3` where it has none.
+    pub fn names(&self) -> Vec<String> {
+        let name = |k: usize| self.layout.headers.first().map(|names| names[k].clone()).filter(|name| !name.is_empty());
+        (0..self.layout.width).map(|k| name(k).unwrap_or_else(|| format!("column {}", k + 1))).collect()
+    }
+
+    /// The columns that hold something, without the row labels of R and pandas.
+    pub fn content(&self) -> std::ops::Range<usize> {
+        usize::from(self.layout.indexed)..self.used_width()
+    }
+
+    /// Gives the roles that are not yet taken to the `free` columns, if they can be shared out in only one way.
+    ///
+    /// The first are x and y, and one more is the error bar if its header says so.
+    pub fn roles(&self, x: Option<usize>, y: Option<usize>, free: &[usize]) -> Result<Roles, TableError> {
+        let (names, mut free) = (self.names(), free.to_vec());
+        if free.len() >= 2 && words(&names[free[0]]) == ["y"] && words(&names[free[1]]) == ["x"] {
+            free.swap(0, 1);
+        }
+        let mut free = free.into_iter();
+        let (guessed_y, x) = (y.is_none(), x.or_else(|| free.next()));
+        match (x, y.or_else(|| free.next()), free.next(), free.next()) {
+            // Row labels beside a value and its error bar may well be the x.
+            (Some(x), Some(y), None, _) if !(guessed_y && self.layout.indexed && names_an_error(&names[y], &names[x])) => {
+                Ok(Roles { x, y, err: None })
+            }
+            (Some(x), Some(y), Some(err), None) if names_an_error(&names[err], &names[y]) => {
+                Ok(Roles { x, y, err: Some(err) })
+            }
+            _ => Err(self.column_error("say which columns to fit, with --x and --y or `data.x` and `data.y`".into())),
+        }
+    }
+
+    fn column_error(&self, problem: String) -> TableError {
+        const LISTED: usize = 40;
+        let names = self.names();
+        let listed: Vec<String> =
+            names.iter().take(LISTED).enumerate().map(|(k, name)| format!("{} `{name}`", k + 1)).collect();
+        let more = if names.len() > LISTED { ", …" } else { "" };
+        TableError(format!("{}: {problem}. Its columns are {}{more}", self.name(), listed.join(", ")))
+    }
+}
