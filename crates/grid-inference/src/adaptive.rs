@@ -52,10 +52,10 @@ impl Integrator for AdaptiveGrid {
                 taken: &floods,
                 log_elsewhere: log_found,
                 // About 0.1% of the mass is left out, or up to 3% for a model that hardly counts.
-                negligible: 1e-3 * 0.25f64.powi(dimension) * (0.1 / share).clamp(1.0, 30.0),
-                max_nodes: 2000 * 3usize.pow(dimension as u32),
+                negligible: crate::knob("NG", 1e-3) * 0.25f64.powi(dimension) * (0.1 / share).clamp(1.0, 30.0),
+                max_nodes: crate::knob("MN", 2000.0) as usize * 3usize.pow(dimension as u32),
             };
-            let mut flood = Flood::new(peak, 3.3);
+            let mut flood = Flood::new(peak, density.guides(), share);
             let (lattice, fine) = resolve(&mut flood, density, &peaks, &limits);
             log_found = log_sum_exp(lattice.log_masses().chain([log_found]));
             resolved &= fine || log_sum_exp(lattice.log_masses()) + share.ln() < log_found - 4.0;

@@ -4,14 +4,18 @@ use ndarray::{Array1, Array2, ArrayView1};
 use rustc_hash::FxHashMap;
 
 use crate::lattice::{ABSENT, Lattice};
-use crate::{LogDensity, Peak, Score, log_sum_exp};
+use crate::{Guide, LogDensity, Peak, Score, log_sum_exp};
 
 pub(crate) const MAX_DIMENSION: usize = 4;
 /// A node's place, in fractions of the first step, so that a finer or coarser lattice reuses evaluations.
 type Key = [i32; MAX_DIMENSION];
 const FIRST_STRIDE: i32 = 32;
-/// The first step, in standard deviations. On a Gaussian the trapezoid rule's error is then 1e-5.
-const SPACING: f64 = 1.25;
+/// The first step for each dimension, in standard deviations. At 1.25 a Gaussian's mass is right to 1e-5.
+const SPACING: [f64; MAX_DIMENSION] = [0.5, 0.8, 1.25, 1.25];
+/// The longest step along a rugged coordinate. The curve changes with a scale even where the density does not.
+const RUGGED_STEP: f64 = 0.5;
+/// The first nodes reach this many standard deviations from the peak.
+const SEEDED: f64 = 3.3;
 /// No direction is taken to be wider than this, since a flat top says nothing of the slopes beside it.
 const WIDEST: f64 = 0.8;
 
@@ -38,17 +42,23 @@ pub(crate) struct Limits<'a> {
 
 impl Flood {
     /// A lattice along the peak's curvature, seeded with the nodes that a Gaussian would need.
-    pub fn new(peak: &Peak, radius: f64) -> Self {
+    pub fn new(peak: &Peak, guides: &[Guide], share: f64) -> Self {
         let dimension = peak.at.len();
-        let reach = (radius / SPACING) as i32;
+        let root = peak.root(WIDEST);
+        // Each axis's step, in standard deviations.
+        let spacing = |axis: usize| {
+            let longest = if guides[axis].rugged { crate::knob("RS", RUGGED_STEP) * (0.2 / share).powf(0.25).clamp(1.0, 2.0) } else { crate::knob("OS", 0.6) };
+            (crate::knob("SP", 1.0) * SPACING[dimension - 1]).min(longest / root[(axis, axis)])
+        };
         let mut keys = vec![Key::default()];
         for axis in 0..dimension {
+            let reach = (SEEDED / spacing(axis)) as i32;
             let spread = |key: Key| (-reach..=reach).map(move |step| moved(key, axis, step * FIRST_STRIDE));
             keys = keys.into_iter().flat_map(spread).collect();
         }
-        let length = |key: &Key| key.iter().map(|&k| f64::from(k / FIRST_STRIDE).powi(2)).sum::<f64>().sqrt();
-        keys.retain(|key| length(key) * SPACING <= radius);
-        let unit = peak.root(WIDEST) * (SPACING / f64::from(FIRST_STRIDE));
+        let part = |key: &Key, axis: usize| (f64::from(key[axis] / FIRST_STRIDE) * spacing(axis)).powi(2);
+        keys.retain(|key| (0..dimension).map(|axis| part(key, axis)).sum::<f64>() <= SEEDED * SEEDED);
+        let unit = &root * &Array1::from_shape_fn(dimension, |axis| spacing(axis) / f64::from(FIRST_STRIDE));
         let (known, index) = Default::default();
         Self { origin: peak.at.clone(), unit, stride: [FIRST_STRIDE; MAX_DIMENSION], known, keys, index }
     }

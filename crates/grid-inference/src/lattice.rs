@@ -90,7 +90,7 @@ pub(crate) fn posterior(method: &'static str, lattices: &[Lattice], share: f64) 
     Some(posterior)
 }
 
-/// Spreads samples over the cells in proportion to their mass, so that quantiles do not snap to nodes.
+/// Spreads samples over the cells, so that quantiles do not snap to nodes. The tails get more than their share.
 fn samples(lattices: &[Lattice], nodes: &Weighted, count: usize) -> Weighted {
     let dimension = nodes.points.ncols();
     let sequence = Sequence::new(dimension);
@@ -98,13 +98,16 @@ fn samples(lattices: &[Lattice], nodes: &Weighted, count: usize) -> Weighted {
     let cells =
         lattices.iter().flat_map(|lattice| (0..lattice.scores.len()).map(move |node| (lattice, node)));
     let mut due = 0.5;
+    let total: f64 = nodes.weights.iter().map(|weight| weight.sqrt()).sum();
     for ((lattice, node), weight) in cells.zip(&nodes.weights) {
-        due += weight * count as f64;
+        let expected = weight.sqrt() / total * count as f64;
+        due += expected;
+        let each = weight / if expected > 1.0 { due.floor() } else { expected };
         while due >= 1.0 {
             due -= 1.0;
             let index = weights.len();
             points.extend(lattice.points.row(node));
-            weights.push(lattice.scatter(
+            weights.push(each * lattice.scatter(
                 node,
                 |axis| sequence.at(index, axis),
                 &mut points[index * dimension..],

@@ -27,3 +27,4 @@ pub use integrator::{Context, Integrator, integrate_all};
 pub use marginal::Marginal;
 pub use peaks::{find_peaks, peaks_near};
 pub use posterior::{Mode, Posterior, Weighted, log_sum_exp};
+fn knob(n: &str, d: f64) -> f64 { std::env::var(n).map_or(d, |v| v.parse().unwrap()) }

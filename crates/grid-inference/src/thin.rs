@@ -9,26 +9,49 @@ use ndarray::Array2;
 
 use crate::{Posterior, Weighted};
 
+/// The most parts that a mode is cut into.
+const MOST_STRATA: f64 = 8.0;
+/// Powers of each hyperparameter whose means are kept as well. Far from the data, a variance is one of them.
+const POWERS: [f64; 2] = [1.0, 2.0];
+
 impl Posterior {
     /// A few nodes with new weights. `share` is the model's probability, which sets how many it deserves.
     pub fn thin(&self, share: f64) -> Vec<(usize, f64)> {
+        if std::env::var("NOTHIN").is_ok() { return self.nodes.weights.iter().copied().enumerate().filter(|w| w.1 > 1e-9).collect(); }
         let mut kept = Vec::new();
         for (rank, mode) in self.modes.iter().enumerate() {
-            let most = match share * mode.probability {
-                0.15.. => 36,
-                0.02.. => 21,
-                0.002.. => 10,
+            let probability = share * mode.probability;
+            let most = match probability {
+                0.05.. => 21,
+                0.005.. => 10,
                 2e-5.. => 4,
                 _ => continue,
             };
             let counts = |&node: &usize| {
-                self.mode_of[node] == rank && self.nodes.weights[node] > 1e-9 * mode.probability
+                self.mode_of[node] == rank && self.nodes.weights[node] > 1e-7 * mode.probability
             };
-            let rows: Vec<usize> = (0..self.mode_of.len()).filter(counts).collect();
-            let chosen = recombine(&self.nodes.select(&rows), most);
-            kept.extend(chosen.into_iter().map(|(row, weight)| (rows[row], weight * mode.probability)));
+            let mut rows: Vec<usize> = (0..self.mode_of.len()).filter(counts).collect();
+            // Over a wide posterior no one polynomial follows the predictions, so it is treated in parts.
+            let width = self.nodes.select(&rows).moments().1.diag().sum().sqrt();
+            let strata = (6.0 * width * probability).round().clamp(1.0, MOST_STRATA) as usize;
+            self.thin_strata(&mut rows, strata, most, &mut kept);
         }
         kept
+    }
+
+    /// Splits `rows` across their widest coordinate until there are `strata` parts, and thins each.
+    fn thin_strata(&self, rows: &mut [usize], strata: usize, most: usize, kept: &mut Vec<(usize, f64)>) {
+        let set = self.nodes.select(rows);
+        if strata == 1 || rows.len() < 2 * most {
+            let mass: f64 = rows.iter().map(|&row| self.nodes.weights[row]).sum();
+            return kept.extend(recombine(&set, most).into_iter().map(|(k, weight)| (rows[k], weight * mass)));
+        }
+        let variances = set.moments().1.into_diag();
+        let widest = (0..variances.len()).max_by(|&a, &b| variances[a].total_cmp(&variances[b])).unwrap_or(0);
+        rows.sort_by(|&a, &b| self.nodes.points[(a, widest)].total_cmp(&self.nodes.points[(b, widest)]));
+        let (lower, upper) = rows.split_at_mut(rows.len() * (strata / 2) / strata);
+        self.thin_strata(lower, strata / 2, most, kept);
+        self.thin_strata(upper, strata - strata / 2, most, kept);
     }
 }
 
@@ -57,7 +80,7 @@ fn recombine(set: &Weighted, most: usize) -> Vec<(usize, f64)> {
     alive
 }
 
-/// Monomials of the whitened coordinates, a row for each point.
+/// Monomials of the whitened coordinates, then [`POWERS`], a row for each point.
 fn features(set: &Weighted, most: usize) -> Array2<f64> {
     let (mean, covariance) = set.moments();
     let dimension = mean.len();
@@ -67,14 +90,8 @@ fn features(set: &Weighted, most: usize) -> Array2<f64> {
     });
     // Squashing keeps far tails from deciding the high moments.
     let coordinates = (&set.points - &mean).dot(&whitening).mapv(|z| z / (4.0 + 0.25 * z * z).sqrt());
-    // Predictions hardly change across a posterior this narrow.
-    let highest = if spread < 0.1 {
-        1
-    } else if spread < 0.3 {
-        2
-    } else {
-        8
-    };
+    // Predictions hardly change across a very narrow posterior.
+    let highest = if spread < 0.02 { 2 } else { 9 };
     // Each monomial is an earlier one times a coordinate.
     let mut recipes = vec![(0, 0)];
     let mut previous = 0..1;
@@ -82,13 +99,19 @@ fn features(set: &Weighted, most: usize) -> Array2<f64> {
         let next: Vec<_> = previous
             .flat_map(|parent| (recipes[parent].1..dimension).map(move |axis| (parent, axis)))
             .collect();
-        if recipes.len() + next.len() > most && degree > if most > 30 { 2 } else { 1 } {
+        if recipes.len() + next.len() > most && degree > if most > 20 { 2 } else { 1 } {
             break;
         }
         previous = recipes.len()..recipes.len() + next.len();
         recipes.extend(next);
     }
-    let mut features = Array2::ones((set.weights.len(), recipes.len()));
+    let powers = if spread > 0.5 && most > 4 { &POWERS[..] } else { &[] };
+    let mut features = Array2::ones((set.weights.len(), recipes.len() + powers.len() * dimension));
+    for (k, mut column) in features.columns_mut().into_iter().skip(recipes.len()).enumerate() {
+        let (power, axis) = (powers[k / dimension], k % dimension);
+        column.assign(&set.points.column(axis).mapv(|x| (power * (x - mean[axis])).min(20.0).exp()));
+        column /= column.dot(&ndarray::aview1(&set.weights));
+    }
     for (mut row, point) in features.rows_mut().into_iter().zip(coordinates.rows()) {
         for (k, &(parent, axis)) in recipes.iter().enumerate().skip(1) {
             row[k] = row[parent] * point[axis];

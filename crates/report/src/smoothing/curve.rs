@@ -71,6 +71,7 @@ fn line(data: &Data, shown: &Drawn) -> Panel {
     extent.extend(sample.iter().map(|(_, y)| y));
     let (radius, opacity) = if sample.len() > 400 { (1.25, 0.45) } else { (2.25, 0.8) };
     let label = if stride > 1 { format!("1 in {stride} of the data") } else { "data".into() };
+    marks.push(fitted.remove(0));
     marks.push(Mark::new(Shape::Dots(sample), INK, radius).faded(opacity).labelled(&label));
     if let Some(map) = &curve.joint_map {
         extent.extend(map);

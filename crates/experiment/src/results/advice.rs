@@ -1,0 +1,113 @@
+//! What a fit found and what to beware of, in plain words.
+
+use super::Summary;
+use super::marginals::Pooled;
+use crate::config::Choice;
+use crate::fit::coordinates::Map;
+use crate::fit::fixed_grid;
+use crate::model::Kind;
+use crate::{Fit, figures};
+
+/// A grid that leaves out more of the posterior than this is reported.
+const CUT_OFF: f64 = 0.005;
+/// A posterior that keeps more of its prior's width than this is hardly constrained.
+const UNCONSTRAINED: f64 = 0.7;
+
+pub(super) fn finding(fit: &Fit, summary: &Summary) -> String {
+    let Some((best, probability)) = summary.kernels.iter().max_by(|a, b| a.1.total_cmp(b.1)) else {
+        return format!("Every value of {} is {}, so the curve is that constant.", fit.data.output, fit.data.dataset.y[0]);
+    };
+    let kernel = match (summary.kernels.len(), probability) {
+        (1, _) => format!("The kernel is {best}."),
+        (_, 0.9..) => format!("The data clearly favour the {best} kernel ({}).", figures::percent(*probability)),
+        _ => format!("The curve averages over kernels, led by {best} ({}).", figures::percent(*probability)),
+    };
+    let describe = |name: &str, words: &str| {
+        let statistics = summary.hyperparameters.get(name)?;
+        let [low, middle, high] = figures::interval(statistics.q025, statistics.median, statistics.q975);
+        Some(format!("{words} {middle} (95% interval {low} to {high})"))
+    };
+    let noise = if fit.data.dataset.err.is_some() { "scatter beyond the error bars is" } else { "noise is" };
+    let parts = [("kernel.period", "period is"), ("kernel.scale", "scale is"), ("likelihood.noise", noise)];
+    let parts: Vec<String> = parts.iter().filter_map(|(name, words)| describe(name, words)).collect();
+    if parts.is_empty() { kernel } else { format!("{kernel} The {}.", parts.join(", and the ")) }
+}
+
+pub(super) fn warnings(fit: &Fit, pooled: &[Pooled]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    match fit.data.skipped {
+        0 => {}
+        1 => warnings.push("1 row has a missing value and was skipped.".into()),
+        rows => warnings.push(format!("{rows} rows have a missing value and were skipped.")),
+    }
+    for member in fit.members.iter().filter(|member| member.posterior.is_none()) {
+        warnings.push(format!("No likelihood could be computed for {}, so it has no weight.", member.name()));
+    }
+    for (_, _, posterior) in fit.weighed().filter(|(_, member, _)| member.probability > 0.01) {
+        let new: Vec<String> = posterior.warnings.iter().filter(|text| !warnings.contains(text)).cloned().collect();
+        warnings.extend(new);
+    }
+    for parameter in pooled {
+        warnings.extend(grid_faults(parameter));
+        warnings.extend(unconstrained(parameter));
+        warnings.extend(parameter.peak_share.map(|share| {
+            let (name, share) = (&parameter.name, figures::percent(share));
+            format!("`{name}` has several peaks. Its statistics describe the highest, which holds {share}: see the modes.")
+        }));
+    }
+    warnings.extend(noise_floor(fit, pooled));
+    warnings
+}
+
+fn unconstrained(parameter: &Pooled) -> Option<String> {
+    let (marginal, prior) = (&parameter.marginal, parameter.prior());
+    let (low, high) = (marginal.quantile(0.16).exp(), marginal.quantile(0.84).exp());
+    let is_unconstrained = prior.cdf(high) - prior.cdf(low) > UNCONSTRAINED * 0.68;
+    is_unconstrained.then(|| {
+        format!("The data hardly constrain `{}`: its posterior is nearly as wide as its prior.", parameter.name)
+    })
+}
+
+fn grid_faults(parameter: &Pooled) -> Vec<String> {
+    let (member, _, axis) = parameter.main();
+    let Map::Grid(grid) = member.model.coordinates.axes[axis].map else { return Vec::new() };
+    let (mut losses, mut total, mut largest) = ([0.0; 2], 0.0, 0.0);
+    for (member, posterior, axis) in parameter.holders() {
+        let grid = fixed_grid(&member.model);
+        let edges = grid.edge_losses(posterior, axis);
+        losses = [0, 1].map(|end| losses[end] + member.probability * edges[end].fraction);
+        largest += member.probability * grid.marginal(posterior, axis).into_iter().fold(0.0, f64::max) * grid.0[axis].step();
+        total += member.probability;
+    }
+    let (name, (least, most)) = (&parameter.name, parameter.prior().support());
+    let ends = [grid.value(grid.steps.from), grid.value(grid.steps.to)];
+    let prior_goes_on = [ends[0] > least * (1.0 + 1e-6), ends[1] < most * (1.0 - 1e-6)];
+    let cut = (0..2).filter(|&end| prior_goes_on[end] && losses[end] > CUT_OFF * total).map(|end| {
+        let (side, share) = (["below", "above"][end], figures::percent(losses[end] / total));
+        let amount = if losses[end] > 0.4 * total { "much".into() } else { format!("about {share}") };
+        format!("The grid cuts off {amount} of the posterior, at `{name}` {side} {}. Widen it.", figures::rounded(ends[end], 3))
+    });
+    let coarse = format!("The grid is too coarse for `{name}`: one of its values holds most of the posterior. Add points.");
+    cut.chain((largest > 0.6 * total).then_some(coarse)).collect()
+}
+
+fn noise_floor(fit: &Fit, pooled: &[Pooled]) -> Option<String> {
+    let dataset = &fit.data.dataset;
+    let noise = match &fit.config.noise {
+        Some(Choice::Fixed(noise)) => *noise,
+        _ => pooled.iter().find(|parameter| parameter.kind() == Kind::Noise)?.statistics.q025 / 2.0,
+    };
+    let err = dataset.err.as_ref().map_or(0.0, |err| err.iter().copied().fold(f64::INFINITY, f64::min));
+    (noise.hypot(err) < dataset.noise_floor()).then(|| {
+        let floor = figures::rounded(dataset.noise_floor(), 2);
+        format!("The noise reached its floor of {floor}, a millionth of the data's spread, so those data count as exact.")
+    })
+}
+
+pub(super) fn no_draws(points: usize, most: usize) -> String {
+    format!("There are no draws: this solver makes them at up to {most} points, and {points} were asked for.")
+}
+
+pub(super) fn coarse_curve(points: usize) -> String {
+    format!("The curve has more detail than its {points} default points show. Set `predict.grid` to look closer.")
+}

@@ -1,0 +1,155 @@
+//! The contents of `summary.json`.
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+
+use super::{Drawn, advice};
+use crate::{FORMAT, Fit};
+use crate::fit::Place;
+
+/// One hyperparameter's posterior.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct Statistics {
+    pub mean: f64,
+    pub sd: f64,
+    /// The value at the peak of the most probable mode.
+    pub mode: f64,
+    pub q025: f64,
+    pub q16: f64,
+    pub median: f64,
+    pub q84: f64,
+    pub q975: f64,
+}
+
+/// A hill of the posterior.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Mode {
+    /// Its share of the whole posterior.
+    pub probability: f64,
+    /// The kernel that it belongs to.
+    pub kernel: String,
+    /// The free hyperparameters at its peak.
+    pub at: IndexMap<String, f64>,
+}
+
+/// How close the estimates come to the function that simulated data came from.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Accuracy {
+    /// The root mean square error of each estimate, at the predicted points.
+    pub rmse: IndexMap<&'static str, f64>,
+    /// The share of those points at which the 95% band holds the truth.
+    pub coverage: f64,
+}
+
+/// Where the time went.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct Seconds {
+    pub read: f64,
+    pub inference: f64,
+    pub predict: f64,
+    pub write: f64,
+}
+
+/// The numbers that describe a fit.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Summary {
+    /// The version of the run folder's format.
+    pub format: u32,
+    /// The number of rows fitted.
+    pub n: usize,
+    /// The number of rows with a missing value.
+    pub rows_skipped: usize,
+    /// The integrators that were used.
+    pub method: String,
+    /// The solvers that were used.
+    pub solver: String,
+    /// The number of likelihoods computed.
+    pub evaluations: usize,
+    /// The log probability of the data. `None` for a constant y.
+    pub log_evidence: Option<f64>,
+    /// Each kernel's probability.
+    pub kernels: IndexMap<String, f64>,
+    /// Each kernel's solver.
+    pub solvers: IndexMap<String, &'static str>,
+    /// Each free hyperparameter's posterior.
+    pub hyperparameters: IndexMap<String, Statistics>,
+    /// The hills of the posterior, most probable first.
+    pub modes: Vec<Mode>,
+    /// The free hyperparameters at the joint maximum, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub joint_map: Option<IndexMap<String, f64>>,
+    /// The errors of the estimates, for simulated data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<Accuracy>,
+    /// The figures by which to judge the method, for the most probable kernel that has any.
+    pub diagnostics: IndexMap<&'static str, f64>,
+    /// What was found, in a sentence or two.
+    pub finding: String,
+    /// What to beware of, in plain words.
+    pub warnings: Vec<String>,
+    /// Where the time went.
+    pub seconds: Seconds,
+}
+
+impl Fit {
+    /// The numbers that describe it.
+    pub fn summary(&self) -> Summary {
+        let joined = |names: IndexSet<&str>| match names.len() {
+            0 => "none".to_string(),
+            _ => names.into_iter().collect::<Vec<_>>().join(", "),
+        };
+        let free = |place: &Place| {
+            let candidate = self.members[place.member].model.candidate();
+            candidate.free().map(|k| (candidate.parameters[k].name(), place.setting[k])).collect()
+        };
+        let mode = |(place, probability): &(Place, f64)| Mode {
+            probability: *probability,
+            kernel: self.members[place.member].name().into(),
+            at: free(place),
+        };
+        let mut ranked: Vec<_> = self.weighed().filter(|(_, member, _)| member.probability > 0.01).collect();
+        ranked.sort_by(|a, b| b.1.probability.total_cmp(&a.1.probability));
+        let diagnosed = ranked.iter().find(|(_, _, posterior)| !posterior.diagnostics.is_empty());
+        let pooled = self.pooled();
+        let mut summary = Summary {
+            format: FORMAT,
+            n: self.data.dataset.count(),
+            rows_skipped: self.data.skipped,
+            method: joined(ranked.iter().map(|(_, _, posterior)| posterior.method).collect()),
+            solver: joined(self.members.iter().map(|member| member.model.process.solver()).collect()),
+            evaluations: self.screening + self.members.iter().map(|member| member.model.evaluations()).sum::<usize>(),
+            log_evidence: self.log_evidence,
+            kernels: self.members.iter().map(|member| (member.name().into(), member.probability)).collect(),
+            solvers: self.members.iter().map(|member| (member.name().into(), member.model.process.solver())).collect(),
+            hyperparameters: pooled.iter().map(|pooled| (pooled.name.clone(), pooled.statistics)).collect(),
+            modes: self.modes.iter().map(mode).collect(),
+            joint_map: self.joint_map.as_ref().map(free),
+            accuracy: None,
+            diagnostics: diagnosed.iter().flat_map(|(_, _, posterior)| posterior.diagnostics.clone()).collect(),
+            finding: String::new(),
+            warnings: advice::warnings(self, &pooled),
+            seconds: Seconds::default(),
+        };
+        summary.finding = advice::finding(self, &summary);
+        summary
+    }
+}
+
+impl Accuracy {
+    pub(super) fn of(Drawn { curve, draws }: &Drawn) -> Option<Self> {
+        let truth = curve.truth.as_ref()?;
+        let known: Vec<usize> = (0..truth.len()).filter(|&k| truth[k].is_finite()).collect();
+        let average = |value: &dyn Fn(usize) -> f64| known.iter().map(|&k| value(k)).sum::<f64>() / known.len() as f64;
+        let squared_error = |estimate: &dyn Fn(usize) -> f64| average(&|k| (estimate(k) - truth[k]).powi(2));
+        let mut rmse = IndexMap::from([("mean", squared_error(&|k| curve.function[k].mean).sqrt())]);
+        if draws.ncols() > 0 {
+            let total: f64 = draws.columns().into_iter().map(|draw| squared_error(&|k| draw[k])).sum();
+            rmse.insert("draws", (total / draws.ncols() as f64).sqrt());
+        }
+        rmse.extend(curve.joint_map.as_ref().map(|map| ("joint_map", squared_error(&|k| map[k]).sqrt())));
+        let coverage = average(&|k| f64::from((curve.function[k].q025..=curve.function[k].q975).contains(&truth[k])));
+        (!known.is_empty()).then_some(Self { rmse, coverage })
+    }
+}
