@@ -41,7 +41,9 @@ pub use predict::Curve;
 pub use predict::targets::Layout;
 pub use progress::Progress;
 pub use registry::Registry;
-pub use results::{Accuracy, Density, Drawn, Mode, Seconds, SettingRow, Settings, Smoothing, Statistics, Summary};
+pub use results::{
+    Accuracy, Density, Drawn, Mode, Seconds, SettingRow, Settings, Smoothing, Statistics, Summary,
+};
 pub use run::{Outcome, PIPED_DATA, Run, run};
 pub use sweep::{Estimate, Sweep, Trial};
 

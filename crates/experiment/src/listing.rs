@@ -32,11 +32,13 @@ impl Registry {
         let item = |name, keys: &[&'static str], about| Listed { name, keys: keys.to_vec(), about };
         let kernels = kernel::members(self).into_iter().map(|member| {
             let keys = member.kind.parameters.iter().map(|parameter| parameter.name);
-            let keys: Vec<_> = ["amplitude"].into_iter().chain(keys).chain(member.slow.map(|_| SLOW)).collect();
+            let keys: Vec<_> =
+                ["amplitude"].into_iter().chain(keys).chain(member.slow.map(|_| SLOW)).collect();
             let sum = "fast structure on a slow trend: matern32 plus matern52";
             item(member.name, &keys, if member.slow.is_some() { sum } else { member.kind.about })
         });
-        let methods = self.integrators.iter().map(|integrator| item(integrator.name(), &[], integrator.about()));
+        let methods =
+            self.integrators.iter().map(|integrator| item(integrator.name(), &[], integrator.about()));
         let grid = item("grid", &["inference.grid"], "every setting of a grid that you lay out");
         let solvers = SolverChoice::ALL.map(|(name, choice)| item(name, &[], choice.about()));
         let listing = |title, items| Listing { title, items };
@@ -53,7 +55,10 @@ impl Registry {
                 "Backends (inference.backend)",
                 linalg_core::backends().iter().map(|backend| item(backend.name(), &[], "")).collect(),
             ),
-            listing("Test functions (data.simulate.function)", FUNCTIONS.map(|(name, _)| item(name, &[], "")).to_vec()),
+            listing(
+                "Test functions (data.simulate.function)",
+                FUNCTIONS.map(|(name, _)| item(name, &[], "")).to_vec(),
+            ),
         ]
     }
 }

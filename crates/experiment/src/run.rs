@@ -11,7 +11,9 @@ use toml::Value;
 use crate::config::choice::level_to_toml;
 use crate::config::resolved::Resolved;
 use crate::config::{Axis, Choice, DataConfig, Section, TargetConfig};
-use crate::{Config, Data, Error, MeanVariance, PriorDraws, Progress, Registry, Result, Smoothing, Source, Sweep};
+use crate::{
+    Config, Data, Error, MeanVariance, PriorDraws, Progress, Registry, Result, Smoothing, Source, Sweep,
+};
 
 /// The name under which a run's folder keeps data that came through standard input.
 pub const PIPED_DATA: &str = "data.csv";
@@ -67,7 +69,10 @@ pub fn run(source: Source, registry: &Registry, progress: &dyn Progress) -> Resu
         Task::PriorDraws => Outcome::PriorDraws(PriorDraws::run(&source, registry, &mut resolved)?),
         Task::Smooth => {
             for table in ["data", "predict"] {
-                let Some(file) = root.section(table)?.read("file", |entry| Ok(source.path(entry.text()?)))? else { continue };
+                let Some(file) = root.section(table)?.read("file", |entry| Ok(source.path(entry.text()?)))?
+                else {
+                    continue;
+                };
                 if table == "data" && file == Path::new("-") {
                     piped = Some(read_standard_input()?);
                     resolved.set(&["data", "file"], PIPED_DATA.into());
@@ -90,7 +95,12 @@ fn read_standard_input() -> Result<Vec<u8>> {
     read.map(|_| bytes).map_err(|error| Error::Input(format!("cannot read standard input: {error}")))
 }
 
-fn smooth(config: Config, piped: Option<&[u8]>, resolved: &mut Resolved, progress: &dyn Progress) -> Result<Outcome> {
+fn smooth(
+    config: Config,
+    piped: Option<&[u8]>,
+    resolved: &mut Resolved,
+    progress: &dyn Progress,
+) -> Result<Outcome> {
     progress.stage("reading");
     let start = Instant::now();
     let (data, columns) = Data::load(&config, piped)?;
@@ -121,7 +131,8 @@ fn write_defaults(smoothing: &Smoothing, resolved: &mut Resolved) {
         // A default that differs between kernels has no one value to write.
         let mut defaults: IndexMap<&[String], Option<&Choice>> = IndexMap::new();
         for parameter in members.iter().flat_map(|member| &member.model.candidate().parameters) {
-            let shared = defaults.entry(&parameter.path).or_insert(parameter.is_default.then_some(&parameter.choice));
+            let shared =
+                defaults.entry(&parameter.path).or_insert(parameter.is_default.then_some(&parameter.choice));
             shared.take_if(|choice| **choice != parameter.choice);
         }
         for (path, choice) in defaults.into_iter().filter_map(|(path, choice)| Some((path, choice?))) {
@@ -129,14 +140,21 @@ fn write_defaults(smoothing: &Smoothing, resolved: &mut Resolved) {
         }
     }
     let inference = &config.inference;
-    let solver = SolverChoice::ALL.iter().find(|(_, choice)| *choice == inference.solver).map_or("auto", |(name, _)| name);
+    let solver = SolverChoice::ALL
+        .iter()
+        .find(|(_, choice)| *choice == inference.solver)
+        .map_or("auto", |(name, _)| name);
     resolved.fill(&["inference", "method"], inference.method.name());
     resolved.fill(&["inference", "solver"], solver);
     resolved.fill(&["inference", "backend"], inference.backend.name());
     resolved.fill(&["inference", "joint_map"], inference.joint_map);
     resolved.fill(&["inference", "seed"], inference.seed as i64);
     if let (TargetConfig::Default, Some(axes)) = (&config.predict.targets, &smoothing.default_grid) {
-        let grid = if let [axis] = axes[..] { axis.to_toml() } else { Value::Array(axes.iter().map(Axis::to_toml).collect()) };
+        let grid = if let [axis] = axes[..] {
+            axis.to_toml()
+        } else {
+            Value::Array(axes.iter().map(Axis::to_toml).collect())
+        };
         resolved.fill(&["predict", "grid"], grid);
     }
     resolved.fill(&["predict", "draws"], config.predict.draws as i64);

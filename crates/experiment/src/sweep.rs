@@ -43,15 +43,25 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    pub(crate) fn run(source: &Source, registry: &Registry, piped: Option<&[u8]>, progress: &dyn Progress) -> Result<Self> {
+    pub(crate) fn run(
+        source: &Source,
+        registry: &Registry,
+        piped: Option<&[u8]>,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let section = Section::root(source).section("sweep")?;
         let repeats = section.read("repeats", |entry| entry.count(1, MAX_REPEATS))?.unwrap_or(1);
         let mut lists = section.flattened(&|_| false)?;
         lists.retain(|(key, _)| key != "repeats");
         let combinations = combinations(source, &section, &lists)?;
-        let configs = combinations.iter().map(|(_, source)| Config::new(source.clone(), registry)).collect::<Result<Vec<_>>>()?;
+        let configs = combinations
+            .iter()
+            .map(|(_, source)| Config::new(source.clone(), registry))
+            .collect::<Result<Vec<_>>>()?;
         if repeats > 1 && !configs.iter().all(|config| matches!(config.data, DataConfig::Simulate(_))) {
-            return Err(source.fault("sweep.repeats", "repeats need fresh data, so they need `data.simulate`"));
+            return Err(
+                source.fault("sweep.repeats", "repeats need fresh data, so they need `data.simulate`")
+            );
         }
         let mut trials = Vec::new();
         // Fits take turns, each on every thread, so that their times can be compared.
@@ -72,7 +82,11 @@ impl Sweep {
     }
 }
 
-fn combinations(source: &Source, section: &Section, lists: &[(String, Entry)]) -> Result<Vec<(Vec<String>, Source)>> {
+fn combinations(
+    source: &Source,
+    section: &Section,
+    lists: &[(String, Entry)],
+) -> Result<Vec<(Vec<String>, Source)>> {
     let mut base = source.clone();
     base.table.remove("sweep");
     let mut combinations = vec![(Vec::new(), base)];
@@ -103,14 +117,20 @@ fn measure(mut config: Config, repeat: u64, piped: Option<&[u8]>) -> Result<Inde
     }
     config.predict.draws = 0;
     let (data, start) = (Data::load(&config, piped)?.0, Instant::now());
-    let Summary { log_evidence, hyperparameters, evaluations, accuracy, .. } = Smoothing::new(config, data, &())?.summary;
+    let Summary { log_evidence, hyperparameters, evaluations, accuracy, .. } =
+        Smoothing::new(config, data, &())?.summary;
     let mut measures = IndexMap::new();
     measures.extend(log_evidence.map(|evidence| ("log_evidence".to_string(), evidence)));
     if let Some(accuracy) = accuracy {
         measures.extend([("rmse".into(), accuracy.rmse["mean"]), ("coverage".into(), accuracy.coverage)]);
     }
-    measures.extend([("evaluations".into(), evaluations as f64), ("seconds".into(), start.elapsed().as_secs_f64())]);
-    measures.extend(hyperparameters.into_iter().map(|(name, statistics)| (format!("{name}.median"), statistics.median)));
+    measures.extend([
+        ("evaluations".into(), evaluations as f64),
+        ("seconds".into(), start.elapsed().as_secs_f64()),
+    ]);
+    measures.extend(
+        hyperparameters.into_iter().map(|(name, statistics)| (format!("{name}.median"), statistics.median)),
+    );
     Ok(measures)
 }
 

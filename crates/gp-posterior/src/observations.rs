@@ -62,6 +62,11 @@ impl Observations {
         (extra + known).max(extra.constant(self.floor))
     }
 
+    /// Whether the floor, and not this level of noise, sets a row's variance.
+    pub fn is_floored(&self, row: usize, noise: f64) -> bool {
+        self.variance(row, noise * noise) <= self.floor
+    }
+
     pub fn split(&self, noise: f64) -> NoiseSplit {
         match self.errors {
             Some(_) => NoiseSplit { shape: Some(noise), multiple: 1.0 },

@@ -8,7 +8,7 @@ use linalg_core::Backend;
 use ndarray::{Array2, ArrayView2};
 
 use crate::observations::Observations;
-use crate::solver::{Conditional, Normals, Solver, Spread};
+use crate::solver::{Conditional, Gradient, Normals, Solver, Spread};
 use crate::{Dataset, Field, SolverChoice, SolverError, choice, packed};
 
 /// The constant that the function varies around: normal with this mean and spread, or fixed if `sigma` is zero.
@@ -74,6 +74,8 @@ pub struct Process {
     amplitudes: Vec<usize>,
     centre: f64,
     unit: f64,
+    /// n·ln(2π), and the change to the user's units.
+    log_constant: f64,
 }
 
 impl Process {
@@ -90,7 +92,8 @@ impl Process {
         columns.push(dataset.y.iter().map(|y| (y - centre) / unit).collect());
         let data = Arc::new(Observations::new(dataset.clone(), columns));
         let solver = choice::build(model, data.clone())?;
-        Ok(Self { solver, data, terms, amplitudes: model.kernel.amplitudes(), centre, unit })
+        let log_constant = data.count() as f64 * (TAU.ln() + 2.0 * unit.ln());
+        Ok(Self { solver, data, terms, amplitudes: model.kernel.amplitudes(), centre, unit, log_constant })
     }
 
     /// The name of the solver in use.
@@ -121,58 +124,97 @@ impl Process {
         settings
     }
 
-    /// For each setting: ln|S| with the mean's prior in S, then the packed Cholesky factor of the
+    /// Turns an evaluation into ln|S| with the mean's prior in S, then the packed Cholesky factor of the
     /// coefficients' posterior precision bordered by y. Its last entry is left squared, and is the misfit.
+    fn integrate_mean(&self, evaluation: &mut [f64]) {
+        let (log_determinant, gram) = evaluation.split_at_mut(1);
+        let last = self.terms.len();
+        for (k, term) in self.terms.iter().enumerate() {
+            gram[packed::at(k, k)] += term.precision;
+            gram[packed::at(last, k)] += term.precision * term.mu;
+            gram[packed::at(last, last)] += term.precision * term.mu * term.mu;
+        }
+        for (i, j) in packed::entries(last + 1) {
+            let rest = gram[packed::at(i, j)]
+                - (0..j).map(|k| gram[packed::at(i, k)] * gram[packed::at(j, k)]).sum::<f64>();
+            gram[packed::at(i, j)] = if j < i {
+                rest / gram[packed::at(j, j)]
+            } else if i < last {
+                log_determinant[0] += (rest / self.terms[i].precision).ln();
+                rest.sqrt()
+            } else {
+                rest
+            };
+        }
+    }
+
     fn factorise(&self, settings: ArrayView2<f64>) -> Array2<f64> {
         let mut evaluations = self.solver.evaluate(settings);
-        let last = self.terms.len();
-        for mut row in evaluations.rows_mut() {
-            let Some((log_determinant, gram)) = row.as_slice_mut().and_then(<[f64]>::split_first_mut) else {
-                continue;
-            };
-            for (k, term) in self.terms.iter().enumerate() {
-                gram[packed::at(k, k)] += term.precision;
-                gram[packed::at(last, k)] += term.precision * term.mu;
-                gram[packed::at(last, last)] += term.precision * term.mu * term.mu;
-            }
-            for (i, j) in packed::entries(last + 1) {
-                let rest = gram[packed::at(i, j)]
-                    - (0..j).map(|k| gram[packed::at(i, k)] * gram[packed::at(j, k)]).sum::<f64>();
-                gram[packed::at(i, j)] = if j < i {
-                    rest / gram[packed::at(j, j)]
-                } else if i < last {
-                    *log_determinant += (rest / self.terms[i].precision).ln();
-                    rest.sqrt()
-                } else {
-                    rest
-                };
-            }
-        }
+        evaluations
+            .rows_mut()
+            .into_iter()
+            .filter_map(|row| row.into_slice())
+            .for_each(|row| self.integrate_mean(row));
         evaluations
     }
 
-    fn log_constant(&self) -> f64 {
-        self.data.count() as f64 * (TAU.ln() + 2.0 * self.unit.ln())
+    fn likelihood(&self, factorised: &[f64]) -> Likelihood {
+        let misfit = factorised[factorised.len() - 1];
+        let log_likelihood = -0.5 * (misfit + factorised[0] + self.log_constant);
+        // A clearly negative misfit means that rounding has overwhelmed the factorisation.
+        let sound = log_likelihood.is_finite() && misfit > -1e-3;
+        Likelihood { log_likelihood: if sound { log_likelihood } else { f64::NEG_INFINITY }, misfit }
     }
 
     /// The likelihood at each setting.
     pub fn likelihoods(&self, settings: ArrayView2<f64>) -> Vec<Likelihood> {
-        let constant = self.log_constant();
-        let likelihood = |row: ndarray::ArrayView1<f64>| {
-            let misfit = row[row.len() - 1];
-            let log_likelihood = -0.5 * (misfit + row[0] + constant);
-            // A clearly negative misfit means that rounding has overwhelmed the factorisation.
-            let sound = log_likelihood.is_finite() && misfit > -1e-3;
-            Likelihood { log_likelihood: if sound { log_likelihood } else { f64::NEG_INFINITY }, misfit }
-        };
-        self.factorise(self.normalised(settings).view()).rows().into_iter().map(likelihood).collect()
+        let factorised = self.factorise(self.normalised(settings).view());
+        factorised
+            .rows()
+            .into_iter()
+            .filter_map(|row| row.to_slice())
+            .map(|row| self.likelihood(row))
+            .collect()
+    }
+
+    /// For each setting: the log likelihood, then its derivative by the log of each entry. The kernel's entries
+    /// that are not `wanted` get zero.
+    ///
+    /// `None` from a solver that fills lanes, for which central differences in one batch are as cheap.
+    pub fn gradients(&self, settings: ArrayView2<f64>, wanted: &[usize]) -> Option<Array2<f64>> {
+        let sensitivity = |evaluation: &[f64]| self.sensitivity(evaluation.to_vec());
+        let gradients = self.solver.gradients(self.normalised(settings).view(), wanted, &sensitivity)?;
+        let mut rows = Array2::from_elem((settings.nrows(), 1 + settings.ncols()), f64::NEG_INFINITY);
+        for (mut row, gradient) in rows.rows_mut().into_iter().zip(gradients) {
+            let Some(Gradient { mut evaluation, slopes }) = gradient else { continue };
+            self.integrate_mean(&mut evaluation);
+            let values = [self.likelihood(&evaluation).log_likelihood].into_iter().chain(slopes);
+            row.iter_mut().zip(values).for_each(|(to, from)| *to = from);
+        }
+        Some(rows)
+    }
+
+    /// The derivative by the Gram matrix of what the mean adds to ln|S|, plus the misfit. For the bordered factor R
+    /// with a last entry of 1, it is R⁻ᵀR⁻¹.
+    fn sensitivity(&self, mut evaluation: Vec<f64>) -> Vec<f64> {
+        self.integrate_mean(&mut evaluation);
+        let (factor, size) = (&mut evaluation[1..], self.terms.len() + 1);
+        factor[factor.len() - 1] = 1.0;
+        let mut inverse = vec![0.0; factor.len()];
+        for (i, j) in packed::entries(size) {
+            let known: f64 = (j..i).map(|k| factor[packed::at(i, k)] * inverse[packed::at(k, j)]).sum();
+            inverse[packed::at(i, j)] = (f64::from(i == j) - known) / factor[packed::at(i, i)];
+        }
+        packed::entries(size)
+            .map(|(a, b)| (a..size).map(|k| inverse[packed::at(k, a)] * inverse[packed::at(k, b)]).sum())
+            .collect()
     }
 
     /// −½ ln|2πN| for the noise covariance N at each level of extra noise. Less half the misfit, it is the fit term.
     pub fn log_perfect_fits(&self, noises: &[f64]) -> Vec<f64> {
         let noises: Vec<f64> = noises.iter().map(|noise| noise / self.unit).collect();
         let determinants = self.data.log_noise_determinants(&noises);
-        determinants.into_iter().map(|determinant| -0.5 * (determinant + self.log_constant())).collect()
+        determinants.into_iter().map(|determinant| -0.5 * (determinant + self.log_constant)).collect()
     }
 
     /// The function's mean and variance at `targets`, for each setting at which the solver succeeds.

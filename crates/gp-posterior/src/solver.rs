@@ -20,6 +20,17 @@ pub(crate) trait Solver: Send + Sync {
     /// A row for each setting: ln|S|, then the packed CᵀS⁻¹C for the observations' columns C. NaN on failure.
     fn evaluate(&self, settings: ArrayView2<f64>) -> Array2<f64>;
 
+    /// For each setting at which it succeeds, the derivatives of −½(ln|S| + g(CᵀS⁻¹C)) by the logs of the `wanted`
+    /// kernel hyperparameters and of the noise. `None` from a solver whose lanes make differences as cheap.
+    fn gradients(
+        &self,
+        _settings: ArrayView2<f64>,
+        _wanted: &[usize],
+        _sensitivity: Sensitivity,
+    ) -> Option<Vec<Option<Gradient>>> {
+        None
+    }
+
     /// The process at `targets`, for each setting.
     fn condition(
         &self,
@@ -37,6 +48,15 @@ pub(crate) trait Solver: Send + Sync {
     fn draw_limit(&self) -> usize {
         (2 << 30) / self.bytes_per_target()
     }
+}
+
+/// Gives the packed derivative of g, from an evaluation.
+pub(crate) type Sensitivity<'a> = &'a (dyn Fn(&[f64]) -> Vec<f64> + Sync);
+
+pub(crate) struct Gradient {
+    pub evaluation: Vec<f64>,
+    /// One for each entry of the setting.
+    pub slopes: Vec<f64>,
 }
 
 /// How the uncertainty is wanted.

@@ -52,8 +52,8 @@ impl Integrator for AdaptiveGrid {
                 taken: &floods,
                 log_elsewhere: log_found,
                 // About 0.1% of the mass is left out, or up to 3% for a model that hardly counts.
-                negligible: crate::knob("NG", 1e-3) * 0.25f64.powi(dimension) * (0.1 / share).clamp(1.0, 30.0),
-                max_nodes: crate::knob("MN", 2000.0) as usize * 3usize.pow(dimension as u32),
+                negligible: 1e-3 * 0.25f64.powi(dimension) * (0.1 / share).clamp(1.0, 30.0),
+                max_nodes: 2000 * 3usize.pow(dimension as u32),
             };
             let mut flood = Flood::new(peak, density.guides(), share);
             let (lattice, fine) = resolve(&mut flood, density, &peaks, &limits);

@@ -21,6 +21,9 @@ pub struct Peak {
 /// Curvature is taken to be at least this when stepping and weighing, so that plateaus have a finite size.
 const FLATTEST: f64 = 0.05;
 
+/// The least variance along any direction.
+const NARROWEST: f64 = 1e-22;
+
 impl Peak {
     /// Laplace's estimate of the log mass around it.
     pub fn log_mass(&self) -> f64 {
@@ -41,8 +44,9 @@ impl Peak {
 }
 
 fn triangular_root(curvature: &Eigen, variance: impl Fn(f64) -> f64) -> Array2<f64> {
-    // The floor bounds the condition number, so the root exists.
-    lower_root(curvature.map(|value| variance(value).max(1e-13)).view()).expect("positive definite")
+    // A period can be known to ten digits. The last floor bounds the condition number, so a root exists.
+    let root = |floor: f64| lower_root(curvature.map(|value| variance(value).max(floor)).view());
+    [NARROWEST, 1e-13].into_iter().find_map(root).expect("positive definite")
 }
 
 /// When to stop climbing.
@@ -62,6 +66,26 @@ const HOPELESS: f64 = 30.0;
 const FIRST_PROBE: f64 = 0.1;
 const FIRST_RADIUS: f64 = 1.5;
 
+/// Where a climb begins, and how far to probe along each axis at first.
+#[derive(Clone)]
+pub(crate) struct Start {
+    pub at: Array1<f64>,
+    pub widths: Array1<f64>,
+}
+
+impl From<Array1<f64>> for Start {
+    fn from(at: Array1<f64>) -> Self {
+        Self { widths: Array1::from_elem(at.len(), FIRST_PROBE), at }
+    }
+}
+
+impl From<&Peak> for Start {
+    fn from(peak: &Peak) -> Self {
+        let sharpness = peak.curvature.map(f64::abs).into_diag();
+        Self { at: peak.at.clone(), widths: sharpness.mapv(|value| value.sqrt().recip().min(FIRST_PROBE)) }
+    }
+}
+
 struct Climber {
     best: Option<Peak>,
     gradient: Array1<f64>,
@@ -75,13 +99,14 @@ struct Climber {
 }
 
 impl Climber {
-    fn new(start: Array1<f64>, free: usize) -> Self {
-        let (probes, inverse_probes) = (Array2::eye(free) * FIRST_PROBE, Array2::eye(free) / FIRST_PROBE);
+    fn new(start: Start, free: usize) -> Self {
+        let widths = start.widths.slice(s![start.at.len() - free..]);
+        let (probes, inverse_probes) = (Array2::from_diag(&widths), Array2::from_diag(&widths.recip()));
         let gradient = Array1::zeros(free);
         Self {
             best: None,
             gradient,
-            candidate: start,
+            candidate: start.at,
             probes,
             inverse_probes,
             radius: FIRST_RADIUS,
@@ -138,7 +163,7 @@ impl Climber {
         };
         self.gradient = slope.dot(&self.inverse_probes);
         // Half a standard deviation: far enough to rise above rounding, near enough to be quadratic.
-        let variance = |value: f64| (0.25 / value.abs()).clamp(1e-9, 0.04);
+        let variance = |value: f64| (0.25 / value.abs()).clamp(NARROWEST, 0.04);
         self.probes = triangular_root(&curvature, variance);
         self.inverse_probes = self.probes.t().dot(&curvature.map(|value| variance(value).recip()));
         let along = self.gradient.dot(&curvature.vectors);
@@ -178,7 +203,7 @@ impl Climber {
             damping = (1.25 * damping).max(0.2 * FLATTEST);
         }
         let step = &along / &(&bends + damping);
-        self.radius = self.radius.min(2.0 * length(damping).sqrt()).max(1e-9);
+        self.radius = self.radius.min(2.0 * length(damping).sqrt()).max(NARROWEST.sqrt());
         self.candidate.assign(&peak.at);
         let held = peak.at.len() - step.len();
         self.candidate.slice_mut(s![held..]).scaled_add(1.0, &peak.curvature.vectors.dot(&step));
@@ -194,10 +219,10 @@ fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
 /// Climbs from every start. A result is `None` if its start failed, or if it met a higher climb.
 pub(crate) fn climb(
     evaluate: &dyn Fn(ArrayView2<f64>) -> Vec<Score>,
-    starts: Vec<Array1<f64>>,
+    starts: Vec<Start>,
     effort: Effort,
 ) -> Vec<Option<Peak>> {
-    let dimension = starts.first().map_or(effort.held, Array1::len);
+    let dimension = starts.first().map_or(effort.held, |start| start.at.len());
     let free = dimension - effort.held;
     let stencil = 1 + free * (free + 1);
     let mut climbers: Vec<Climber> = starts.into_iter().map(|start| Climber::new(start, free)).collect();
@@ -235,11 +260,22 @@ fn drop_followers(climbers: &mut [Climber]) {
     }
 }
 
-/// The local maximum of any function near `start`, to a small fraction of its width.
-pub fn maximise(evaluate: &dyn Fn(ArrayView2<f64>) -> Vec<Score>, start: Array1<f64>) -> Option<Array1<f64>> {
+/// The local maximum of any function near `at`, to a small fraction of its width.
+///
+/// `widths` are rough distances along each axis over which the function is smooth.
+pub fn maximise(
+    evaluate: &dyn Fn(ArrayView2<f64>) -> Vec<Score>,
+    at: Array1<f64>,
+    widths: &Array1<f64>,
+) -> Option<Array1<f64>> {
     const CLOSE: f64 = 2e-3;
     let effort = Effort { held: 0, tolerance: CLOSE, rounds: 40, rival: f64::NEG_INFINITY };
-    let peak = climb(evaluate, vec![start], effort).pop()??;
+    let peak = climb(
+        evaluate,
+        vec![Start { at, widths: widths.mapv(|width| width.clamp(NARROWEST.sqrt(), FIRST_PROBE)) }],
+        effort,
+    )
+    .pop()??;
     let converged = peak.squared_length(peak.last_step.view()) < 10.0 * CLOSE;
     Some(if converged { &peak.at + &peak.last_step } else { peak.at })
 }

@@ -1,6 +1,6 @@
 //! What inference needs to know of a model.
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 
 /// A log density at one point.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,7 +27,16 @@ pub struct Guide {
     /// Whether the density may have several peaks along it. Rugged coordinates come first.
     pub rugged: bool,
     /// Places to try one by one, where peaks are too narrow to be found by climbing.
-    pub comb: Vec<f64>,
+    pub comb: Vec<Tooth>,
+}
+
+/// A place where a narrow peak may be.
+#[derive(Clone, Copy, Debug)]
+pub struct Tooth {
+    /// Its coordinate.
+    pub at: f64,
+    /// A distance over which the density there changes smoothly.
+    pub width: f64,
 }
 
 /// An unnormalised posterior, in unbounded coordinates whose features are about one unit wide or less.
@@ -39,6 +48,11 @@ pub trait LogDensity: Sync {
 
     /// A score for each row of `points`.
     fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score>;
+
+    /// A row for each of `points`: the log density, then its derivative along each coordinate.
+    fn gradients(&self, points: ArrayView2<f64>) -> Array2<f64> {
+        central_differences(self, points)
+    }
 
     /// A much cheaper density with peaks in about the same places, such as that of part of the data.
     fn pilot(&self) -> Option<&dyn LogDensity> {
@@ -54,4 +68,20 @@ pub trait LogDensity: Sync {
     fn dimension(&self) -> usize {
         self.guides().len()
     }
+}
+
+/// [`LogDensity::gradients`] from one batch of nearby points.
+pub fn central_differences(density: &(impl LogDensity + ?Sized), points: ArrayView2<f64>) -> Array2<f64> {
+    let step = |guide: &Guide| guide.comb.iter().fold(1e-5, |step, tooth| f64::min(step, 1e-3 * tooth.width));
+    let (steps, stencil): (Vec<f64>, _) =
+        (density.guides().iter().map(step).collect(), 1 + 2 * points.ncols());
+    let nearby = Array2::from_shape_fn((points.nrows() * stencil, points.ncols()), |(row, axis)| {
+        let sign = f64::from(row % stencil == 1 + 2 * axis) - f64::from(row % stencil == 2 + 2 * axis);
+        points[(row / stencil, axis)] + sign * steps[axis]
+    });
+    let scores = density.evaluate(nearby.view());
+    Array2::from_shape_fn((points.nrows(), 1 + points.ncols()), |(point, k)| {
+        let height = |offset: usize| scores[point * stencil + offset].log_density;
+        if k == 0 { height(0) } else { (height(2 * k - 1) - height(2 * k)) / (2.0 * steps[k - 1]) }
+    })
 }

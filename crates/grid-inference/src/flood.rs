@@ -14,6 +14,8 @@ const FIRST_STRIDE: i32 = 32;
 const SPACING: [f64; MAX_DIMENSION] = [0.5, 0.8, 1.25, 1.25];
 /// The longest step along a rugged coordinate. The curve changes with a scale even where the density does not.
 const RUGGED_STEP: f64 = 0.5;
+/// The longest step along any other.
+const SMOOTH_STEP: f64 = 0.6;
 /// The first nodes reach this many standard deviations from the peak.
 const SEEDED: f64 = 3.3;
 /// No direction is taken to be wider than this, since a flat top says nothing of the slopes beside it.
@@ -47,8 +49,9 @@ impl Flood {
         let root = peak.root(WIDEST);
         // Each axis's step, in standard deviations.
         let spacing = |axis: usize| {
-            let longest = if guides[axis].rugged { crate::knob("RS", RUGGED_STEP) * (0.2 / share).powf(0.25).clamp(1.0, 2.0) } else { crate::knob("OS", 0.6) };
-            (crate::knob("SP", 1.0) * SPACING[dimension - 1]).min(longest / root[(axis, axis)])
+            let longest = if guides[axis].rugged { RUGGED_STEP } else { SMOOTH_STEP };
+            let longest = longest * (0.2 / share).powf(0.25).clamp(1.0, 2.0);
+            SPACING[dimension - 1].min(longest / root[(axis, axis)])
         };
         let mut keys = vec![Key::default()];
         for axis in 0..dimension {

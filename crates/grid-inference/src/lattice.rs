@@ -107,11 +107,13 @@ fn samples(lattices: &[Lattice], nodes: &Weighted, count: usize) -> Weighted {
             due -= 1.0;
             let index = weights.len();
             points.extend(lattice.points.row(node));
-            weights.push(each * lattice.scatter(
-                node,
-                |axis| sequence.at(index, axis),
-                &mut points[index * dimension..],
-            ));
+            weights.push(
+                each * lattice.scatter(
+                    node,
+                    |axis| sequence.at(index, axis),
+                    &mut points[index * dimension..],
+                ),
+            );
         }
     }
     Weighted::new(Array2::from_shape_vec((weights.len(), dimension), points).expect("a row each"), weights)

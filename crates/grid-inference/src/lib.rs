@@ -5,6 +5,7 @@
 //! for rival models, and spends little on those that have lost.
 
 mod adaptive;
+mod ascend;
 mod basins;
 mod climb;
 mod density;
@@ -21,10 +22,9 @@ mod thin;
 
 pub use adaptive::AdaptiveGrid;
 pub use climb::{Peak, maximise};
-pub use density::{Guide, LogDensity, Score};
+pub use density::{Guide, LogDensity, Score, Tooth, central_differences};
 pub use fixed::{EdgeLoss, FixedGrid, GridAxis};
 pub use integrator::{Context, Integrator, integrate_all};
 pub use marginal::Marginal;
 pub use peaks::{find_peaks, peaks_near};
 pub use posterior::{Mode, Posterior, Weighted, log_sum_exp};
-fn knob(n: &str, d: f64) -> f64 { std::env::var(n).map_or(d, |v| v.parse().unwrap()) }

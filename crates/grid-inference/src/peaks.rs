@@ -5,18 +5,23 @@
 
 use ndarray::{Array1, Array2, ArrayView2};
 
-use crate::climb::{Effort, Peak, climb};
+use crate::ascend::ascend;
+use crate::climb::{Effort, Peak, Start, climb};
 use crate::sequence::Sequence;
-use crate::{Guide, LogDensity};
+use crate::{Guide, LogDensity, Tooth};
 
 /// A point of the profile, and the log density there.
 type Probe = (Array1<f64>, f64);
 
 /// Scanned places are a factor of two apart where the prior allows. No kernel's hills are narrower.
 const SCAN_STEP: f64 = 0.7;
-const SCAN_LEVELS: (usize, usize) = (7, 20);
+const SCAN_LEVELS: (usize, usize) = (7, 40);
 /// How many teeth of a comb are climbed.
 const TEETH: usize = 12;
+/// Beyond this many coordinates, climbs begin with gradients alone.
+const MOST_FOR_NEWTON: usize = 5;
+/// The most of their ends that Newton's method then finishes.
+const MOST_ENDS: usize = 6;
 
 /// The peaks of one density, and the profile that led to them.
 pub(crate) struct Survey {
@@ -29,13 +34,19 @@ impl Survey {
     pub fn rough(density: &dyn LogDensity) -> Self {
         let density = density.pilot().unwrap_or(density);
         let profile = profile(density);
-        let mut peaks = peaks_near(density, hills(&profile, density.guides()), f64::NEG_INFINITY);
+        let mut peaks = summits(density, hills(&profile, density.guides()), f64::NEG_INFINITY);
         for (axis, guide) in density.guides().iter().enumerate().filter(|(_, guide)| !guide.comb.is_empty()) {
-            let mut starts: Vec<_> = peaks.iter().map(|peak| peak.at.clone()).collect();
-            for base in starts.first().cloned().into_iter().chain([first_guess(density.guides())]) {
+            let mut starts: Vec<Start> = peaks.iter().map(Start::from).collect();
+            for base in starts.first().cloned().into_iter().chain([first_guess(density.guides()).into()]) {
                 starts.extend(teeth(density, &base, axis, &guide.comb));
             }
-            peaks = peaks_near(density, starts, f64::NEG_INFINITY);
+            peaks = summits(density, starts, f64::NEG_INFINITY);
+            // At the best tooth the other coordinates are right for a narrow peak, which tests the rest more sharply.
+            if let Some(best) = peaks.first() {
+                let again = teeth(density, &best.into(), axis, &guide.comb).into_iter().take(TEETH / 3);
+                peaks =
+                    summits(density, peaks.iter().map(Start::from).chain(again).collect(), f64::NEG_INFINITY);
+            }
         }
         Self { peaks, profile }
     }
@@ -50,7 +61,11 @@ impl Survey {
             self.peaks.iter().map(|peak| peak.at.clone()).chain(self.profile.into_iter().map(|(at, _)| at));
         let mut starts = hills(&score(density, places.collect()), density.guides());
         starts.truncate(3);
-        peaks_near(density, starts, rival)
+        // A narrow peak keeps the widths that the pilot found for it.
+        for start in &mut starts {
+            *start = self.peaks.iter().find(|peak| peak.at == start.at).map_or(start.clone(), Start::from);
+        }
+        summits(density, starts, rival)
     }
 }
 
@@ -61,6 +76,14 @@ pub fn find_peaks(density: &dyn LogDensity) -> Vec<Peak> {
 
 /// The peaks that `starts` lead to, highest mass first. Climbs that cannot reach `rival` are cut short.
 pub fn peaks_near(density: &dyn LogDensity, starts: Vec<Array1<f64>>, rival: f64) -> Vec<Peak> {
+    summits(density, starts.into_iter().map(Start::from).collect(), rival)
+}
+
+fn summits(density: &dyn LogDensity, mut starts: Vec<Start>, rival: f64) -> Vec<Peak> {
+    if density.dimension() > MOST_FOR_NEWTON {
+        starts = ascend(density, starts, rival);
+        starts.truncate(MOST_ENDS);
+    }
     let effort = Effort { held: 0, tolerance: 0.02, rounds: 60, rival };
     let evaluate = |points: ArrayView2<f64>| density.evaluate(points);
     let mut peaks: Vec<Peak> = climb(&evaluate, starts, effort).into_iter().flatten().collect();
@@ -104,19 +127,20 @@ fn profile(density: &dyn LogDensity) -> Vec<Probe> {
         let sequence = Sequence::new(scanned);
         places.extend((1..=10 * scanned).map(|index| place(&|axis| sequence.at(index, axis))));
     }
-    if rugged == 0 {
+    if rugged == 0 || guides.len() > MOST_FOR_NEWTON {
         places.push(first_guess(guides));
     }
-    if scanned == guides.len() {
+    if scanned == guides.len() || guides.len() > MOST_FOR_NEWTON {
         return score(density, places);
     }
     let effort = Effort { held: rugged, tolerance: 1.0, rounds: 8, rival: f64::NEG_INFINITY };
-    let tops = climb(&|points| density.evaluate(points), places, effort);
+    let tops =
+        climb(&|points| density.evaluate(points), places.into_iter().map(Start::from).collect(), effort);
     tops.into_iter().flatten().map(|top| (top.at, top.score.log_density)).collect()
 }
 
 /// The probes that are higher than their nearest neighbours, highest first.
-fn hills(probes: &[Probe], guides: &[Guide]) -> Vec<Array1<f64>> {
+fn hills(probes: &[Probe], guides: &[Guide]) -> Vec<Start> {
     let axes = Some(rugged_count(guides)).filter(|&rugged| rugged > 0).unwrap_or(guides.len());
     let is_hill = |(at, height): &&Probe| {
         let distance =
@@ -127,17 +151,18 @@ fn hills(probes: &[Probe], guides: &[Guide]) -> Vec<Array1<f64>> {
     };
     let mut hills: Vec<&Probe> = probes.iter().filter(is_hill).collect();
     hills.sort_by(|a, b| b.1.total_cmp(&a.1));
-    hills.into_iter().take(3 + 2 * axes).map(|(at, _)| at.clone()).collect()
+    hills.into_iter().take(3 + 2 * axes).map(|(at, _)| at.clone().into()).collect()
 }
 
-/// The highest local maxima along one axis through `base`.
-fn teeth(density: &dyn LogDensity, base: &Array1<f64>, axis: usize, comb: &[f64]) -> Vec<Array1<f64>> {
-    let points =
-        Array2::from_shape_fn((comb.len(), base.len()), |(i, j)| if j == axis { comb[i] } else { base[j] });
-    let heights: Vec<f64> = density.evaluate(points.view()).iter().map(|score| score.log_density).collect();
-    let is_tooth =
-        |&i: &usize| heights[i.saturating_sub(1)..heights.len().min(i + 2)].iter().all(|h| *h <= heights[i]);
-    let mut tops: Vec<usize> = (0..comb.len()).filter(is_tooth).collect();
-    tops.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
-    tops.into_iter().take(TEETH).map(|i| points.row(i).to_owned()).collect()
+/// The teeth along one axis through `base`, at which the density is highest.
+fn teeth(density: &dyn LogDensity, base: &Start, axis: usize, comb: &[Tooth]) -> Vec<Start> {
+    let start = |tooth: &Tooth| {
+        let mut start = base.clone();
+        (start.at[axis], start.widths[axis]) = (tooth.at, tooth.width);
+        start
+    };
+    let probes = score(density, comb.iter().map(|tooth| start(tooth).at).collect());
+    let mut ranked: Vec<(&Tooth, Probe)> = comb.iter().zip(probes).collect();
+    ranked.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
+    ranked.into_iter().take(TEETH).map(|(tooth, _)| start(tooth)).collect()
 }

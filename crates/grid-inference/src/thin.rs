@@ -11,13 +11,14 @@ use crate::{Posterior, Weighted};
 
 /// The most parts that a mode is cut into.
 const MOST_STRATA: f64 = 8.0;
+/// Beyond this many coordinates, squares are kept but not products of two, which would take too many points.
+const MOST_FOR_PRODUCTS: usize = 6;
 /// Powers of each hyperparameter whose means are kept as well. Far from the data, a variance is one of them.
 const POWERS: [f64; 2] = [1.0, 2.0];
 
 impl Posterior {
     /// A few nodes with new weights. `share` is the model's probability, which sets how many it deserves.
     pub fn thin(&self, share: f64) -> Vec<(usize, f64)> {
-        if std::env::var("NOTHIN").is_ok() { return self.nodes.weights.iter().copied().enumerate().filter(|w| w.1 > 1e-9).collect(); }
         let mut kept = Vec::new();
         for (rank, mode) in self.modes.iter().enumerate() {
             let probability = share * mode.probability;
@@ -33,7 +34,10 @@ impl Posterior {
             let mut rows: Vec<usize> = (0..self.mode_of.len()).filter(counts).collect();
             // Over a wide posterior no one polynomial follows the predictions, so it is treated in parts.
             let width = self.nodes.select(&rows).moments().1.diag().sum().sqrt();
-            let strata = (6.0 * width * probability).round().clamp(1.0, MOST_STRATA) as usize;
+            let strata = (6.0 * width * probability)
+                .round()
+                .min(MOST_STRATA.min(48.0 / self.nodes.points.ncols() as f64))
+                .max(1.0) as usize;
             self.thin_strata(&mut rows, strata, most, &mut kept);
         }
         kept
@@ -44,7 +48,8 @@ impl Posterior {
         let set = self.nodes.select(rows);
         if strata == 1 || rows.len() < 2 * most {
             let mass: f64 = rows.iter().map(|&row| self.nodes.weights[row]).sum();
-            return kept.extend(recombine(&set, most).into_iter().map(|(k, weight)| (rows[k], weight * mass)));
+            return kept
+                .extend(recombine(&set, most).into_iter().map(|(k, weight)| (rows[k], weight * mass)));
         }
         let variances = set.moments().1.into_diag();
         let widest = (0..variances.len()).max_by(|&a, &b| variances[a].total_cmp(&variances[b])).unwrap_or(0);
@@ -96,6 +101,10 @@ fn features(set: &Weighted, most: usize) -> Array2<f64> {
     let mut recipes = vec![(0, 0)];
     let mut previous = 0..1;
     for degree in 1..=highest {
+        if degree == 2 && dimension > MOST_FOR_PRODUCTS && most > 20 {
+            recipes.extend((0..dimension).map(|axis| (1 + axis, axis)));
+            break;
+        }
         let next: Vec<_> = previous
             .flat_map(|parent| (recipes[parent].1..dimension).map(move |axis| (parent, axis)))
             .collect();

@@ -1,9 +1,10 @@
 //! Sums of products of kernels. Any nesting expands to this form.
 
 use linalg_core::Matrix;
+use ndarray::aview1;
 
 use crate::pairwise::Job;
-use crate::{Entries, KernelType, Role};
+use crate::{Entries, KernelType, Points, Role};
 
 /// One use of a [`KernelType`]. Hyperparameters are indices into a vector `theta` of their values.
 #[derive(Clone, Debug)]
@@ -21,6 +22,10 @@ pub struct Factor {
 }
 
 impl Factor {
+    fn reads(&self, index: usize) -> bool {
+        self.scales.contains(&index) || self.parameters.contains(&index)
+    }
+
     fn describe(&self) -> String {
         format!("`{}` ({})", self.path, self.kind.name)
     }
@@ -83,9 +88,9 @@ impl Kernel {
 
     /// Computes covariances into `out`. Sums use `scratch`. Both keep their allocations.
     pub fn covariance(&self, theta: &[f64], entries: Entries, out: &mut Matrix, scratch: &mut Matrix) {
-        self.fill_term(&self.terms[0], theta, entries, out);
+        self.fill_term(&self.terms[0], theta, entries, None, out);
         for term in &self.terms[1..] {
-            self.fill_term(term, theta, entries, scratch);
+            self.fill_term(term, theta, entries, None, scratch);
             for j in 0..out.columns() {
                 let pairs = out.blocks_mut(j).iter_mut().zip(scratch.blocks(j));
                 for (sum, addend) in pairs.skip(entries.first_block(j)) {
@@ -95,12 +100,49 @@ impl Kernel {
         }
     }
 
-    fn fill_term(&self, term: &Product, theta: &[f64], entries: Entries, out: &mut Matrix) {
+    /// For each entry of `theta`: the sum over the lower triangle of `weights` times the covariance's derivative by
+    /// the entry's log. Those that are not `wanted` are left at zero.
+    pub fn weighted_slopes(
+        &self,
+        theta: &[f64],
+        wanted: &[usize],
+        points: &Points,
+        weights: &Matrix,
+        scratch: &mut Matrix,
+    ) -> Vec<f64> {
+        let mut slopes = vec![0.0; theta.len()];
+        for term in &self.terms {
+            let mut weighted_sum = |slope| {
+                self.fill_term(term, theta, Entries::Lower(points), slope, scratch);
+                let column = |j| aview1(&weights.column(j)[j..]).dot(&aview1(&scratch.column(j)[j..]));
+                (0..points.count()).map(column).sum::<f64>()
+            };
+            let mut whole = None;
+            for &index in wanted {
+                if term.amplitude == index || term.weights.contains(&index) {
+                    slopes[index] += 2.0 * *whole.get_or_insert_with(|| weighted_sum(None));
+                } else if term.factors.iter().any(|factor| factor.reads(index)) {
+                    slopes[index] += weighted_sum(Some(index));
+                }
+            }
+        }
+        slopes
+    }
+
+    fn fill_term(
+        &self,
+        term: &Product,
+        theta: &[f64],
+        entries: Entries,
+        slope: Option<usize>,
+        out: &mut Matrix,
+    ) {
         let (rows, columns) = entries.shape();
         out.reshape(rows, columns);
         for (k, factor) in term.factors.iter().enumerate() {
             let start = (k == 0).then(|| term.variance(|index| theta[index]));
-            (factor.kind.fill)(&Job { factor, theta, spans: &self.spans, entries, start }, out);
+            let slope = slope.filter(|&index| factor.reads(index));
+            (factor.kind.fill)(&Job { factor, theta, spans: &self.spans, entries, start, slope }, out);
         }
     }
 

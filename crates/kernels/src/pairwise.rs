@@ -1,6 +1,8 @@
 //! Evaluates a formula over a block of pairs, in lanes.
 
-use linalg_core::{LANES, Matrix, Vector, with_lanes};
+use std::marker::PhantomData;
+
+use linalg_core::{Dual, LANES, Matrix, Real, Vector, with_lanes};
 
 use crate::{Factor, Formula, MAX_INPUTS, MAX_PARAMETERS, Pair, Points};
 
@@ -43,28 +45,71 @@ pub(crate) struct Job<'a> {
     pub entries: Entries<'a>,
     /// The first factor of a product starts from this variance; the others multiply what is there.
     pub start: Option<f64>,
+    /// In place of the correlation, its derivative by the log of this entry of `theta`.
+    pub slope: Option<usize>,
 }
 
 /// Added to every entry. It is far below rounding, and keeps slow subnormal numbers out of a factorisation.
 const UNDERFLOW_GUARD: f64 = 1e-100;
 
+/// The number type that a formula is evaluated in, for lanes of type `V`.
+trait Order<V: Vector> {
+    type Number: Real;
+    fn number(value: V, slope: V) -> Self::Number;
+    fn wanted(number: Self::Number) -> V;
+}
+
+struct Value;
+
+impl<V: Vector> Order<V> for Value {
+    type Number = V;
+    #[inline(always)]
+    fn number(value: V, _: V) -> V {
+        value
+    }
+    #[inline(always)]
+    fn wanted(number: V) -> V {
+        number
+    }
+}
+
+struct Slope;
+
+impl<V: Vector> Order<V> for Slope {
+    type Number = Dual<V>;
+    #[inline(always)]
+    fn number(value: V, slope: V) -> Dual<V> {
+        Dual { value, slope }
+    }
+    #[inline(always)]
+    fn wanted(number: Dual<V>) -> V {
+        number.slope
+    }
+}
+
 pub(crate) fn fill<F: Formula>(job: &Job, out: &mut Matrix) {
-    with_lanes!(zero => fill_lanes::<F, _>(zero, job, out));
+    match job.slope {
+        None => with_lanes!(zero => fill_lanes::<F, _, Value>(zero, job, out)),
+        Some(_) => with_lanes!(zero => fill_lanes::<F, _, Slope>(zero, job, out)),
+    }
 }
 
 #[inline(always)]
-fn fill_lanes<F: Formula, V: Vector>(zero: V, job: &Job, out: &mut Matrix) {
+fn fill_lanes<F: Formula, V: Vector, O: Order<V>>(zero: V, job: &Job, out: &mut Matrix) {
     let Job { factor, theta, entries, .. } = *job;
-    let mut parameters = [zero; MAX_PARAMETERS];
+    let seed = |index: usize| f64::from(job.slope == Some(index));
+    let mut parameters = [O::number(zero, zero); MAX_PARAMETERS];
     for k in 0..F::PARAMETERS.len() {
-        parameters[k] = zero + theta[factor.parameters[k]];
+        let index = factor.parameters[k];
+        parameters[k] = O::number(zero + theta[index], zero + theta[index] * seed(index));
     }
     let (rows, columns) = entries.sides();
     let mut axes = [Axis::default(); MAX_INPUTS];
     for (k, &input) in factor.inputs.iter().enumerate() {
-        let inverse_scale = factor.scales.get(k).map_or(1.0, |&scale| theta[scale].recip());
+        let (inverse, seed) =
+            factor.scales.get(k).map_or((1.0, 0.0), |&scale| (theta[scale].recip(), seed(scale)));
         let (left, right) = (rows.0.blocks(input), columns.0.blocks(input));
-        axes[k] = Axis { left, right, inverse_scale, span: job.spans[input] };
+        axes[k] = Axis { left, right, inverse_scale: (inverse, -inverse * seed), span: job.spans[input] };
     }
     let axes = &axes[..factor.inputs.len()];
     let paired = matches!(entries, Entries::Paired(..));
@@ -72,13 +117,15 @@ fn fill_lanes<F: Formula, V: Vector>(zero: V, job: &Job, out: &mut Matrix) {
     for j in 0..out.columns() {
         let blocks = out.blocks_mut(j);
         for i in entries.first_block(j)..blocks.len() {
-            let pair = LanePair { zero, axes, block: i, column: (!paired).then_some(j) };
+            let pair =
+                LanePair::<V, O> { zero, axes, block: i, column: (!paired).then_some(j), order: PhantomData };
             let so_far = match job.start {
                 Some(variance) => zero.constant(variance),
                 None => zero.load(&blocks[i]),
             };
-            blocks[i] =
-                F::correlation(&parameters[..F::PARAMETERS.len()], &pair).mul_add(so_far, guard).block();
+            blocks[i] = O::wanted(F::correlation(&parameters[..F::PARAMETERS.len()], &pair))
+                .mul_add(so_far, guard)
+                .block();
         }
     }
 }
@@ -87,30 +134,42 @@ fn fill_lanes<F: Formula, V: Vector>(zero: V, job: &Job, out: &mut Matrix) {
 struct Axis<'a> {
     left: &'a [linalg_core::Block],
     right: &'a [linalg_core::Block],
-    inverse_scale: f64,
+    /// With its derivative.
+    inverse_scale: (f64, f64),
     span: f64,
 }
 
-struct LanePair<'a, V> {
+struct LanePair<'a, V, O> {
     zero: V,
     axes: &'a [Axis<'a>],
     block: usize,
     column: Option<usize>,
+    order: PhantomData<O>,
 }
 
-impl<V: Vector> LanePair<'_, V> {
+impl<V: Vector, O: Order<V>> LanePair<'_, V, O> {
+    #[inline(always)]
+    fn lanes(&self, input: usize) -> (V, V) {
+        let axis = &self.axes[input];
+        let right = match self.column {
+            Some(j) => self.zero.constant(axis.right[j / LANES].0[j % LANES]),
+            None => self.zero.load(&axis.right[self.block]),
+        };
+        (self.zero.load(&axis.left[self.block]), right)
+    }
+
     // Subtracting before scaling keeps the digits of close points far from the origin.
     #[inline(always)]
-    fn scaled_difference(&self, input: usize) -> V {
-        let (left, right) = self.coordinates(input);
-        (left - right) * self.axes[input].inverse_scale
+    fn scaled_difference(&self, input: usize) -> O::Number {
+        let ((left, right), (inverse, slope)) = (self.lanes(input), self.axes[input].inverse_scale);
+        O::number((left - right) * inverse, (left - right) * slope)
     }
 }
 
-impl<V: Vector> Pair<V> for LanePair<'_, V> {
+impl<V: Vector, O: Order<V>> Pair<O::Number> for LanePair<'_, V, O> {
     #[inline(always)]
-    fn squared_distance(&self) -> V {
-        let mut sum = self.zero;
+    fn squared_distance(&self) -> O::Number {
+        let mut sum = O::number(self.zero, self.zero);
         for input in 0..self.axes.len() {
             let difference = self.scaled_difference(input);
             sum = difference.mul_add(difference, sum);
@@ -119,18 +178,14 @@ impl<V: Vector> Pair<V> for LanePair<'_, V> {
     }
 
     #[inline(always)]
-    fn distance(&self) -> V {
+    fn distance(&self) -> O::Number {
         if self.axes.len() == 1 { self.scaled_difference(0).abs() } else { self.squared_distance().sqrt() }
     }
 
     #[inline(always)]
-    fn coordinates(&self, input: usize) -> (V, V) {
-        let axis = &self.axes[input];
-        let right = match self.column {
-            Some(j) => self.zero.constant(axis.right[j / LANES].0[j % LANES]),
-            None => self.zero.load(&axis.right[self.block]),
-        };
-        (self.zero.load(&axis.left[self.block]), right)
+    fn coordinates(&self, input: usize) -> (O::Number, O::Number) {
+        let (left, right) = self.lanes(input);
+        (O::number(left, self.zero), O::number(right, self.zero))
     }
 
     #[inline(always)]

@@ -22,6 +22,9 @@ pub trait Backend: Send + Sync {
     /// Overwrites B with L⁻¹B.
     fn solve_lower(&self, l: &Matrix, b: &mut Matrix) -> Option<()>;
 
+    /// Writes the lower triangle of (LLᵀ)⁻¹.
+    fn invert(&self, l: &Matrix, inverse: &mut Matrix) -> Option<()>;
+
     /// Finds an orthogonal Q with A = QTQᵀ, overwrites B with QᵀB, and returns T. A is destroyed.
     fn tridiagonalize(&self, a: &mut Matrix, b: &mut Matrix) -> Option<Tridiagonal>;
 }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::cholesky::llt::inverse::{inverse, inverse_scratch};
 use faer::linalg::evd::tridiag::{tridiag_in_place, tridiag_in_place_scratch};
 use faer::linalg::householder::{
     apply_block_householder_sequence_transpose_on_the_left_in_place_scratch as reflect_scratch,
@@ -42,6 +43,14 @@ impl Backend for Faer {
 
     fn solve_lower(&self, l: &Matrix, b: &mut Matrix) -> Option<()> {
         solve_lower_triangular_in_place(l.faer(), b.faer_mut(), Par::Seq);
+        Some(())
+    }
+
+    fn invert(&self, l: &Matrix, out: &mut Matrix) -> Option<()> {
+        out.reshape(l.rows(), l.rows());
+        with_scratch(inverse_scratch::<f64>(l.rows(), Par::Seq), |stack| {
+            inverse(out.faer_mut(), l.faer(), Par::Seq, stack)
+        });
         Some(())
     }
 

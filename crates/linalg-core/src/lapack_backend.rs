@@ -3,7 +3,9 @@
 use std::sync::Once;
 
 use ndarray::{Array2, ShapeBuilder};
-use ndarray_linalg::{CholeskyInplace, Diag, EighInto, SolveTriangularInplace, UPLO};
+use ndarray_linalg::{
+    CholeskyFactorized, CholeskyInplace, Diag, EighInto, InverseCInto, SolveTriangularInplace, UPLO,
+};
 
 use crate::{Backend, Matrix, Tridiagonal};
 
@@ -37,6 +39,12 @@ impl Backend for Lapack {
         let mut solution = contiguous(b)?;
         contiguous(l)?.solve_triangular_inplace(UPLO::Lower, Diag::NonUnit, &mut solution).ok()?;
         b.assign(solution.view());
+        Some(())
+    }
+
+    fn invert(&self, l: &Matrix, inverse: &mut Matrix) -> Option<()> {
+        let factor = CholeskyFactorized { factor: contiguous(l)?, uplo: UPLO::Lower };
+        inverse.assign(factor.invc_into().ok()?.view());
         Some(())
     }
 

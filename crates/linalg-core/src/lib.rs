@@ -5,6 +5,7 @@
 //! `#[inline(always)]`, or it runs correctly but without the vector instructions.
 
 mod backend;
+mod dual;
 mod elementary;
 mod faer_backend;
 mod lanes;
@@ -15,6 +16,7 @@ mod real;
 mod symmetric;
 
 pub use backend::{Backend, Tridiagonal, backends};
+pub use dual::Dual;
 pub use elementary::{LogProduct, normal_cdf_and_density, polynomial};
 #[doc(hidden)]
 pub use fearless_simd;

@@ -28,6 +28,10 @@ fn cholesky_whitens_the_matrix() {
             backend.solve_lower(&factor, &mut inverse).unwrap();
             let inverse = inverse.to_array();
             assert!(largest(inverse.dot(&a).dot(&inverse.t()) - Array2::<f64>::eye(n)) < 1e-12);
+            let mut whole = Matrix::default();
+            backend.invert(&factor, &mut whole).unwrap();
+            let whole = Array2::from_shape_fn((n, n), |(i, j)| whole[(i.max(j), i.min(j))]);
+            assert!(largest(whole.dot(&a) - Array2::<f64>::eye(n)) < 1e-12, "{}", backend.name());
         }
         assert!(backend.cholesky(&mut lower_triangle(&covariance(9, 3.0, -0.5))).is_none());
     }

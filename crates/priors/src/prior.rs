@@ -83,8 +83,9 @@ impl Prior {
         let mut prior = Self { spec, distribution, low, high, mass: 1.0, bulk: Arc::default() };
         prior.mass = prior.cdf(high);
         let below = |coordinate: f64| prior.cdf(prior.value(coordinate));
-        let usable =
-            prior.mass > f64::MIN_POSITIVE && below(1.0 - COORDINATE_LIMIT) < 0.5 && below(COORDINATE_LIMIT - 1.0) > 0.5;
+        let usable = prior.mass > f64::MIN_POSITIVE
+            && below(1.0 - COORDINATE_LIMIT) < 0.5
+            && below(COORDINATE_LIMIT - 1.0) > 0.5;
         if usable { Ok(prior) } else { Err(PriorError::NoMass) }
     }
 
@@ -131,7 +132,9 @@ impl Prior {
     ///
     /// Likelihoods often climb toward short scales and small noise, so the lower tail goes further.
     pub fn bulk(&self) -> [f64; 3] {
-        *self.bulk.get_or_init(|| [0.001, 0.5, 0.994].map(|probability| self.quantile_coordinate(probability)))
+        *self
+            .bulk
+            .get_or_init(|| [0.001, 0.5, 0.994].map(|probability| self.quantile_coordinate(probability)))
     }
 
     /// The coordinate with this probability below it.

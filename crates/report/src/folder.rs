@@ -64,7 +64,8 @@ impl Destination {
 
     /// The files here that an earlier run lists as its own, and that this run does not read.
     fn replaceable(&self) -> Vec<String> {
-        let summary = fs::read(self.path.join(SUMMARY)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let summary =
+            fs::read(self.path.join(SUMMARY)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let summary: serde_json::Value = summary.unwrap_or_default();
         let listed = summary["files"].as_array().filter(|_| summary["format"].is_u64());
         let mut present = names(&self.path).unwrap_or_default();
@@ -75,10 +76,14 @@ impl Destination {
 
     fn check(&self, new: &[String]) -> Result<(), WriteError> {
         let replaceable = self.replaceable();
-        let is_taken = |name: &&String| self.path.join(name).symlink_metadata().is_ok() && !replaceable.contains(name);
+        let is_taken =
+            |name: &&String| self.path.join(name).symlink_metadata().is_ok() && !replaceable.contains(name);
         let Some(name) = new.iter().find(is_taken) else { return Ok(()) };
         let why = if self.is_input(name) { "is an input of this run" } else { "is not from an earlier run" };
-        Err(WriteError::InTheWay(format!("{} {why}, and would be overwritten", self.path.join(name).display())))
+        Err(WriteError::InTheWay(format!(
+            "{} {why}, and would be overwritten",
+            self.path.join(name).display()
+        )))
     }
 
     /// An empty folder on the same file system, which is removed unless it is published.
@@ -115,10 +120,14 @@ impl Destination {
             && swap(staging, &path).is_ok();
         if !swapped {
             // The summary goes first, since it is what marks the other files as a run's own.
-            for name in [SUMMARY].into_iter().chain(new.iter().map(String::as_str).filter(|name| *name != SUMMARY)) {
+            for name in
+                [SUMMARY].into_iter().chain(new.iter().map(String::as_str).filter(|name| *name != SUMMARY))
+            {
                 fs::rename(staging.join(name), path.join(name))?;
             }
-            old.iter().filter(|name| !new.contains(name)).try_for_each(|name| fs::remove_file(path.join(name)))?;
+            old.iter()
+                .filter(|name| !new.contains(name))
+                .try_for_each(|name| fs::remove_file(path.join(name)))?;
         }
         Ok(())
     }

@@ -31,12 +31,18 @@ pub(crate) fn mean_variance(lesson: &MeanVariance, folder: &Path) -> io::Result<
     );
     let marginal = "Adding up over mu counts every mean that a variance allows. Large variances allow many, so the peak moves up.";
     let rows = [("joint MAP", format!("{mu:.4}"), log_v), ("marginal peak", String::new(), peak)];
-    let table = Table::new(&["", "mu", "log v"], rows.map(|(name, mu, log_v)| vec![name.into(), mu, format!("{log_v:.4}")]));
+    let table = Table::new(
+        &["", "mu", "log v"],
+        rows.map(|(name, mu, log_v)| vec![name.into(), mu, format!("{log_v:.4}")]),
+    );
     let sections = vec![
         Section::new("The joint posterior", joint).figure("joint.svg", &surfaces(lesson))?,
-        Section::new("The marginal of log v", marginal).figure("marginal.svg", &marginal_figure(lesson))?.main_table(table),
+        Section::new("The marginal of log v", marginal)
+            .figure("marginal.svg", &marginal_figure(lesson))?
+            .main_table(table),
     ];
-    let lead = format!("The joint MAP has log v = {log_v:.2}, and the marginal posterior peaks at {peak:.2}.");
+    let lead =
+        format!("The joint MAP has log v = {log_v:.2}, and the marginal posterior peaks at {peak:.2}.");
     let summary = json!({
         "task": "mean-variance",
         "log_evidence": lesson.log_evidence,
@@ -65,13 +71,19 @@ fn surfaces(lesson: &MeanVariance) -> Figure {
         let axes = (Scale::linear("mu", mu.iter().copied()), Scale::linear("log v", log_v.iter().copied()));
         Panel { raster: Some(raster), ..Panel::new(axes.0, axes.1, marks).titled(title) }
     };
-    let (line, map) = (contour(mu, log_v, &lesson.posterior, enclosing_level(&lesson.posterior)), lesson.joint_map.into());
+    let (line, map) =
+        (contour(mu, log_v, &lesson.posterior, enclosing_level(&lesson.posterior)), lesson.joint_map.into());
     let marks = vec![
         Mark::new(Shape::Segments(line), WHITE, 1.0).labelled("90% of the posterior"),
-        Mark::new(Shape::Dots(lesson.draws.iter().map(|&draw| draw.into()).collect()), SKY, 2.5).labelled("draws"),
+        Mark::new(Shape::Dots(lesson.draws.iter().map(|&draw| draw.into()).collect()), SKY, 2.5)
+            .labelled("draws"),
         Mark::new(Shape::Cross(map), RED, 5.0).labelled("joint MAP"),
     ];
-    let panels = [("Prior", &lesson.prior, Vec::new()), ("Likelihood", &lesson.likelihood, Vec::new()), ("Posterior", &lesson.posterior, marks)];
+    let panels = [
+        ("Prior", &lesson.prior, Vec::new()),
+        ("Likelihood", &lesson.likelihood, Vec::new()),
+        ("Posterior", &lesson.posterior, marks),
+    ];
     Figure::grid(panels.map(|(title, values, marks)| panel(title, values, marks)).into(), 235.0)
 }
 
@@ -91,16 +103,19 @@ pub(crate) fn prior_draws(lesson: &PriorDraws, folder: &Path) -> io::Result<(Pag
     let names: Vec<&str> = lesson.fields.iter().map(|field| &*field.name).collect();
     let mut sheet = Sheet::create(&folder.join("draws.csv"), &[&["x", "white_noise"], &names[..]].concat())?;
     for (k, &x) in lesson.x.iter().enumerate() {
-        sheet.row([x, lesson.noise[k]].into_iter().chain(lesson.fields.iter().map(|field| field.values[k])))?;
+        sheet
+            .row([x, lesson.noise[k]].into_iter().chain(lesson.fields.iter().map(|field| field.values[k])))?;
     }
     sheet.finish()?;
-    let up = Scale::linear("f(x)", lesson.fields.iter().flat_map(|field| field.values.iter().copied())).padded(0.05);
+    let up = Scale::linear("f(x)", lesson.fields.iter().flat_map(|field| field.values.iter().copied()))
+        .padded(0.05);
     let panels = lesson.fields.iter().map(|field| {
         let line = Mark::new(Shape::Line(points(&lesson.x, &field.values)), BLUE, 1.5);
         Panel::new(Scale::linear("x", lesson.x.iter().copied()), up.clone(), vec![line]).titled(&field.name)
     });
     let text = "Each field is the square root of its covariance times the same white noise. Only the kernel differs.";
-    let section = Section::new("Fields from the prior", text).figure("fields.svg", &Figure::grid(panels.collect(), 220.0))?;
+    let section = Section::new("Fields from the prior", text)
+        .figure("fields.svg", &Figure::grid(panels.collect(), 220.0))?;
     let lead = format!("One vector of white noise on {} points gives: {}.", lesson.x.len(), names.join(", "));
     let summary = json!({ "task": "prior-draws", "points": lesson.x.len(), "fields": names });
     Ok((Page { lead, warnings: Vec::new(), sections: vec![section] }, summary))

@@ -37,16 +37,25 @@ pub(crate) struct Table {
 
 impl Table {
     pub fn new(header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
-        Self { header: header.iter().map(|name| name.as_ref().into()).collect(), rows: rows.into_iter().collect() }
+        Self {
+            header: header.iter().map(|name| name.as_ref().into()).collect(),
+            rows: rows.into_iter().collect(),
+        }
     }
 
     fn aligned(&self) -> String {
         let lines = || [&self.header].into_iter().chain(&self.rows);
-        let width = |column: usize| lines().map(|cells| cells[column].chars().count()).max().unwrap_or(0).min(200);
+        let width =
+            |column: usize| lines().map(|cells| cells[column].chars().count()).max().unwrap_or(0).min(200);
         let widths: Vec<usize> = (0..self.header.len()).map(width).collect();
         let line = |cells: &Vec<String>| {
             let padded = cells.iter().zip(&widths).enumerate();
-            let padded = padded.map(|(k, (cell, &width))| if k == 0 { format!("{cell:width$}") } else { format!("{cell:>width$}") });
+            let padded =
+                padded.map(
+                    |(k, (cell, &width))| {
+                        if k == 0 { format!("{cell:width$}") } else { format!("{cell:>width$}") }
+                    },
+                );
             padded.collect::<Vec<_>>().join("  ") + "\n"
         };
         lines().map(line).collect()
@@ -85,7 +94,11 @@ impl Page {
     }
 
     pub fn terminal_text(&self) -> String {
-        let tables = self.sections.iter().filter(|section| section.is_for_terminal).filter_map(|section| section.table.as_ref());
+        let tables = self
+            .sections
+            .iter()
+            .filter(|section| section.is_for_terminal)
+            .filter_map(|section| section.table.as_ref());
         tables.map(|table| table.aligned() + "\n").collect::<String>() + &self.lead
     }
 }

@@ -16,7 +16,11 @@ pub(crate) struct Sheet<W: Write> {
 /// A spreadsheet would run a cell that starts like a formula.
 fn inert(text: &str) -> Cow<'_, str> {
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
-    if is_formula && !text.parse::<f64>().is_ok_and(f64::is_finite) { format!("'{text}").into() } else { text.into() }
+    if is_formula && !text.parse::<f64>().is_ok_and(f64::is_finite) {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
 }
 
 impl Sheet<File> {

@@ -37,17 +37,27 @@ pub(crate) fn write(sweep: &Sweep, folder: &Path) -> io::Result<(Page, Value)> {
     write_sheet(sweep, &measures, &folder.join("sweep.csv"))?;
     let shown: Vec<&str> = SHOWN.into_iter().filter(|name| measures.contains(name)).collect();
     let mut ranked: Vec<&Trial> = sweep.trials.iter().collect();
-    let evidence = |trial: &Trial| trial.measures.get("log_evidence").map_or(f64::NEG_INFINITY, |estimate| estimate.mean);
+    let evidence = |trial: &Trial| {
+        trial.measures.get("log_evidence").map_or(f64::NEG_INFINITY, |estimate| estimate.mean)
+    };
     ranked.sort_by(|a, b| evidence(b).total_cmp(&evidence(a)));
-    let trials = if ranked.len() > MOST_ROWS { ranked[..MOST_ROWS].to_vec() } else { sweep.trials.iter().collect() };
+    let trials =
+        if ranked.len() > MOST_ROWS { ranked[..MOST_ROWS].to_vec() } else { sweep.trials.iter().collect() };
     let mut text = match sweep.repeats {
         1 => "Each combination was run once.".to_string(),
-        repeats => format!("Each combination was run on the same {repeats} data sets. Bars show one standard error each way."),
+        repeats => format!(
+            "Each combination was run on the same {repeats} data sets. Bars show one standard error each way."
+        ),
     };
-    text.extend((ranked.len() > MOST_ROWS).then(|| format!(" These are the {MOST_ROWS} with the highest evidence.")));
+    text.extend(
+        (ranked.len() > MOST_ROWS).then(|| format!(" These are the {MOST_ROWS} with the highest evidence.")),
+    );
     let section = Section::new("Comparison", text).figure("sweep.svg", &figure(&trials, &shown))?;
     let sections = vec![section.main_table(table(sweep, &trials, &shown))];
-    let failed = sweep.trials.iter().filter_map(|trial| Some(format!("{} failed: {}", label(trial), trial.error.as_ref()?)));
+    let failed = sweep
+        .trials
+        .iter()
+        .filter_map(|trial| Some(format!("{} failed: {}", label(trial), trial.error.as_ref()?)));
     let (warnings, count): (Vec<String>, _) = (failed.collect(), sweep.trials.len());
     let lead = match &ranked[..] {
         [best, next, ..] if evidence(best) - evidence(next) > 0.1 => {
@@ -61,12 +71,20 @@ pub(crate) fn write(sweep: &Sweep, folder: &Path) -> io::Result<(Page, Value)> {
 
 fn write_sheet(sweep: &Sweep, measures: &[&str], path: &Path) -> io::Result<()> {
     let per_measure = if sweep.repeats > 1 { 2 } else { 1 };
-    let columns = measures.iter().flat_map(|name| [name.to_string(), format!("{name}_se")].into_iter().take(per_measure));
-    let mut sheet = Sheet::create(path, &sweep.keys.iter().cloned().chain(columns).chain(["error".into()]).collect::<Vec<_>>())?;
+    let columns = measures
+        .iter()
+        .flat_map(|name| [name.to_string(), format!("{name}_se")].into_iter().take(per_measure));
+    let mut sheet = Sheet::create(
+        path,
+        &sweep.keys.iter().cloned().chain(columns).chain(["error".into()]).collect::<Vec<_>>(),
+    )?;
     for trial in &sweep.trials {
         trial.values.iter().try_for_each(|value| sheet.text(value))?;
         for name in measures {
-            let cells = trial.measures.get(*name).map_or([f64::NAN; 2], |estimate| [estimate.mean, estimate.standard_error]);
+            let cells = trial
+                .measures
+                .get(*name)
+                .map_or([f64::NAN; 2], |estimate| [estimate.mean, estimate.standard_error]);
             sheet.numbers(cells.into_iter().take(per_measure))?;
         }
         sheet.text(trial.error.as_deref().unwrap_or(""))?;
@@ -82,7 +100,9 @@ fn table(sweep: &Sweep, trials: &[&Trial], shown: &[&str]) -> Table {
         _ => rounded(*mean, 3),
     };
     let rows = trials.iter().map(|trial| {
-        let cells = shown.iter().map(|name| trial.measures.get(*name).map_or(String::new(), |estimate| cell(name, estimate)));
+        let cells = shown
+            .iter()
+            .map(|name| trial.measures.get(*name).map_or(String::new(), |estimate| cell(name, estimate)));
         trial.values.iter().cloned().chain(cells).collect()
     });
     Table::new(&sweep.keys.iter().map(String::as_str).chain(shown.iter().copied()).collect::<Vec<_>>(), rows)
@@ -91,15 +111,30 @@ fn table(sweep: &Sweep, trials: &[&Trial], shown: &[&str]) -> Table {
 fn figure(trials: &[&Trial], shown: &[&str]) -> Figure {
     const COLUMNS: usize = 3;
     let panel = |(index, name): (usize, &&str)| {
-        let measured = trials.iter().enumerate().filter_map(|(row, trial)| Some((row as f64, trial.measures.get(*name)?)));
+        let measured = trials
+            .iter()
+            .enumerate()
+            .filter_map(|(row, trial)| Some((row as f64, trial.measures.get(*name)?)));
         let bars = measured.clone().filter(|(_, estimate)| estimate.standard_error.is_finite());
-        let bars: Vec<_> = bars.map(|(row, e)| [(e.mean - e.standard_error, row), (e.mean + e.standard_error, row)]).collect();
+        let bars: Vec<_> = bars
+            .map(|(row, e)| [(e.mean - e.standard_error, row), (e.mean + e.standard_error, row)])
+            .collect();
         let dots: Vec<_> = measured.map(|(row, estimate)| (estimate.mean, row)).collect();
         let values = dots.iter().chain(bars.iter().flatten()).map(|(value, _)| *value);
-        let across = if matches!(*name, "seconds" | "evaluations") { Scale::log(name, values) } else { Scale::linear(name, values) };
-        let names = trials.iter().map(|trial| if index % COLUMNS == 0 { label(trial) } else { String::new() });
-        let marks = vec![Mark::new(Shape::Segments(bars), BLUE, 1.5), Mark::new(Shape::Dots(dots), BLUE, 3.5)];
+        let across = if matches!(*name, "seconds" | "evaluations") {
+            Scale::log(name, values)
+        } else {
+            Scale::linear(name, values)
+        };
+        let names =
+            trials.iter().map(|trial| if index % COLUMNS == 0 { label(trial) } else { String::new() });
+        let marks =
+            vec![Mark::new(Shape::Segments(bars), BLUE, 1.5), Mark::new(Shape::Dots(dots), BLUE, 3.5)];
         Panel::new(across.padded(0.1), Scale::names(names.collect()), marks)
     };
-    Figure { panels: shown.iter().enumerate().map(panel).collect(), columns: COLUMNS, height: 22.0 * trials.len().max(3) as f64 }
+    Figure {
+        panels: shown.iter().enumerate().map(panel).collect(),
+        columns: COLUMNS,
+        height: 22.0 * trials.len().max(3) as f64,
+    }
 }

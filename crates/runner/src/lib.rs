@@ -22,10 +22,11 @@ const MAX_THREADS: usize = 1024;
 /// The exit status is 0 when done, 2 for bad input or config, and 1 for anything else.
 pub fn main(registry: Registry) -> ExitCode {
     let outcome = match Arguments::parse().command {
-        Command::Fit(fit) => fit.source().and_then(|source| run(source, &fit.name(), &fit.options, &registry)),
-        Command::Run { config, options } => {
-            Source::read(&config).and_then(|source| run(source, &arguments::run_name(&config), &options, &registry))
+        Command::Fit(fit) => {
+            fit.source().and_then(|source| run(source, &fit.name(), &fit.options, &registry))
         }
+        Command::Run { config, options } => Source::read(&config)
+            .and_then(|source| run(source, &arguments::run_name(&config), &options, &registry)),
         Command::List => print(&listing(&registry)),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
@@ -50,7 +51,11 @@ fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -
     };
     let saved = if options.quiet { work() } else { status.show_during(work) }?;
     saved.warnings.iter().for_each(|warning| warn("warning", warning));
-    if options.quiet { Ok(()) } else { print(&format!("{}\nReport: {}\n", saved.text, saved.report.display())) }
+    if options.quiet {
+        Ok(())
+    } else {
+        print(&format!("{}\nReport: {}\n", saved.text, saved.report.display()))
+    }
 }
 
 fn unwritten(error: WriteError) -> Error {
@@ -68,7 +73,9 @@ fn printable(text: &str) -> String {
 /// A reader that stops early, such as `head`, is no failure.
 fn print(text: &str) -> experiment::Result<()> {
     match io::stdout().write_all(printable(text).as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Failed(format!("cannot print: {error}"))),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Failed(format!("cannot print: {error}")))
+        }
         _ => Ok(()),
     }
 }

@@ -42,11 +42,12 @@ impl Progress for Status {
 impl Status {
     fn message(&self, elapsed: Duration) -> String {
         let stage = self.stage.lock().map_or(String::new(), |stage| stage.clone());
-        let work = match (self.fitted.each_ref().map(|count| count.load(Relaxed)), self.evaluations.load(Relaxed)) {
-            ([done, total], _) if done < total => format!("{done} of {total} fits"),
-            (_, 0) => stage,
-            (_, evaluations) => format!("{stage}: {evaluations} likelihoods"),
-        };
+        let work =
+            match (self.fitted.each_ref().map(|count| count.load(Relaxed)), self.evaluations.load(Relaxed)) {
+                ([done, total], _) if done < total => format!("{done} of {total} fits"),
+                (_, 0) => stage,
+                (_, evaluations) => format!("{stage}: {evaluations} likelihoods"),
+            };
         format!("{work}, {} s", elapsed.as_secs())
     }
 
@@ -55,7 +56,8 @@ impl Status {
         let (start, (finished, waiting)) = (Instant::now(), channel::<()>());
         std::thread::scope(|scope| {
             scope.spawn(move || {
-                let (spinner, mut wait) = (std::io::stderr().is_terminal().then(ProgressBar::new_spinner), PATIENCE);
+                let (spinner, mut wait) =
+                    (std::io::stderr().is_terminal().then(ProgressBar::new_spinner), PATIENCE);
                 while waiting.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                     wait = if spinner.is_some() { TERMINAL_INTERVAL } else { LOG_INTERVAL };
                     match &spinner {

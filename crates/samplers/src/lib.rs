@@ -1,3 +1,26 @@
-//! x
-/// x
-pub fn builtin() -> Vec<std::sync::Arc<dyn grid_inference::Integrator>> { vec![std::sync::Arc::new(grid_inference::AdaptiveGrid)] }
+//! Importance sampling and NUTS, for more hyperparameters than a grid can cover.
+//!
+//! Both see a bare log density, start from its peaks, and keep working until their own diagnostics pass.
+//! Importance sampling comes first in [`Auto`]: its points are independent, so they fill lanes and threads.
+
+mod auto;
+mod bridge;
+mod chain;
+mod convergence;
+mod importance;
+mod mixture;
+mod nuts;
+mod pareto;
+mod weighted;
+
+use std::sync::Arc;
+
+pub use auto::Auto;
+use grid_inference::{AdaptiveGrid, Integrator};
+pub use importance::Importance;
+pub use nuts::Nuts;
+
+/// The integrators that a config can name, the default first.
+pub fn builtin() -> Vec<Arc<dyn Integrator>> {
+    vec![Arc::new(Auto), Arc::new(AdaptiveGrid), Arc::new(Importance), Arc::new(Nuts)]
+}

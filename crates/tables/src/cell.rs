@@ -9,7 +9,8 @@ pub enum Decimal {
     Comma,
 }
 
-const MISSING: [&str; 12] = ["", "na", "nan", "-nan", "n/a", "#n/a", "<na>", "nat", "null", "none", "-", "--"];
+const MISSING: [&str; 12] =
+    ["", "na", "nan", "-nan", "n/a", "#n/a", "<na>", "nat", "null", "none", "-", "--"];
 
 pub(crate) fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)) || cell.bytes().all(|byte| byte == b'*')
@@ -17,7 +18,8 @@ pub(crate) fn is_missing(cell: &str) -> bool {
 
 /// A finite number written with this mark.
 pub(crate) fn number(cell: &str, decimal: Decimal) -> Option<f64> {
-    let plain = (decimal == Decimal::Point || !cell.contains('.')).then(|| cell.parse::<f64>().ok()).flatten();
+    let plain =
+        (decimal == Decimal::Point || !cell.contains('.')).then(|| cell.parse::<f64>().ok()).flatten();
     plain.or_else(|| typeset_number(cell, decimal)).filter(|value| value.is_finite())
 }
 
@@ -34,7 +36,8 @@ fn typeset_number(cell: &str, decimal: Decimal) -> Option<f64> {
             && !first.starts_with('0')
             && groups[1..].iter().all(|group| group.len() == 3 && is_digits(group)));
     let point = if fraction.is_empty() { "" } else { "." };
-    (well_grouped && !cell.ends_with(mark)).then(|| [&groups.concat(), point, fraction].concat().parse().ok())?
+    (well_grouped && !cell.ends_with(mark))
+        .then(|| [&groups.concat(), point, fraction].concat().parse().ok())?
 }
 
 pub(crate) fn is_number(cell: &str) -> bool {

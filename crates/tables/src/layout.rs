@@ -112,7 +112,8 @@ fn first_data_row(rows: &[SampleRow], numeric: &[bool]) -> Option<usize> {
         let is_clean = text.is_empty() && !is_counting;
         // Below a header, a row with any number is data, so that a typo in it is reported.
         let is_data = !numbers.is_empty() && if has_header { is_clean || is_full } else { is_clean };
-        has_header |= is_full && numbers.is_empty() && row.filled() + 1 >= numeric.len().max(3) && !row.is_comment();
+        has_header |=
+            is_full && numbers.is_empty() && row.filled() + 1 >= numeric.len().max(3) && !row.is_comment();
         is_data
     })
 }

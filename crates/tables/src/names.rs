@@ -30,13 +30,20 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         strsim::jaro_winkler(&word, &candidate) + strsim::normalized_damerau_levenshtein(&word, &candidate)
     };
     let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
-    scored.filter(|(score, _)| *score > 0.9).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+    scored
+        .filter(|(score, _)| *score > 0.9)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
 }
 
 /// The name's words in lower case, without accents.
 fn words(name: &str) -> Vec<String> {
     let plain = deunicode::deunicode(name).to_lowercase();
-    plain.split(|mark: char| !mark.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
+    plain
+        .split(|mark: char| !mark.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(String::from)
+        .collect()
 }
 
 fn without_unit(name: &str) -> &str {
@@ -70,13 +77,16 @@ impl Table {
             &|header| !folded.is_empty() && words(header).concat() == folded,
             &|header| !folded.is_empty() && words(without_unit(header)).concat() == folded,
         ];
-        for (test, header) in tests.iter().flat_map(|test| self.layout.headers.iter().map(move |row| (test, row))) {
+        for (test, header) in
+            tests.iter().flat_map(|test| self.layout.headers.iter().map(move |row| (test, row)))
+        {
             match (0..header.len()).filter(|&k| test(&header[k])).collect::<Vec<_>>()[..] {
                 [] => {}
                 [only] => return Ok(only),
                 [first, second, ..] => {
                     let (first, second) = (first + 1, second + 1);
-                    let problem = format!("`{name}` could be column {first} or {second}, so give its position");
+                    let problem =
+                        format!("`{name}` could be column {first} or {second}, so give its position");
                     return Err(self.column_error(problem));
                 }
             }
@@ -91,7 +101,9 @@ impl Table {
 
     /// Each column's header, or `column 3` where it has none.
     pub fn names(&self) -> Vec<String> {
-        let name = |k: usize| self.layout.headers.first().map(|names| names[k].clone()).filter(|name| !name.is_empty());
+        let name = |k: usize| {
+            self.layout.headers.first().map(|names| names[k].clone()).filter(|name| !name.is_empty())
+        };
         (0..self.layout.width).map(|k| name(k).unwrap_or_else(|| format!("column {}", k + 1))).collect()
     }
 
@@ -112,13 +124,16 @@ impl Table {
         let (guessed_y, x) = (y.is_none(), x.or_else(|| free.next()));
         match (x, y.or_else(|| free.next()), free.next(), free.next()) {
             // Row labels beside a value and its error bar may well be the x.
-            (Some(x), Some(y), None, _) if !(guessed_y && self.layout.indexed && names_an_error(&names[y], &names[x])) => {
+            (Some(x), Some(y), None, _)
+                if !(guessed_y && self.layout.indexed && names_an_error(&names[y], &names[x])) =>
+            {
                 Ok(Roles { x, y, err: None })
             }
             (Some(x), Some(y), Some(err), None) if names_an_error(&names[err], &names[y]) => {
                 Ok(Roles { x, y, err: Some(err) })
             }
-            _ => Err(self.column_error("say which columns to fit, with --x and --y or `data.x` and `data.y`".into())),
+            _ => Err(self
+                .column_error("say which columns to fit, with --x and --y or `data.x` and `data.y`".into())),
         }
     }
 

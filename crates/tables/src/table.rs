@@ -67,7 +67,9 @@ impl Table {
     pub(crate) fn used_width(&self) -> usize {
         let is_used = |&column: &usize| {
             self.layout.headers.first().is_some_and(|names| !names[column].is_empty())
-                || self.scan(|row| row.cells().nth(column).filter(|cell| !cell.is_empty()).map(drop)).is_some()
+                || self
+                    .scan(|row| row.cells().nth(column).filter(|cell| !cell.is_empty()).map(drop))
+                    .is_some()
         };
         (0..self.layout.width).rfind(is_used).map_or(0, |last| last + 1)
     }
@@ -81,7 +83,8 @@ impl Table {
 
     /// These columns' values, with NaN for a missing one.
     pub fn numbers(&self, columns: &[usize], options: &Options) -> Result<Vec<Vec<f64>>, TableError> {
-        let readers: Vec<NumberReader> = columns.iter().map(|&column| self.number_reader(column, options)).collect();
+        let readers: Vec<NumberReader> =
+            columns.iter().map(|&column| self.number_reader(column, options)).collect();
         let mut values = vec![Vec::new(); columns.len()];
         self.read_cells(columns, |k, cell| readers[k].read(cell).map(|value| values[k].push(value)))?;
         Ok(values)
@@ -95,7 +98,8 @@ impl Table {
     ) -> Result<(), TableError> {
         let Layout { width, delimiter, .. } = self.layout;
         // A gap in aligned columns could be in any of them. Elsewhere, trailing cells may be left out.
-        let needed = if delimiter == SPACES { width } else { columns.iter().max().map_or(0, |last| last + 1) };
+        let needed =
+            if delimiter == SPACES { width } else { columns.iter().max().map_or(0, |last| last + 1) };
         let mut rows = 0..;
         let fault = self.scan(|row| {
             let (index, mut count, mut last_filled) = (rows.next()?, 0, 0);
@@ -106,13 +110,16 @@ impl Table {
                 }
                 (count, last_filled) = (column + 1, if cell.is_empty() { last_filled } else { column });
                 for k in (0..columns.len()).filter(|&k| columns[k] == column) {
-                    fault = fault.or_else(|| read(k, cell).err().map(|problem| self.fault(index, column, &problem)));
+                    fault = fault
+                        .or_else(|| read(k, cell).err().map(|problem| self.fault(index, column, &problem)));
                 }
             }
             if count < needed || last_filled >= width {
                 let (name, line) = (&self.name, self.line(row));
                 let cells = if count == 1 { "1 cell".into() } else { format!("{count} cells") };
-                return Some(TableError(format!("{name}, line {line}: it has {cells}, and other rows have {width}")));
+                return Some(TableError(format!(
+                    "{name}, line {line}: it has {cells}, and other rows have {width}"
+                )));
             }
             fault
         });
@@ -162,7 +169,9 @@ impl NumberReader<'_> {
             None if cell::is_number(cell) => Err(format!("`{cell}` has another decimal mark than the rest")),
             None => {
                 let shown: String = cell.chars().take(40).collect();
-                Err(format!("`{shown}` is not a finite number. If it means a missing value, list it in `data.missing`"))
+                Err(format!(
+                    "`{shown}` is not a finite number. If it means a missing value, list it in `data.missing`"
+                ))
             }
         }
     }

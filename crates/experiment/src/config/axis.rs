@@ -40,7 +40,8 @@ impl Axis {
 
     /// The value that [`Axis::read`] reads back.
     pub fn to_toml(&self) -> toml::Value {
-        let range = (if self.is_log { "log_range" } else { "range" }, vec![self.steps.from, self.steps.to].into());
+        let range =
+            (if self.is_log { "log_range" } else { "range" }, vec![self.steps.from, self.steps.to].into());
         let keys: [(&str, toml::Value); 2] = [range, ("points", (self.steps.points as i64).into())];
         keys.into_iter().map(|(key, value)| (key.to_string(), value)).collect::<toml::Table>().into()
     }
@@ -50,7 +51,10 @@ impl Axis {
     }
 }
 
-pub(crate) fn check_size<'a>(axes: impl IntoIterator<Item = &'a Axis>, most: usize) -> std::result::Result<(), String> {
+pub(crate) fn check_size<'a>(
+    axes: impl IntoIterator<Item = &'a Axis>,
+    most: usize,
+) -> std::result::Result<(), String> {
     let count: f64 = axes.into_iter().map(|axis| axis.steps.points as f64).product();
     if count > most as f64 {
         return Err(format!("the grid has {count} points, and the limit that memory sets is {most}"));

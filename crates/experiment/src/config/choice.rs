@@ -29,7 +29,9 @@ impl PartialEq for Choice {
 impl Choice {
     pub fn read(entry: &Entry, families: &priors::Registry, may_be_zero: bool) -> Result<Self> {
         if entry.value.is_table() {
-            return Prior::new(read_spec(entry, families)?).map(Self::Free).map_err(|error| entry.fault(error));
+            return Prior::new(read_spec(entry, families)?)
+                .map(Self::Free)
+                .map_err(|error| entry.fault(error));
         }
         match entry.number().map_err(|_| entry.expected("a number or a table with a `prior`"))? {
             0.0 if may_be_zero => Ok(Self::Fixed(0.0)),
@@ -57,7 +59,8 @@ impl Choice {
             Self::Free(prior) => prior.spec(),
         };
         let extras = [("power", *power, 1.0), ("low", *low, 0.0), ("high", *high, f64::INFINITY)];
-        let extras = extras.into_iter().filter(|(_, value, usual)| value != usual).map(|(key, value, _)| (key, value));
+        let extras =
+            extras.into_iter().filter(|(_, value, usual)| value != usual).map(|(key, value, _)| (key, value));
         prior_table(family.name, family.keys.iter().copied().zip(values.iter().copied()).chain(extras))
     }
 }
@@ -73,7 +76,8 @@ fn read_spec(entry: &Entry, families: &priors::Registry) -> Result<Spec> {
         let keys = families.all().iter().flat_map(|family| family.keys.iter().copied());
         section.clone().allow(&["prior", "power"].into_iter().chain(keys).collect::<Vec<_>>())?;
     }
-    let family = section.require("prior")?.choice(families.all().iter().map(|family| (family.name, *family)))?;
+    let family =
+        section.require("prior")?.choice(families.all().iter().map(|family| (family.name, *family)))?;
     let mut known = [&["prior"], family.keys].concat();
     known.extend(["power", "low", "high"].iter().filter(|key| !family.keys.contains(key)));
     let section = section.allow(&known)?;

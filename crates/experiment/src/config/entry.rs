@@ -92,7 +92,9 @@ impl<'a> Section<'a> {
     pub fn one_of(&self, names: &[&'static str]) -> Result<Option<(&'static str, Entry<'a>)>> {
         let mut given = names.iter().filter_map(|&name| Some((name, self.get(name)?)));
         match (given.next(), given.next()) {
-            (Some((first, _)), Some((_, second))) => Err(second.fault(format!("give either this or `{first}`"))),
+            (Some((first, _)), Some((_, second))) => {
+                Err(second.fault(format!("give either this or `{first}`")))
+            }
             (only, _) => Ok(only),
         }
     }

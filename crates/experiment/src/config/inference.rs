@@ -45,10 +45,13 @@ impl Inference {
         let mut methods: Vec<Method> = named.collect();
         // A config that lays out a grid means to use it.
         methods.insert(if grid.is_empty() { methods.len() } else { 0 }, Method::Grid(grid));
-        let method = |entry: &Entry| entry.choice(methods.iter().map(|method| (method.name(), method.clone())));
+        let method =
+            |entry: &Entry| entry.choice(methods.iter().map(|method| (method.name(), method.clone())));
         Ok(Self {
             method: section.read("method", method)?.unwrap_or_else(|| methods[0].clone()),
-            solver: section.read("solver", |entry| entry.choice(SolverChoice::ALL))?.unwrap_or(SolverChoice::Auto),
+            solver: section
+                .read("solver", |entry| entry.choice(SolverChoice::ALL))?
+                .unwrap_or(SolverChoice::Auto),
             backend: section.read("backend", read_backend)?.unwrap_or(linalg_core::backends()[0]),
             joint_map: section.read("joint_map", Entry::boolean)?.unwrap_or(false),
             seed: section.read("seed", Entry::seed)?.unwrap_or(0),
@@ -60,14 +63,17 @@ fn read_grid(section: &Section) -> Result<Vec<(String, Axis)>> {
     let leaves = section.flattened(&|table| table.values().any(|value| !value.is_table()))?;
     let axes: Vec<(String, Axis)> =
         leaves.into_iter().map(|(name, entry)| Ok((name, Axis::read(&entry)?))).collect::<Result<_>>()?;
-    axis::check_size(axes.iter().map(|(_, axis)| axis), MAX_GRID_POINTS).map_err(|problem| section.fault(problem))?;
+    axis::check_size(axes.iter().map(|(_, axis)| axis), MAX_GRID_POINTS)
+        .map_err(|problem| section.fault(problem))?;
     Ok(axes)
 }
 
 fn read_backend(entry: &Entry) -> Result<&'static dyn Backend> {
     let backends = linalg_core::backends().iter().map(|&backend| (backend.name(), backend));
     entry.choice(backends).map_err(|error| match entry.value.as_str() {
-        Some("lapack") => entry.fault("this build has no LAPACK. Install OpenBLAS and build with `--features lapack`"),
+        Some("lapack") => {
+            entry.fault("this build has no LAPACK. Install OpenBLAS and build with `--features lapack`")
+        }
         _ => error,
     })
 }

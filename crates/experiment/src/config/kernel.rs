@@ -67,7 +67,12 @@ impl KernelConfig {
     pub fn read(section: Section, registry: &Registry, fallback: &[&str]) -> Result<Self> {
         let known = members(registry);
         let fallback = fallback.iter().filter_map(|name| known.iter().find(|member| member.name == *name));
-        Reader { known: &known, registry }.node(section, vec!["kernel".into()], fallback.copied().collect(), true)
+        Reader { known: &known, registry }.node(
+            section,
+            vec!["kernel".into()],
+            fallback.copied().collect(),
+            true,
+        )
     }
 
     pub fn key(&self) -> String {
@@ -97,7 +102,9 @@ impl Reader<'_> {
         }
         let below = |name: &str| [&path[..], &[name.to_string()]].concat();
         let (mut terms, mut allowed) = (Vec::new(), vec!["type", "times", "inputs", "isotropic"]);
-        for (name, entry) in section.entries().filter(|(name, entry)| *name != "times" && is_term(entry.value)) {
+        for (name, entry) in
+            section.entries().filter(|(name, entry)| *name != "times" && is_term(entry.value))
+        {
             terms.push(self.node(entry.section()?, below(name), Vec::new(), true)?);
             allowed.push(name);
         }
@@ -106,8 +113,11 @@ impl Reader<'_> {
         if members.is_empty() && terms.is_empty() {
             return Err(section.fault("it needs the key `type`"));
         }
-        let mut names: Vec<&str> =
-            members.iter().flat_map(|member| member.kind.parameters).map(|parameter| parameter.name).collect();
+        let mut names: Vec<&str> = members
+            .iter()
+            .flat_map(|member| member.kind.parameters)
+            .map(|parameter| parameter.name)
+            .collect();
         names.extend((!members.is_empty() && has_amplitude).then_some("amplitude"));
         names.sort_unstable();
         names.dedup();
@@ -127,7 +137,8 @@ impl Reader<'_> {
         };
         let given = section.entries().filter(|(name, _)| names.contains(name));
         let given = given.map(|(name, entry)| Ok((name.to_string(), self.given(&entry, is_scale(name))?)));
-        let times = |entry: &Entry| self.node(entry.section()?, below("times"), Vec::new(), false).map(Box::new);
+        let times =
+            |entry: &Entry| self.node(entry.section()?, below("times"), Vec::new(), false).map(Box::new);
         Ok(KernelConfig {
             given: given.collect::<Result<_>>()?,
             isotropic: section.read("isotropic", Entry::boolean)?.unwrap_or(false),
@@ -141,7 +152,8 @@ impl Reader<'_> {
     }
 
     fn members(&self, entry: &Entry) -> Result<Vec<Member>> {
-        let members = entry.each(|name| name.choice(self.known.iter().map(|member| (member.name, *member))))?;
+        let members =
+            entry.each(|name| name.choice(self.known.iter().map(|member| (member.name, *member))))?;
         match (1..members.len()).find(|&k| members[..k].iter().any(|other| other.name == members[k].name)) {
             Some(k) => Err(entry.fault(format!("`{}` is listed twice", members[k].name))),
             None => Ok(members),

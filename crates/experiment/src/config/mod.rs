@@ -52,7 +52,8 @@ impl Config {
         likelihood.read("type", |entry| entry.choice([("gaussian", ())]))?;
         let noise = likelihood.read("noise", |entry| Choice::read(entry, &registry.priors, true))?;
         if inference.joint_map && !matches!(noise, Some(Choice::Fixed(_))) {
-            let problem = "it needs a fixed `likelihood.noise`, since the joint density has no maximum otherwise";
+            let problem =
+                "it needs a fixed `likelihood.noise`, since the joint density has no maximum otherwise";
             return Err(source.fault("inference.joint_map", problem));
         }
         let kernel = root.section("kernel")?;

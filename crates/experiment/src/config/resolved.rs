@@ -13,7 +13,9 @@ pub(crate) struct Resolved(pub Table);
 impl Resolved {
     fn parent(&mut self, path: &[impl AsRef<str>]) -> Option<&mut Table> {
         let mut keys = path[..path.len() - 1].iter();
-        keys.try_fold(&mut self.0, |table, key| table.entry(key.as_ref()).or_insert(Table::new().into()).as_table_mut())
+        keys.try_fold(&mut self.0, |table, key| {
+            table.entry(key.as_ref()).or_insert(Table::new().into()).as_table_mut()
+        })
     }
 
     /// Sets a key that the user left out.
@@ -51,7 +53,8 @@ impl Resolved {
 }
 
 fn quoted(key: &str) -> String {
-    let is_bare = !key.is_empty() && key.chars().all(|mark| mark.is_ascii_alphanumeric() || "_-".contains(mark));
+    let is_bare =
+        !key.is_empty() && key.chars().all(|mark| mark.is_ascii_alphanumeric() || "_-".contains(mark));
     // A JSON string is a valid TOML key, and never takes the multi-line form, which is not.
     if is_bare { key.into() } else { serde_json::Value::from(key).to_string().replace('\u{7f}', "\\u007f") }
 }
@@ -70,7 +73,8 @@ fn inline(value: &Value) -> String {
 
 fn write_table(header: &str, table: &Table, text: &mut String) {
     *text += &format!("\n[{header}]\n");
-    let has_tables = |value: &Value| value.as_table().is_some_and(|inner| inner.values().any(Value::is_table));
+    let has_tables =
+        |value: &Value| value.as_table().is_some_and(|inner| inner.values().any(Value::is_table));
     let (nested, flat): (Vec<_>, Vec<_>) = table.iter().partition(|(_, value)| has_tables(value));
     for (key, value) in flat {
         *text += &format!("{} = {}\n", quoted(key), inline(value));

@@ -34,7 +34,10 @@ impl Source {
     /// Parses TOML. Messages call it `name`, and its paths are relative to the working directory.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
         if text.len() > MAX_BYTES {
-            return Err(Error::Input(format!("{name} is larger than a config may be ({} MB)", MAX_BYTES >> 20)));
+            return Err(Error::Input(format!(
+                "{name} is larger than a config may be ({} MB)",
+                MAX_BYTES >> 20
+            )));
         }
         let starts: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
         let place = |offset: usize| format!("{name}, line {}", 1 + starts.partition_point(|&at| at < offset));
@@ -56,7 +59,10 @@ impl Source {
         let value = match text.parse::<Value>() {
             Ok(value) => value,
             Err(error) if text.starts_with(['[', '{', '"', '\'']) => {
-                return Err(Error::Input(format!("--set {key}: this is not valid TOML: {}", error.message())));
+                return Err(Error::Input(format!(
+                    "--set {key}: this is not valid TOML: {}",
+                    error.message()
+                )));
             }
             Err(_) => text.into(),
         };
@@ -99,7 +105,12 @@ impl Source {
     }
 }
 
-fn record_places(table: &DeTable, prefix: &str, place: &dyn Fn(usize) -> String, out: &mut HashMap<String, String>) {
+fn record_places(
+    table: &DeTable,
+    prefix: &str,
+    place: &dyn Fn(usize) -> String,
+    out: &mut HashMap<String, String>,
+) {
     for (key, value) in table {
         let path = format!("{prefix}{}", key.get_ref());
         if let DeValue::Table(inner) = value.get_ref() {

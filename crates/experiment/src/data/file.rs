@@ -38,7 +38,8 @@ pub(super) fn load(
         Ok(found) if found == column => Value::from(names[column].as_str()),
         _ => Value::Integer(column as i64 + 1),
     };
-    let inputs = if let [only] = &x[..] { reference(only) } else { Value::Array(x.iter().map(reference).collect()) };
+    let inputs =
+        if let [only] = &x[..] { reference(only) } else { Value::Array(x.iter().map(reference).collect()) };
     let mut keys = vec![("x", inputs), ("y", reference(&y))];
     keys.extend(err.map(|err| ("err", reference(&err))));
     for (k, &column) in x.iter().enumerate() {
@@ -55,7 +56,11 @@ pub(super) fn load(
 }
 
 /// The columns that the config names. What it leaves out must be the only possibility.
-fn choose_columns(config: &FileConfig, source: &Source, table: &Table) -> Result<(Vec<usize>, usize, Option<usize>)> {
+fn choose_columns(
+    config: &FileConfig,
+    source: &Source,
+    table: &Table,
+) -> Result<(Vec<usize>, usize, Option<usize>)> {
     let find = |key: &str, column: &Column| table.find(column).map_err(|error| source.fault(key, error));
     let x = config.x.iter().flatten().map(|column| find("data.x", column)).collect::<Result<Vec<_>>>()?;
     let y = config.y.as_ref().map(|column| find("data.y", column)).transpose()?;

@@ -18,7 +18,10 @@ pub(crate) const FUNCTIONS: [(&str, Shape); 12] = [
     ("line", Shape::Formula(|x| 2.0 * x - 1.0)),
     ("exponential", Shape::Formula(|x| (3.0 * (x - 1.0)).exp())),
     ("bump", Shape::Formula(|x| (-0.5 * ((x - 0.5) / 0.08).powi(2)).exp())),
-    ("two-humps", Shape::Formula(|x| 2e4 * x.powi(11) * (1.0 - x).powi(6) + 1e3 * x.powi(3) * (1.0 - x).powi(10))),
+    (
+        "two-humps",
+        Shape::Formula(|x| 2e4 * x.powi(11) * (1.0 - x).powi(6) + 1e3 * x.powi(3) * (1.0 - x).powi(10)),
+    ),
     ("logistic", Shape::Formula(|x| (1.0 + (-20.0 * (x - 0.5)).exp()).recip())),
     ("kink", Shape::Formula(|x| 2.0 * (x - 0.4).abs())),
     ("chirp", Shape::Formula(|x| (TAU * 0.5 * 12f64.powf(x)).sin())),

@@ -74,10 +74,15 @@ impl Data {
     }
 
     /// Reads or simulates the data of a config. `piped` is what a `file` of `-` holds.
-    pub(crate) fn load(config: &Config, piped: Option<&[u8]>) -> Result<(Self, Vec<(&'static str, toml::Value)>)> {
+    pub(crate) fn load(
+        config: &Config,
+        piped: Option<&[u8]>,
+    ) -> Result<(Self, Vec<(&'static str, toml::Value)>)> {
         match &config.data {
             DataConfig::File(file) => file::load(file, &config.source, piped),
-            DataConfig::Simulate(simulation) => simulate::load(simulation, config).map(|data| (data, Vec::new())),
+            DataConfig::Simulate(simulation) => {
+                simulate::load(simulation, config).map(|data| (data, Vec::new()))
+            }
             DataConfig::Supplied => Err(config.source.fault("data", "it needs the key `file` or `simulate`")),
         }
     }
@@ -85,7 +90,9 @@ impl Data {
     pub(crate) fn check(mut columns: Columns, name: &str, locate: Locate) -> Result<Self> {
         let (rows, inputs) = (columns.y.values.len(), columns.x.len());
         if !(1..=MAX_INPUTS).contains(&inputs) {
-            return Err(Error::Input(format!("{name}: there are {inputs} inputs, and a fit takes 1 to {MAX_INPUTS}")));
+            return Err(Error::Input(format!(
+                "{name}: there are {inputs} inputs, and a fit takes 1 to {MAX_INPUTS}"
+            )));
         }
         if let Some(other) = columns.all().find(|series| series.values.len() != rows) {
             let (y, length) = (&columns.y.name, other.values.len());
@@ -94,7 +101,11 @@ impl Data {
         let keep = columns.usable_rows(locate)?;
         let count = keep.iter().filter(|&&kept| kept).count();
         if count < 2 {
-            let missing = if rows > count { format!(" ({} more have a missing value)", rows - count) } else { String::new() };
+            let missing = if rows > count {
+                format!(" ({} more have a missing value)", rows - count)
+            } else {
+                String::new()
+            };
             let found = if count == 1 { "there is only one row" } else { "there are no rows" };
             return Err(Error::Input(format!("{name}: {found} to fit{missing}. A fit needs at least two")));
         }
@@ -105,10 +116,14 @@ impl Data {
         let x: Vec<&[f64]> = columns.x.iter().map(|series| &series.values[..]).collect();
         let dataset = Dataset::new(&x, &columns.y.values, columns.err.as_ref().map(|err| &err.values[..]));
         let is_constant = dataset.y.iter().all(|&y| y == dataset.y[0]) && dataset.spread == 0.0;
-        let mut spreads = dataset.spans.iter().zip(&columns.x).filter(|(span, _)| **span > 0.0).collect::<Vec<_>>();
+        let mut spreads =
+            dataset.spans.iter().zip(&columns.x).filter(|(span, _)| **span > 0.0).collect::<Vec<_>>();
         spreads.extend((!is_constant).then_some((&dataset.spread, &columns.y)));
         if let Some((_, series)) = spreads.into_iter().find(|(spread, _)| **spread < LARGEST.recip()) {
-            return Err(Error::Input(format!("{name}: `{}` varies by under 1e-100. Change its unit", series.name)));
+            return Err(Error::Input(format!(
+                "{name}: `{}` varies by under 1e-100. Change its unit",
+                series.name
+            )));
         }
         Ok(Self {
             inputs: columns.x.into_iter().map(|series| series.name).collect(),

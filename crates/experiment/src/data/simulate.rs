@@ -51,7 +51,8 @@ pub(super) fn load(simulation: &Simulation, config: &Config) -> Result<Data> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(simulation.seed);
     let x: Vec<f64> = (0..simulation.count).map(|_| rng.random()).collect();
     let places = || {
-        let mut places: Vec<f64> = (0..=STEPS).map(|k| k as f64 / STEPS as f64).chain(x.iter().copied()).collect();
+        let mut places: Vec<f64> =
+            (0..=STEPS).map(|k| k as f64 / STEPS as f64).chain(x.iter().copied()).collect();
         places.sort_by(f64::total_cmp);
         places.dedup();
         places
@@ -98,11 +99,15 @@ fn draw_from_prior(
     hyperparameters.extend(candidate.parameters.iter().zip(&setting).map(|(p, value)| (p.name(), *value)));
     // Observations this noisy say nothing, so the posterior that the solver draws from is the prior.
     setting[candidate.parameters.len() - 1] = 1e30;
-    let (dataset, failed) = (&reference.dataset, || Error::Failed("no function could be drawn from the prior".into()));
-    let process = Process::new(&candidate.model, dataset).map_err(|error| config.source.fault("data.simulate", error))?;
+    let (dataset, failed) =
+        (&reference.dataset, || Error::Failed("no function could be drawn from the prior".into()));
+    let process = Process::new(&candidate.model, dataset)
+        .map_err(|error| config.source.fault("data.simulate", error))?;
     if places.len() > process.draw_limit() {
         let most = process.draw_limit() - STEPS - 1;
-        return Err(config.source.fault("data.simulate.n", format!("this kernel can be drawn at {most} points at most")));
+        return Err(config
+            .source
+            .fault("data.simulate.n", format!("this kernel can be drawn at {most} points at most")));
     }
     let targets: Points = dataset.locate(ndarray::aview1(places).insert_axis(Axis(1)));
     process.draw(setting.insert_axis(Axis(0)).view(), &targets, &[rng.random()]).remove(0).ok_or_else(failed)

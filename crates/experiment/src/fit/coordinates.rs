@@ -64,19 +64,28 @@ impl Coordinates {
             free.sort_by_key(place);
             free.iter().filter_map(place).map(|place| Map::Grid(axes[place].1)).collect()
         } else {
-            free.sort_by(|&a, &b| parameters[a].kind.partial_cmp(&parameters[b].kind).expect("kinds are ordered"));
-            let above = |k: usize| candidate.ordered.iter().flat_map(|run| run.windows(2)).find(|pair| pair[1] == k);
+            free.sort_by(|&a, &b| {
+                parameters[a].kind.partial_cmp(&parameters[b].kind).expect("kinds are ordered")
+            });
+            let above =
+                |k: usize| candidate.ordered.iter().flat_map(|run| run.windows(2)).find(|pair| pair[1] == k);
             let place = |pair: &[usize]| free.iter().position(|&other| other == pair[0]);
             free.iter().map(|&k| above(k).and_then(place).map_or(Map::Free, Map::Below)).collect()
         };
         let axis = |(parameter, map): (usize, Map)| {
             Some(Coordinate { parameter, prior: parameters[parameter].choice.prior()?.clone(), map })
         };
-        let fixed = parameters.iter().map(|p| if let Choice::Fixed(value) = p.choice { value } else { f64::NAN });
+        let fixed =
+            parameters.iter().map(|p| if let Choice::Fixed(value) = p.choice { value } else { f64::NAN });
         Ok(Self {
             axes: free.into_iter().zip(maps).filter_map(axis).collect(),
             fixed: fixed.collect(),
-            log_orderings: candidate.ordered.iter().flat_map(|run| 1..=run.len()).map(|k| (k as f64).ln()).sum(),
+            log_orderings: candidate
+                .ordered
+                .iter()
+                .flat_map(|run| 1..=run.len())
+                .map(|k| (k as f64).ln())
+                .sum(),
             candidate,
         })
     }
@@ -115,7 +124,8 @@ impl Coordinates {
     pub fn settings(&self, points: ArrayView2<f64>) -> Array2<f64> {
         let mut settings = Array2::from_shape_fn((points.nrows(), self.fixed.len()), |(_, k)| self.fixed[k]);
         for (mut setting, point) in settings.rows_mut().into_iter().zip(points.rows()) {
-            (0..self.axes.len()).for_each(|axis| setting[self.axes[axis].parameter] = self.value(point, axis));
+            (0..self.axes.len())
+                .for_each(|axis| setting[self.axes[axis].parameter] = self.value(point, axis));
         }
         settings
     }
@@ -135,7 +145,8 @@ impl Coordinates {
         for pair in self.candidate.ordered.iter().flat_map(|run| run.windows(2)) {
             let (longer, shorter) = (setting[pair[0]], setting[pair[1]]);
             let is_tie = longer == shorter && matches!(self.axes[0].map, Map::Grid(_));
-            at.log_prior += if longer < shorter { f64::NEG_INFINITY } else { f64::from(is_tie) * 0.5f64.ln() };
+            at.log_prior +=
+                if longer < shorter { f64::NEG_INFINITY } else { f64::from(is_tie) * 0.5f64.ln() };
         }
         at
     }
@@ -144,7 +155,8 @@ impl Coordinates {
 /// Every axis of a fixed grid must belong to a free hyperparameter, and hold positive values.
 pub(crate) fn check_grid(config: &Config, candidates: &[Candidate]) -> Result<()> {
     let Method::Grid(axes) = &config.inference.method else { return Ok(()) };
-    let free = candidates.iter().flat_map(|candidate| candidate.free().map(|k| candidate.parameters[k].name()));
+    let free =
+        candidates.iter().flat_map(|candidate| candidate.free().map(|k| candidate.parameters[k].name()));
     let free: indexmap::IndexSet<String> = free.collect();
     for (name, axis) in axes {
         let key = format!("inference.grid.{name}");
@@ -158,7 +170,9 @@ pub(crate) fn check_grid(config: &Config, candidates: &[Candidate]) -> Result<()
             return Err(config.source.fault(&key, problem));
         }
         if !axis.is_log && axis.steps.from < 0.0 {
-            return Err(config.source.fault(&key, "the value cannot be negative. For its log, use `log_range`"));
+            return Err(config
+                .source
+                .fault(&key, "the value cannot be negative. For its log, use `log_range`"));
         }
     }
     Ok(())

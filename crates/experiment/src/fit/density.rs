@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gp_posterior::{Dataset, Process};
-use grid_inference::{Guide, LogDensity, Score};
-use ndarray::{ArrayView2, Axis};
+use grid_inference::{Guide, LogDensity, Score, central_differences};
+use ndarray::{Array2, ArrayView2, Axis};
 
 use super::coordinates::Coordinates;
 use super::guides::guides;
@@ -14,6 +14,8 @@ use crate::{Config, Data, Progress, Result};
 
 /// Above this many nanoseconds for a likelihood, their number is what counts.
 const COSTLY: f64 = 20_000.0;
+/// The step for differences of the prior.
+const STEP: f64 = 1e-5;
 /// The pilot's stretches of neighbouring rows, their length, and its rows spread evenly over the whole.
 const PILOT: (usize, usize, usize) = (16, 256, 4096);
 
@@ -39,9 +41,15 @@ pub(crate) enum Objective {
 }
 
 impl Prepared {
-    pub fn new(candidate: Candidate, config: &Config, data: &Data, pilot: Option<&Arc<Dataset>>) -> Result<Self> {
+    pub fn new(
+        candidate: Candidate,
+        config: &Config,
+        data: &Data,
+        pilot: Option<&Arc<Dataset>>,
+    ) -> Result<Self> {
         let process = |data| {
-            Process::new(&candidate.model, data).map_err(|error| config.source.fault("inference.solver", error))
+            Process::new(&candidate.model, data)
+                .map_err(|error| config.source.fault("inference.solver", error))
         };
         let (process, pilot) = (process(&data.dataset)?, pilot.map(process).transpose()?);
         let pilot = pilot.filter(|pilot| 2.0 * pilot.cost() < process.cost());
@@ -86,6 +94,13 @@ pub(crate) struct Density<'a> {
     pilot: Option<Box<Self>>,
 }
 
+impl Density<'_> {
+    fn count(&self, evaluations: usize) {
+        self.model.evaluations.fetch_add(evaluations, Ordering::Relaxed);
+        self.progress.evaluated(evaluations);
+    }
+}
+
 impl LogDensity for Density<'_> {
     fn guides(&self) -> &[Guide] {
         &self.model.guides
@@ -97,7 +112,9 @@ impl LogDensity for Density<'_> {
         let mut settings = coordinates.settings(points);
         let prior = |(point, setting)| {
             let at = coordinates.prior(point, setting);
-            Score::from(at.log_prior + if self.objective == Objective::Posterior { at.log_stretch } else { 0.0 })
+            Score::from(
+                at.log_prior + if self.objective == Objective::Posterior { at.log_stretch } else { 0.0 },
+            )
         };
         let mut scores: Vec<Score> = points.rows().into_iter().zip(settings.rows()).map(prior).collect();
         let possible: Vec<usize> = (0..scores.len()).filter(|&k| scores[k].log_density.is_finite()).collect();
@@ -113,9 +130,37 @@ impl LogDensity for Density<'_> {
             };
             scores[k] = Score { note: likelihood.misfit, ..Score::from(scores[k].log_density + term) };
         }
-        self.model.evaluations.fetch_add(possible.len(), Ordering::Relaxed);
-        self.progress.evaluated(possible.len());
+        self.count(possible.len());
         scores
+    }
+
+    fn gradients(&self, points: ArrayView2<f64>) -> Array2<f64> {
+        let coordinates = &self.model.coordinates;
+        let (settings, axes) = (coordinates.settings(points), &coordinates.axes);
+        let wanted: Vec<usize> =
+            axes.iter().map(|axis| axis.parameter).filter(|k| k + 1 < settings.ncols()).collect();
+        let analytic = (self.objective == Objective::Posterior)
+            .then(|| self.process.gradients(settings.view(), &wanted));
+        let Some(likelihoods) = analytic.flatten() else { return central_differences(self, points) };
+        self.count(points.nrows());
+        let mut rows = Array2::zeros((points.nrows(), 1 + axes.len()));
+        for (k, (mut row, likelihood)) in rows.rows_mut().into_iter().zip(likelihoods.rows()).enumerate() {
+            // The likelihood is replaced by its tangent in the logs, so these differences cost no factorisation.
+            let tangent = |axis: usize, step: f64| {
+                let mut point = points.row(k).to_owned();
+                point[axis] += step;
+                let setting = coordinates.settings(point.view().insert_axis(Axis(0))).remove_axis(Axis(0));
+                let prior = coordinates.prior(point.view(), setting.view());
+                let change = |j: usize| likelihood[1 + j] * (setting[j] / settings[(k, j)]).ln();
+                prior.log_prior
+                    + prior.log_stretch
+                    + axes.iter().map(|axis| change(axis.parameter)).sum::<f64>()
+            };
+            row[0] = Score::from(likelihood[0] + tangent(0, 0.0)).log_density;
+            (0..axes.len())
+                .for_each(|axis| row[1 + axis] = (tangent(axis, STEP) - tangent(axis, -STEP)) / (2.0 * STEP));
+        }
+        rows
     }
 
     fn pilot(&self) -> Option<&dyn LogDensity> {

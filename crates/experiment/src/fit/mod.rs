@@ -47,8 +47,15 @@ pub struct Fit {
 impl Fit {
     /// Integrates over the config's kernels and their hyperparameters.
     pub fn new(config: Config, data: Data, progress: &dyn Progress) -> Result<Self> {
-        let mut fit =
-            Self { config, data, members: Vec::new(), log_evidence: None, modes: Vec::new(), joint_map: None, screening: 0 };
+        let mut fit = Self {
+            config,
+            data,
+            members: Vec::new(),
+            log_evidence: None,
+            modes: Vec::new(),
+            joint_map: None,
+            screening: 0,
+        };
         if fit.data.dataset.spread > 0.0 {
             progress.stage("integrating over the hyperparameters");
             // Entering the thread pool once is much cheaper than once for each batch.
@@ -68,7 +75,8 @@ impl Fit {
         let pilot = density::pilot_data(&self.data.dataset);
         let prepare = |candidate| Prepared::new(candidate, &self.config, &self.data, pilot.as_ref());
         let mut candidates = candidates;
-        let on_trial = candidates.pop_if(|last| self.config.is_default_kernel && last.model.kernel.terms.len() > 1);
+        let on_trial =
+            candidates.pop_if(|last| self.config.is_default_kernel && last.model.kernel.terms.len() > 1);
         let mut models = candidates.into_iter().map(prepare).collect::<Result<Vec<_>>>()?;
         let mut posteriors = self.integrate(&models, progress)?;
         if let Some(sum) = on_trial.map(prepare).transpose()? {
@@ -80,29 +88,41 @@ impl Fit {
                 self.screening = sum.evaluations();
             }
         }
-        let evidence = |posterior: &Option<Posterior>| posterior.as_ref().map_or(f64::NEG_INFINITY, |p| p.log_evidence);
+        let evidence =
+            |posterior: &Option<Posterior>| posterior.as_ref().map_or(f64::NEG_INFINITY, |p| p.log_evidence);
         let total = log_sum_exp(posteriors.iter().map(evidence));
         if !total.is_finite() {
             return Err(self.no_likelihood(&models));
         }
         self.log_evidence = Some(total - (models.len() as f64).ln());
-        let member = |(model, posterior)| Member { model, probability: (evidence(&posterior) - total).exp(), posterior };
+        let member = |(model, posterior)| Member {
+            model,
+            probability: (evidence(&posterior) - total).exp(),
+            posterior,
+        };
         self.members = models.into_iter().zip(posteriors).map(member).collect();
         self.modes = peaks::modes(&self.members, progress);
-        self.joint_map = self.config.inference.joint_map.then(|| peaks::joint_map(&self.members, progress)).flatten();
+        self.joint_map =
+            self.config.inference.joint_map.then(|| peaks::joint_map(&self.members, progress)).flatten();
         Ok(())
     }
 
     fn integrate(&self, models: &[Prepared], progress: &dyn Progress) -> Result<Vec<Option<Posterior>>> {
-        let densities: Vec<_> = models.iter().map(|model| model.density(Objective::Posterior, progress)).collect();
+        let densities: Vec<_> =
+            models.iter().map(|model| model.density(Objective::Posterior, progress)).collect();
         let grids: Vec<FixedGrid> = models.iter().map(fixed_grid).collect();
         let mut pairs: Vec<(&dyn LogDensity, &dyn Integrator)> = Vec::new();
         for (density, grid) in densities.iter().zip(&grids) {
-            let integrator: &dyn Integrator =
-                if let Method::Named(integrator) = &self.config.inference.method { &**integrator } else { grid };
+            let integrator: &dyn Integrator = if let Method::Named(integrator) = &self.config.inference.method
+            {
+                &**integrator
+            } else {
+                grid
+            };
             if density.dimension() > integrator.max_dimension() {
                 let (name, most, free) = (integrator.name(), integrator.max_dimension(), density.dimension());
-                let problem = format!("`{name}` takes up to {most} free hyperparameters, and this model has {free}");
+                let problem =
+                    format!("`{name}` takes up to {most} free hyperparameters, and this model has {free}");
                 return Err(self.config.source.fault("inference.method", problem));
             }
             pairs.push((density, integrator));
@@ -112,7 +132,10 @@ impl Fit {
 
     fn no_likelihood(&self, models: &[Prepared]) -> Error {
         if models.iter().all(|model| model.evaluations() == 0) {
-            return self.config.source.fault("inference.grid", "the priors give no probability to any point of it");
+            return self
+                .config
+                .source
+                .fault("inference.grid", "the priors give no probability to any point of it");
         }
         let problem = "the covariance could not be factorised at any setting that was tried. \
                        The amplitude is too large beside the noise: free them, or allow more noise";
@@ -147,6 +170,7 @@ impl Member {
 
 /// The model's axes of the user's grid. It has none under any other method.
 pub(crate) fn fixed_grid(model: &Prepared) -> FixedGrid {
-    let steps = |axis: &coordinates::Coordinate| if let Map::Grid(grid) = axis.map { Some(grid.steps) } else { None };
+    let steps =
+        |axis: &coordinates::Coordinate| if let Map::Grid(grid) = axis.map { Some(grid.steps) } else { None };
     FixedGrid(model.coordinates.axes.iter().filter_map(steps).collect())
 }

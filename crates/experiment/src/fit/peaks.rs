@@ -19,33 +19,59 @@ pub(super) fn modes(members: &[Member], progress: &dyn Progress) -> Vec<(Place, 
     let mut modes = Vec::new();
     for (index, member) in members.iter().enumerate() {
         let Some(posterior) = &member.posterior else { continue };
-        modes.extend(posterior.modes.iter().map(|mode| (index, posterior, mode.top, member.probability * mode.probability)));
+        modes.extend(
+            posterior
+                .modes
+                .iter()
+                .map(|mode| (index, posterior, mode.top, member.probability * mode.probability)),
+        );
     }
     modes.sort_by(|a, b| b.3.total_cmp(&a.3));
     let listed = modes.iter().enumerate().take_while(|(rank, mode)| *rank == 0 || mode.3 >= MINOR_MODE);
-    let locate = |(rank, &(index, posterior, top, probability)): (usize, &(usize, &Posterior, usize, f64))| {
-        let start = posterior.nodes.points.row(top).to_owned();
-        let top = (rank == 0).then(|| summit(&members[index], posterior, &start, progress)).flatten();
-        (place(members, index, &top.unwrap_or(start)), probability)
-    };
+    let locate =
+        |(rank, &(index, posterior, top, probability)): (usize, &(usize, &Posterior, usize, f64))| {
+            let start = posterior.nodes.points.row(top).to_owned();
+            let top = (rank == 0).then(|| summit(&members[index], posterior, &start, progress)).flatten();
+            (place(members, index, &top.unwrap_or(start)), probability)
+        };
     listed.map(locate).collect()
 }
 
 /// The peak over the logs of the values, which a node only comes near. `None` where the node will do.
-fn summit(member: &Member, posterior: &Posterior, start: &Array1<f64>, progress: &dyn Progress) -> Option<Array1<f64>> {
+fn summit(
+    member: &Member,
+    posterior: &Posterior,
+    start: &Array1<f64>,
+    progress: &dyn Progress,
+) -> Option<Array1<f64>> {
     let density = member.model.density(Objective::Mode, progress);
     // Across so narrow a peak the change of coordinates is constant, and the top node was found by climbing.
-    let is_narrow = || posterior.nodes.moments().1.diag().iter().all(|&variance| variance < 0.01);
+    let widths = || {
+        let own: Vec<usize> =
+            (0..posterior.mode_of.len()).filter(|&node| posterior.mode_of[node] == 0).collect();
+        posterior
+            .nodes
+            .select(&own)
+            .moments()
+            .1
+            .into_diag()
+            .mapv(|variance| if variance > 0.0 { variance.sqrt() } else { 1.0 })
+    };
+    let is_narrow = || widths().iter().all(|&width| width < 0.1);
     if start.is_empty() || density.is_costly() && is_narrow() {
         return None;
     }
     let grid = fixed_grid(&member.model).0;
     if grid.is_empty() {
-        return maximise(&|points| density.evaluate(points), start.clone());
+        return maximise(&|points| density.evaluate(points), start.clone(), &(widths() * 0.5));
     }
     // A grid's axes may be in any unit, so the climb is made in its steps, and stays on it.
     let steps: Array1<f64> = grid.iter().map(|axis| axis.step()).collect();
-    let offset = maximise(&|offsets| density.evaluate((&offsets * &steps + start).view()), 0.0 * start)?;
+    let offset = maximise(
+        &|offsets| density.evaluate((&offsets * &steps + start).view()),
+        0.0 * start,
+        &Array1::ones(start.len()),
+    )?;
     let top = offset * &steps + start;
     top.iter().zip(&grid).all(|(at, axis)| (axis.from..=axis.to).contains(at)).then_some(top)
 }
@@ -57,15 +83,20 @@ pub(super) fn joint_map(members: &[Member], progress: &dyn Progress) -> Option<P
         let point = if coordinates.axes.len() == fixed_grid(&member.model).0.len() {
             let (points, scores) = (&posterior.nodes.points, &posterior.scores);
             let settings = coordinates.settings(points.view());
-            let height = |k: usize| coordinates.prior(points.row(k), settings.row(k)).log_prior - 0.5 * scores[k].note;
-            let heights = (0..scores.len()).filter(|&k| scores[k].log_density.is_finite()).map(|k| (k, height(k)));
+            let height =
+                |k: usize| coordinates.prior(points.row(k), settings.row(k)).log_prior - 0.5 * scores[k].note;
+            let heights =
+                (0..scores.len()).filter(|&k| scores[k].log_density.is_finite()).map(|k| (k, height(k)));
             points.row(heights.max_by(|a, b| a.1.total_cmp(&b.1))?.0).to_owned()
         } else {
             let peaks = find_peaks(&density).into_iter();
             let highest = peaks.max_by(|a, b| a.score.log_density.total_cmp(&b.score.log_density))?;
-            maximise(&|points| density.evaluate(points), highest.at)?
+            maximise(&|points| density.evaluate(points), highest.at.clone(), &highest.root(1.0).into_diag())?
         };
-        Some((density.evaluate(point.view().insert_axis(Axis(0)))[0].log_density, place(members, index, &point)))
+        Some((
+            density.evaluate(point.view().insert_axis(Axis(0)))[0].log_density,
+            place(members, index, &point),
+        ))
     };
     members.iter().enumerate().filter_map(best).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, place)| place)
 }

@@ -19,19 +19,25 @@ pub(super) fn is_promising(
     data: &Data,
     progress: &dyn Progress,
 ) -> bool {
-    let fitted = singles.iter().zip(posteriors).filter_map(|(model, posterior)| Some((model, posterior.as_ref()?)));
-    let Some((single, posterior)) = fitted.max_by(|a, b| a.1.log_evidence.total_cmp(&b.1.log_evidence)) else {
+    let fitted =
+        singles.iter().zip(posteriors).filter_map(|(model, posterior)| Some((model, posterior.as_ref()?)));
+    let Some((single, posterior)) = fitted.max_by(|a, b| a.1.log_evidence.total_cmp(&b.1.log_evidence))
+    else {
         return false;
     };
     let top = posterior.nodes.points.row(posterior.modes[0].top);
-    let (rival, summed) = (single.density(Objective::Posterior, progress), sum.density(Objective::Posterior, progress));
+    let (rival, summed) =
+        (single.density(Objective::Posterior, progress), sum.density(Objective::Posterior, progress));
     let highest = |peaks: Vec<Peak>| peaks.first().map_or(f64::NEG_INFINITY, Peak::log_mass);
     let (summed, to_beat) = match (summed.pilot(), rival.pilot()) {
-        (Some(summed), Some(rival)) => (summed, highest(peaks_near(rival, vec![top.to_owned()], f64::NEG_INFINITY))),
+        (Some(summed), Some(rival)) => {
+            (summed, highest(peaks_near(rival, vec![top.to_owned()], f64::NEG_INFINITY)))
+        }
         _ => (&summed as &dyn LogDensity, posterior.log_evidence),
     };
     let setting = single.coordinates.settings(top.insert_axis(Axis(0))).row(0).to_vec();
-    let starts = starts(&setting, sum, data).iter().map(|setting| sum.coordinates.point(setting.view())).collect();
+    let starts =
+        starts(&setting, sum, data).iter().map(|setting| sum.coordinates.point(setting.view())).collect();
     highest(peaks_near(summed, starts, to_beat + MARGIN + 25.0)) > to_beat + MARGIN
 }
 
@@ -40,7 +46,8 @@ fn starts(single: &[f64], sum: &Prepared, data: &Data) -> Vec<Array1<f64>> {
     let &[scale, amplitude, noise] = single else { return Vec::new() };
     let (span, spread) = (data.dataset.spans[0], data.dataset.spread);
     let gap = sum.coordinates.axes[0].prior.support().0;
-    let as_fast = |shrink: f64| array![(scale * shrink).max(2.0 * gap), amplitude * shrink, span, spread, noise];
+    let as_fast =
+        |shrink: f64| array![(scale * shrink).max(2.0 * gap), amplitude * shrink, span, spread, noise];
     let as_slow = |fast: f64| array![fast, 0.5 * noise, scale.max(2.0 * gap), amplitude, noise];
     vec![as_fast(0.7), as_fast(0.2), as_slow((gap * scale).sqrt().max(3.0 * gap))]
 }

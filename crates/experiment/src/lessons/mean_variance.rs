@@ -75,11 +75,16 @@ impl MeanVariance {
     pub(crate) fn run(source: &Source, resolved: &mut Resolved) -> Result<Self> {
         let root = Section::root(source).allow(&["task", "data", "prior", "inference", "predict"])?;
         let datum = root.section("data")?.allow(&["value"])?.read("value", Entry::number)?.unwrap_or(1.0);
-        let count = root.section("predict")?.allow(&["draws"])?.read("draws", |entry| entry.count(0, 100_000))?.unwrap_or(30);
+        let count = root
+            .section("predict")?
+            .allow(&["draws"])?
+            .read("draws", |entry| entry.count(0, 100_000))?
+            .unwrap_or(30);
         let inference = root.section("inference")?.allow(&["method", "seed", "grid"])?;
         inference.read("method", |entry| entry.choice([("grid", ())]))?;
         let seed = inference.read("seed", Entry::seed)?.unwrap_or(0);
-        let (given_priors, given_axes) = (root.section("prior")?.allow(&NAMES)?, inference.section("grid")?.allow(&NAMES)?);
+        let (given_priors, given_axes) =
+            (root.section("prior")?.allow(&NAMES)?, inference.section("grid")?.allow(&NAMES)?);
         let mut model = OneDatum { datum, priors: [(0.0, 5f64.sqrt()); 2], guides: Default::default() };
         let mut axes = [Axis::linear(-5.0, 5.0, 300); 2];
         for (k, name) in NAMES.into_iter().enumerate() {
@@ -106,7 +111,10 @@ impl MeanVariance {
         };
         let node = |row: usize| [0, 1].map(|k| posterior.nodes.points[(row, k)]);
         let nodes = WeightedIndex::new(&posterior.nodes.weights).ok()?;
-        let (values, marginal) = (axes.map(|axis| (0..axis.points).map(|k| axis.at(k)).collect::<Vec<_>>()), grid.marginal(&posterior, 1));
+        let (values, marginal) = (
+            axes.map(|axis| (0..axis.points).map(|k| axis.at(k)).collect::<Vec<_>>()),
+            grid.marginal(&posterior, 1),
+        );
         Some(Self {
             datum: model.datum,
             prior: surface(&|score| score.note)?,

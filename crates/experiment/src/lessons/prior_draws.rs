@@ -42,7 +42,10 @@ impl PriorDraws {
         let mut source = source.clone();
         source.table.clone_from(&resolved.0);
         let variants = variants(&source)?;
-        let configs = variants.iter().map(|(_, source)| Config::new(source.clone(), registry)).collect::<Result<Vec<_>>>()?;
+        let configs = variants
+            .iter()
+            .map(|(_, source)| Config::new(source.clone(), registry))
+            .collect::<Result<Vec<_>>>()?;
         let grid = grid(&configs[0])?;
         resolved.fill(&["field", "grid"], grid.to_toml());
         resolved.fill(&["inference", "seed"], configs[0].inference.seed as i64);
@@ -74,7 +77,8 @@ fn variants(source: &Source) -> Result<Vec<(String, Source)>> {
     list.each(|entry| {
         let mut variant = source.clone();
         variant.set(&entry.key, entry.value.clone(), source.place(&entry.key))?;
-        let value = if let Value::String(word) = entry.value { word.clone() } else { entry.value.to_string() };
+        let value =
+            if let Value::String(word) = entry.value { word.clone() } else { entry.value.to_string() };
         Ok((format!("{name} = {value}"), variant))
     })
 }
@@ -101,9 +105,15 @@ fn field(config: Config, data: &Data, noise: &Array1<f64>) -> Result<Vec<f64>> {
     for (value, parameter) in setting.iter_mut().zip(&candidate.parameters).filter(|(_, p)| p.is_default) {
         *value = parameter.guess.unwrap_or(*value);
     }
-    candidate.model.kernel.covariance(&setting, Entries::Lower(&data.dataset.x), &mut covariance, &mut scratch);
+    candidate.model.kernel.covariance(
+        &setting,
+        Entries::Lower(&data.dataset.x),
+        &mut covariance,
+        &mut scratch,
+    );
     let covariance: Array2<f64> = covariance.to_array();
-    let eigen = Eigen::of(covariance.view()).ok_or_else(|| Error::Failed("the covariance is not finite".into()))?;
+    let eigen =
+        Eigen::of(covariance.view()).ok_or_else(|| Error::Failed("the covariance is not finite".into()))?;
     let rounding = 1e-15 * eigen.values[noise.len() - 1];
     let roots = eigen.values.mapv(|value| if value > rounding { value.sqrt() } else { 0.0 });
     Ok(eigen.vectors.dot(&(noise.dot(&eigen.vectors) * roots)).to_vec())

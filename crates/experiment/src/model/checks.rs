@@ -11,7 +11,8 @@ pub(super) fn check_repeats(config: &Config, data: &Data) -> Result<()> {
         return Ok(());
     }
     let (set, inputs) = (&data.dataset, 0..data.inputs.len());
-    let mut exact = (0..set.count()).filter(|&row| set.err.as_ref().is_none_or(|err| err[row] == 0.0)).peekable();
+    let mut exact =
+        (0..set.count()).filter(|&row| set.err.as_ref().is_none_or(|err| err[row] == 0.0)).peekable();
     while let (Some(a), Some(&b)) = (exact.next(), exact.peek()) {
         let is_repeat = inputs.clone().all(|k| set.x.along(k)[a] == set.x.along(k)[b]);
         if is_repeat && (set.y[a] - set.y[b]).abs() > set.noise_floor() {

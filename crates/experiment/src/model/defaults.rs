@@ -29,7 +29,10 @@ impl<'a> Defaults<'a> {
 
     fn prior(&self, family: &str, values: &[f64], low: f64) -> Result<Choice> {
         let unusable = |why: String| Error::Failed(format!("the default {family} prior is unusable: {why}"));
-        let spec = Spec::new(self.families.get(family).ok_or_else(|| unusable("it is not registered".into()))?, values);
+        let spec = Spec::new(
+            self.families.get(family).ok_or_else(|| unusable("it is not registered".into()))?,
+            values,
+        );
         let spec = Spec { low: spec.low.max(low), ..spec };
         if let Some(known) = self.built.borrow().iter().find(|prior| *prior.spec() == spec) {
             return Ok(Choice::Free(known.clone()));

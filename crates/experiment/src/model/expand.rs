@@ -44,7 +44,15 @@ impl<'a> Expansion<'a> {
         defaults: &'a Defaults<'a>,
         picks: Vec<Member>,
     ) -> Self {
-        Self { config, data, spacings, defaults, picks: picks.into_iter(), parameters: Vec::new(), ordered: Vec::new() }
+        Self {
+            config,
+            data,
+            spacings,
+            defaults,
+            picks: picks.into_iter(),
+            parameters: Vec::new(),
+            ordered: Vec::new(),
+        }
     }
 
     pub fn candidate(mut self, field: Option<Field>) -> Result<Candidate> {
@@ -59,7 +67,8 @@ impl<'a> Expansion<'a> {
             guess: Some(0.5 * dataset.spread),
         });
         let mut slopes: Vec<(usize, f64)> = Vec::new();
-        for factor in products.iter().flat_map(|(_, factors)| factors).filter(|factor| factor.kind.free_slope) {
+        for factor in products.iter().flat_map(|(_, factors)| factors).filter(|factor| factor.kind.free_slope)
+        {
             if slopes.iter().all(|(input, _)| *input != factor.inputs[0]) {
                 let spacing = self.spacing(&factor.path, &factor.inputs[..1], 1)?;
                 slopes.push((factor.inputs[0], self.defaults.slope_sigma(spacing)));
@@ -71,7 +80,10 @@ impl<'a> Expansion<'a> {
             factors,
         };
         let model = Model {
-            kernel: Kernel { terms: products.into_iter().map(product).collect(), spans: dataset.spans.clone() },
+            kernel: Kernel {
+                terms: products.into_iter().map(product).collect(),
+                spans: dataset.spans.clone(),
+            },
             level: config.level.unwrap_or_else(|| self.defaults.level()),
             slopes,
             field,
@@ -104,8 +116,10 @@ impl<'a> Expansion<'a> {
             }
             let bracketed = |name: &str| if name.contains(" + ") { format!("({name})") } else { name.into() };
             name = format!("{} × {}", bracketed(&name), bracketed(&other.name));
-            let pairs = products.iter().flat_map(|left| other.products.iter().map(move |right| (left, right)));
-            products = pairs.map(|(a, b)| ([&a.0[..], &b.0[..]].concat(), [&a.1[..], &b.1[..]].concat())).collect();
+            let pairs =
+                products.iter().flat_map(|left| other.products.iter().map(move |right| (left, right)));
+            products =
+                pairs.map(|(a, b)| ([&a.0[..], &b.0[..]].concat(), [&a.1[..], &b.1[..]].concat())).collect();
         }
         Ok(Sum { name, products, parameters: first..self.parameters.len() })
     }
@@ -127,7 +141,8 @@ impl<'a> Expansion<'a> {
             }
         }
         let amplitudes = has_amplitude.then(|| {
-            let given = if let Some(Given::Every(choice)) = node.given("amplitude") { Some(choice) } else { None };
+            let given =
+                if let Some(Given::Every(choice)) = node.given("amplitude") { Some(choice) } else { None };
             self.parameters.push(Hyperparameter {
                 path: [&node.path[..], &["amplitude".into()]].concat(),
                 kind: Kind::Amplitude,
@@ -162,9 +177,11 @@ impl<'a> Expansion<'a> {
             return Err(source.fault(&key, "an input is listed twice"));
         }
         if inputs.len() > kind.inputs {
-            let most = if kind.inputs == 1 { "one input".into() } else { format!("up to {} inputs", kind.inputs) };
+            let most =
+                if kind.inputs == 1 { "one input".into() } else { format!("up to {} inputs", kind.inputs) };
             let (name, count) = (kind.name, inputs.len());
-            let problem = format!("`{name}` is valid in {most}, and here has {count}. Confine it with `inputs`");
+            let problem =
+                format!("`{name}` is valid in {most}, and here has {count}. Confine it with `inputs`");
             return Err(source.fault(&format!("{}.type", node.key()), problem));
         }
         Ok(inputs)
@@ -173,7 +190,9 @@ impl<'a> Expansion<'a> {
     fn spacing(&self, key: &str, along: &[usize], dimension: usize) -> Result<Spacing> {
         self.spacings.along(along, dimension).ok_or_else(|| {
             let name = &self.data.inputs[along[0]];
-            self.config.source.fault(key, format!("every row has the same `{name}`, so there is no curve along it"))
+            self.config
+                .source
+                .fault(key, format!("every row has the same `{name}`, so there is no curve along it"))
         })
     }
 
@@ -192,7 +211,9 @@ impl<'a> Expansion<'a> {
         let given = match (node.given(parameter.name), place) {
             (None, _) => None,
             (Some(Given::Every(choice)), _) => Some(choice),
-            (Some(Given::InOrder(choices)), Some(place)) if choices.len() == dimension => Some(&choices[place]),
+            (Some(Given::InOrder(choices)), Some(place)) if choices.len() == dimension => {
+                Some(&choices[place])
+            }
             (Some(Given::ByInput(choices)), _) if along.len() == 1 => {
                 let known: Vec<&str> = self.data.inputs.iter().map(String::as_str).collect();
                 if let Some((name, _)) = choices.iter().find(|(name, _)| !known.contains(&&**name)) {
@@ -200,13 +221,19 @@ impl<'a> Expansion<'a> {
                 }
                 choices.iter().find(|(name, _)| name == input).map(|(_, choice)| choice)
             }
-            (Some(_), Some(_)) => return fault(format!("it needs one scale for each of the {dimension} inputs")),
-            (Some(_), None) => return fault("this kernel has one scale, so give one number or one prior".into()),
+            (Some(_), Some(_)) => {
+                return fault(format!("it needs one scale for each of the {dimension} inputs"));
+            }
+            (Some(_), None) => {
+                return fault("this kernel has one scale, so give one number or one prior".into());
+            }
         };
         let spacing = || self.spacing(&key, along, dimension);
         let choice = match (given, parameter.role) {
             (Some(choice), _) => choice.clone(),
-            (None, Role::Scale) if node.path.last().is_some_and(|key| key == SLOW) => self.defaults.slow_scale(spacing()?)?,
+            (None, Role::Scale) if node.path.last().is_some_and(|key| key == SLOW) => {
+                self.defaults.slow_scale(spacing()?)?
+            }
             (None, Role::Scale | Role::Length) => self.defaults.scale(spacing()?)?,
             (None, Role::Period) => self.defaults.period(spacing()?)?,
             (None, Role::Number { low, high }) => self.defaults.number(low, high)?,
@@ -228,7 +255,11 @@ impl<'a> Expansion<'a> {
         let mut powers: Vec<Option<f64>> = vec![None; self.parameters.len()];
         for (amplitudes, factors) in products {
             let total: f64 = factors.iter().map(|factor| factor.kind.amplitude_power).sum();
-            let input = factors.iter().find(|factor| factor.kind.amplitude_power != 0.0).unwrap_or(&factors[0]).inputs[0];
+            let input = factors
+                .iter()
+                .find(|factor| factor.kind.amplitude_power != 0.0)
+                .unwrap_or(&factors[0])
+                .inputs[0];
             let is_new = powers[amplitudes[0]].is_none();
             for (depth, &k) in amplitudes.iter().enumerate() {
                 if powers[k].is_some() {
@@ -242,7 +273,11 @@ impl<'a> Expansion<'a> {
                     (true, 0, 0.0) => self.defaults.amplitude()?,
                     // The amplitude outside already covers the sum's first term.
                     (true, 1.., _) if is_new => Choice::Fixed(1.0),
-                    _ => self.defaults.rate(unit, power, self.spacing(&self.parameters[k].name(), &[input], 1)?)?,
+                    _ => self.defaults.rate(
+                        unit,
+                        power,
+                        self.spacing(&self.parameters[k].name(), &[input], 1)?,
+                    )?,
                 };
                 let guess = (power == 0.0).then(|| unit / (products.len() as f64).sqrt());
                 self.parameters[k] = Hyperparameter { kind, choice, guess, ..self.parameters[k].clone() };
@@ -254,16 +289,23 @@ impl<'a> Expansion<'a> {
     /// Terms alike in type and priors could swap, so their first free lengths are kept in descending order.
     fn order_alike(&mut self, parts: &[Sum]) {
         let own = |part: &Sum| &self.parameters[part.parameters.clone()];
-        let inputs = |part: &Sum| part.products.iter().flat_map(|p| &p.1).map(|f| f.inputs.clone()).collect::<Vec<_>>();
+        let inputs = |part: &Sum| {
+            part.products.iter().flat_map(|p| &p.1).map(|f| f.inputs.clone()).collect::<Vec<_>>()
+        };
         let alike = |a: &Sum, b: &Sum| {
             let choices = |part| own(part).iter().map(|p| (p.is_default, &p.choice)).collect::<Vec<_>>();
             a.name == b.name && inputs(a) == inputs(b) && choices(a) == choices(b)
         };
         let mut runs = Vec::new();
-        for (k, part) in parts.iter().enumerate().filter(|(k, part)| !parts[..*k].iter().any(|other| alike(other, part))) {
+        for (k, part) in
+            parts.iter().enumerate().filter(|(k, part)| !parts[..*k].iter().any(|other| alike(other, part)))
+        {
             let is_length = |p: &Hyperparameter| p.kind <= Kind::Length && p.choice.prior().is_some();
             let Some(offset) = own(part).iter().position(is_length) else { continue };
-            let run = parts[k..].iter().filter(|other| alike(part, other)).map(|other| other.parameters.start + offset);
+            let run = parts[k..]
+                .iter()
+                .filter(|other| alike(part, other))
+                .map(|other| other.parameters.start + offset);
             runs.push(run.collect::<Vec<usize>>());
         }
         let taken = self.ordered.concat();

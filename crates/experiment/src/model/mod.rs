@@ -95,7 +95,8 @@ pub(crate) fn candidates(config: &Config, data: &Data) -> Result<Vec<Candidate>>
     let nodes = typed_nodes(&config.kernel);
     let count = nodes.iter().fold(1usize, |count, node| count.saturating_mul(node.members.len()));
     if count > MAX_CANDIDATES {
-        let problem = format!("its lists of types make {count} combinations, and the limit is {MAX_CANDIDATES}");
+        let problem =
+            format!("its lists of types make {count} combinations, and the limit is {MAX_CANDIDATES}");
         return Err(config.source.fault("kernel", problem));
     }
     checks::check_repeats(config, data)?;
@@ -119,7 +120,8 @@ pub(crate) fn candidates(config: &Config, data: &Data) -> Result<Vec<Candidate>>
 fn field(config: &Config, data: &Data) -> Result<Option<Field>> {
     let Some(axes) = &config.field else { return Ok(None) };
     if axes.len() != data.inputs.len() {
-        let problem = format!("it needs an axis for each of the {} inputs, and has {}", data.inputs.len(), axes.len());
+        let problem =
+            format!("it needs an axis for each of the {} inputs, and has {}", data.inputs.len(), axes.len());
         return Err(config.source.fault("field.grid", problem));
     }
     check_inside_field(config, data, &data.dataset.x, "the data")?;

@@ -36,7 +36,10 @@ impl Spacings {
         };
         let inputs = 0..data.spans.len();
         let is_new = |&row: &usize| inputs.clone().any(|k| data.x.along(k)[row] != data.x.along(k)[row - 1]);
-        Self { distinct_points: 1 + (1..data.count()).filter(is_new).count(), inputs: inputs.map(along).collect() }
+        Self {
+            distinct_points: 1 + (1..data.count()).filter(is_new).count(),
+            inputs: inputs.map(along).collect(),
+        }
     }
 
     /// For one length that is shared by the inputs `along`, in a kernel of `dimension` inputs.

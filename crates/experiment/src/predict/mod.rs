@@ -58,7 +58,9 @@ impl Fit {
     fn locate(&self, points: ArrayView2<f64>) -> Result<kernels::Points> {
         if points.ncols() != self.data.inputs.len() {
             let (given, inputs) = (points.ncols(), self.data.inputs.len());
-            return Err(Error::Input(format!("each point has {given} coordinates, and the fit has {inputs} inputs")));
+            return Err(Error::Input(format!(
+                "each point has {given} coordinates, and the fit has {inputs} inputs"
+            )));
         }
         if let Some(bad) = points.iter().find(|x| !(-1e100..=1e100).contains(*x)) {
             return Err(Error::Input(format!("cannot predict at {bad:e}")));
@@ -85,7 +87,8 @@ impl Fit {
         };
         if self.members.is_empty() {
             let constant = Band { mean: dataset.y[0], sd: 0.0, q025: dataset.y[0], q975: dataset.y[0] };
-            (curve.function, curve.observation) = (vec![constant; points.nrows()], vec![constant; points.nrows()]);
+            (curve.function, curve.observation) =
+                (vec![constant; points.nrows()], vec![constant; points.nrows()]);
             return Ok(curve);
         }
         let (parts, err) = (self.thinned(), dataset.err.clone().map_or(0.0, |mut err| median(&mut err)));
@@ -117,7 +120,9 @@ impl Fit {
         let (targets, rows) = (self.locate(points)?, points.nrows());
         if count > 0 && rows > self.draw_limit() || count.saturating_mul(rows) > MAX_DRAWN {
             let most = self.draw_limit().min(MAX_DRAWN / count);
-            return Err(Error::Input(format!("{count} joint draws can be made at {most} points at most, not {rows}")));
+            return Err(Error::Input(format!(
+                "{count} joint draws can be made at {most} points at most, not {rows}"
+            )));
         }
         let mut draws = Array2::from_elem((rows, count), self.data.dataset.y[0]);
         let weighed: Vec<_> = self.weighed().collect();
@@ -127,12 +132,16 @@ impl Fit {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut pending: Vec<usize> = (0..count).filter(|_| rows > 0).collect();
         for _ in 0..DRAW_ATTEMPTS {
-            let picks: Vec<(usize, usize)> = pending.drain(..).map(|column| (column, members.sample(&mut rng))).collect();
+            let picks: Vec<(usize, usize)> =
+                pending.drain(..).map(|column| (column, members.sample(&mut rng))).collect();
             for (index, (_, member, posterior)) in weighed.iter().enumerate() {
-                let columns: Vec<usize> = picks.iter().filter(|pick| pick.1 == index).map(|pick| pick.0).collect();
-                let samples = (!columns.is_empty()).then(|| WeightedIndex::new(&posterior.samples.weights).ok());
+                let columns: Vec<usize> =
+                    picks.iter().filter(|pick| pick.1 == index).map(|pick| pick.0).collect();
+                let samples =
+                    (!columns.is_empty()).then(|| WeightedIndex::new(&posterior.samples.weights).ok());
                 let Some(samples) = samples.flatten() else { continue };
-                let settings = member.settings(&posterior.samples.points, columns.iter().map(|_| samples.sample(&mut rng)));
+                let settings = member
+                    .settings(&posterior.samples.points, columns.iter().map(|_| samples.sample(&mut rng)));
                 let seeds: Vec<u64> = columns.iter().map(|_| rng.random()).collect();
                 let made = rayon::scope(|_| member.model.process.draw(settings.view(), &targets, &seeds));
                 for (column, draw) in columns.into_iter().zip(made) {
@@ -143,7 +152,11 @@ impl Fit {
                 }
             }
         }
-        if pending.is_empty() { Ok(draws) } else { Err(Error::Failed("the function could not be drawn".into())) }
+        if pending.is_empty() {
+            Ok(draws)
+        } else {
+            Err(Error::Failed("the function could not be drawn".into()))
+        }
     }
 }
 
@@ -156,14 +169,21 @@ fn mixtures(
 ) -> Result<(Vec<Band>, Vec<Band>)> {
     let mut observed = Vec::new();
     for (part, predictions) in parts.iter().zip(predictions) {
-        for ((setting, &weight), prediction) in part.settings.rows().into_iter().zip(&part.weights).zip(predictions) {
+        for ((setting, &weight), prediction) in
+            part.settings.rows().into_iter().zip(&part.weights).zip(predictions)
+        {
             let extra_variance = setting[setting.len() - 1].hypot(err).max(floor).powi(2);
-            observed.extend(prediction.as_ref().map(|prediction| Component { weight, prediction, extra_variance }));
+            observed.extend(prediction.as_ref().map(|prediction| Component {
+                weight,
+                prediction,
+                extra_variance,
+            }));
         }
     }
     if observed.is_empty() {
         return Err(Error::Failed("no prediction could be computed at these points".into()));
     }
-    let exact: Vec<Component> = observed.iter().map(|part| Component { extra_variance: 0.0, ..*part }).collect();
+    let exact: Vec<Component> =
+        observed.iter().map(|part| Component { extra_variance: 0.0, ..*part }).collect();
     Ok(rayon::join(|| mix(&exact), || mix(&observed)))
 }

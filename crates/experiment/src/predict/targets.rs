@@ -66,7 +66,9 @@ impl Targets {
                 Self::scattered(Array2::from_shape_fn((points.len(), inputs), |(i, j)| points[i][j]))
             }
             (TargetConfig::At(_), _) => return mismatch("predict.at", "a list of points, with a coordinate"),
-            (TargetConfig::File(path), _) => Self::scattered(data::read_points(&data::read_table(path)?, &data.inputs)?),
+            (TargetConfig::File(path), _) => {
+                Self::scattered(data::read_points(&data::read_table(path)?, &data.inputs)?)
+            }
         };
         if config.field.as_ref().is_some_and(|axes| axes.len() == inputs) {
             let located = data.dataset.locate(targets.points.view());
@@ -88,11 +90,16 @@ impl Targets {
             1 => line(fit, range(0)),
             2 => Self::grid(&[axis(0, MAP_POINTS), axis(1, MAP_POINTS)]),
             inputs => {
-                let middle = |input: usize| dataset.origin[input] + median(&mut dataset.x.along(input).to_vec());
+                let middle =
+                    |input: usize| dataset.origin[input] + median(&mut dataset.x.along(input).to_vec());
                 let middles: Vec<f64> = (0..inputs).map(middle).collect();
                 let axes: Vec<Axis> = (0..inputs).map(|input| axis(input, SLICE_POINTS)).collect();
                 let points = Array2::from_shape_fn((inputs * SLICE_POINTS, inputs), |(row, input)| {
-                    if row / SLICE_POINTS == input { axes[input].steps.at(row % SLICE_POINTS) } else { middles[input] }
+                    if row / SLICE_POINTS == input {
+                        axes[input].steps.at(row % SLICE_POINTS)
+                    } else {
+                        middles[input]
+                    }
                 });
                 Self { layout: Some(Layout::Slices(SLICE_POINTS)), ..Self::scattered(points) }
             }
@@ -103,8 +110,10 @@ impl Targets {
 /// An even grid, or where that would be mostly empty, a fine one around the data and a coarse one elsewhere.
 fn line(fit: &Fit, (from, to): (f64, f64)) -> Targets {
     let (dataset, (fewest, most)) = (&fit.data.dataset, LINE_POINTS);
-    let main_modes = fit.modes.iter().enumerate().filter(|(rank, (_, probability))| *rank == 0 || *probability > 0.1);
-    let wanted = main_modes.map(|(_, (place, _))| points_needed(fit, place, to - from)).fold(fewest as f64, f64::max);
+    let main_modes =
+        fit.modes.iter().enumerate().filter(|(rank, (_, probability))| *rank == 0 || *probability > 0.1);
+    let wanted =
+        main_modes.map(|(_, (place, _))| points_needed(fit, place, to - from)).fold(fewest as f64, f64::max);
     if from == to {
         return Targets { layout: Some(Layout::Line), ..Targets::scattered(Array2::from_elem((1, 1), from)) };
     } else if wanted <= most.min(10 * fewest + 8 * dataset.count()) as f64 {
@@ -118,7 +127,10 @@ fn line(fit: &Fit, (from, to): (f64, f64)) -> Targets {
         (step, is_coarse) = (1.25 * step, true);
     };
     let coarse = Axis::linear(from, to, fewest).steps;
-    let fine = near_data.into_iter().map(|cell| dataset.origin[0] + cell as f64 * step).filter(|x| (from..=to).contains(x));
+    let fine = near_data
+        .into_iter()
+        .map(|cell| dataset.origin[0] + cell as f64 * step)
+        .filter(|x| (from..=to).contains(x));
     let mut points: Vec<f64> = fine.chain((0..fewest).map(|k| coarse.at(k))).collect();
     points.sort_by(f64::total_cmp);
     points.dedup();
@@ -146,7 +158,10 @@ fn points_needed(fit: &Fit, place: &Place, length: f64) -> f64 {
     let stride = x.len() / 1000 + 1;
     let gaps = x.windows(2).step_by(stride).map(|pair| pair[1] - pair[0]);
     let gap = median(&mut gaps.filter(|&gap| gap > 0.0).collect::<Vec<_>>());
-    let err = dataset.err.as_ref().map_or(0.0, |err| median(&mut err.iter().step_by(stride).copied().collect::<Vec<_>>()));
+    let err = dataset
+        .err
+        .as_ref()
+        .map_or(0.0, |err| median(&mut err.iter().step_by(stride).copied().collect::<Vec<_>>()));
     let (noise, middle) = (setting[setting.len() - 1].hypot(err), x[x.len() / 2]);
     let (mut covariance, mut scratch) = (Matrix::default(), Matrix::default());
     let mut is_fine = |step: f64| {

@@ -15,11 +15,16 @@ const UNCONSTRAINED: f64 = 0.7;
 
 pub(super) fn finding(fit: &Fit, summary: &Summary) -> String {
     let Some((best, probability)) = summary.kernels.iter().max_by(|a, b| a.1.total_cmp(b.1)) else {
-        return format!("Every value of {} is {}, so the curve is that constant.", fit.data.output, fit.data.dataset.y[0]);
+        return format!(
+            "Every value of {} is {}, so the curve is that constant.",
+            fit.data.output, fit.data.dataset.y[0]
+        );
     };
     let kernel = match (summary.kernels.len(), probability) {
         (1, _) => format!("The kernel is {best}."),
-        (_, 0.9..) => format!("The data clearly favour the {best} kernel ({}).", figures::percent(*probability)),
+        (_, 0.9..) => {
+            format!("The data clearly favour the {best} kernel ({}).", figures::percent(*probability))
+        }
         _ => format!("The curve averages over kernels, led by {best} ({}).", figures::percent(*probability)),
     };
     let describe = |name: &str, words: &str| {
@@ -44,7 +49,8 @@ pub(super) fn warnings(fit: &Fit, pooled: &[Pooled]) -> Vec<String> {
         warnings.push(format!("No likelihood could be computed for {}, so it has no weight.", member.name()));
     }
     for (_, _, posterior) in fit.weighed().filter(|(_, member, _)| member.probability > 0.01) {
-        let new: Vec<String> = posterior.warnings.iter().filter(|text| !warnings.contains(text)).cloned().collect();
+        let new: Vec<String> =
+            posterior.warnings.iter().filter(|text| !warnings.contains(text)).cloned().collect();
         warnings.extend(new);
     }
     for parameter in pooled {
@@ -64,7 +70,10 @@ fn unconstrained(parameter: &Pooled) -> Option<String> {
     let (low, high) = (marginal.quantile(0.16).exp(), marginal.quantile(0.84).exp());
     let is_unconstrained = prior.cdf(high) - prior.cdf(low) > UNCONSTRAINED * 0.68;
     is_unconstrained.then(|| {
-        format!("The data hardly constrain `{}`: its posterior is nearly as wide as its prior.", parameter.name)
+        format!(
+            "The data hardly constrain `{}`: its posterior is nearly as wide as its prior.",
+            parameter.name
+        )
     })
 }
 
@@ -76,7 +85,9 @@ fn grid_faults(parameter: &Pooled) -> Vec<String> {
         let grid = fixed_grid(&member.model);
         let edges = grid.edge_losses(posterior, axis);
         losses = [0, 1].map(|end| losses[end] + member.probability * edges[end].fraction);
-        largest += member.probability * grid.marginal(posterior, axis).into_iter().fold(0.0, f64::max) * grid.0[axis].step();
+        largest += member.probability
+            * grid.marginal(posterior, axis).into_iter().fold(0.0, f64::max)
+            * grid.0[axis].step();
         total += member.probability;
     }
     let (name, (least, most)) = (&parameter.name, parameter.prior().support());
@@ -85,9 +96,14 @@ fn grid_faults(parameter: &Pooled) -> Vec<String> {
     let cut = (0..2).filter(|&end| prior_goes_on[end] && losses[end] > CUT_OFF * total).map(|end| {
         let (side, share) = (["below", "above"][end], figures::percent(losses[end] / total));
         let amount = if losses[end] > 0.4 * total { "much".into() } else { format!("about {share}") };
-        format!("The grid cuts off {amount} of the posterior, at `{name}` {side} {}. Widen it.", figures::rounded(ends[end], 3))
+        format!(
+            "The grid cuts off {amount} of the posterior, at `{name}` {side} {}. Widen it.",
+            figures::rounded(ends[end], 3)
+        )
     });
-    let coarse = format!("The grid is too coarse for `{name}`: one of its values holds most of the posterior. Add points.");
+    let coarse = format!(
+        "The grid is too coarse for `{name}`: one of its values holds most of the posterior. Add points."
+    );
     cut.chain((largest > 0.6 * total).then_some(coarse)).collect()
 }
 
@@ -109,5 +125,7 @@ pub(super) fn no_draws(points: usize, most: usize) -> String {
 }
 
 pub(super) fn coarse_curve(points: usize) -> String {
-    format!("The curve has more detail than its {points} default points show. Set `predict.grid` to look closer.")
+    format!(
+        "The curve has more detail than its {points} default points show. Set `predict.grid` to look closer."
+    )
 }

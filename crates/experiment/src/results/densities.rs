@@ -42,7 +42,9 @@ fn on_grid(parameter: &Pooled) -> Option<(Vec<f64>, Vec<f64>)> {
         density.iter_mut().zip(marginal).for_each(|(sum, own)| *sum += member.probability * own);
     }
     let values = (0..density.len()).map(|k| grid.value(grid.steps.at(k)));
-    let over_log = values.zip(density).map(|(value, density)| (value, if grid.is_log { density } else { density * value }));
+    let over_log = values
+        .zip(density)
+        .map(|(value, density)| (value, if grid.is_log { density } else { density * value }));
     Some(over_log.filter(|(value, _)| *value > 0.0).unzip())
 }
 
@@ -52,13 +54,16 @@ fn smoothed(parameter: &Pooled) -> (Vec<f64>, Vec<f64>) {
     let (low, high) = (marginal.quantile(0.001), marginal.quantile(0.999));
     let own = (low - 0.15 * (high - low) - 1e-9, high + 0.15 * (high - low) + 1e-9);
     let wide = (own.0.min(prior.quantile(0.02).ln()), own.1.max(prior.quantile(0.98).ln()));
-    let spaced = |(from, to): (f64, f64)| (0..POINTS).map(move |k| from + (to - from) * k as f64 / (POINTS - 1) as f64);
+    let spaced = |(from, to): (f64, f64)| {
+        (0..POINTS).map(move |k| from + (to - from) * k as f64 / (POINTS - 1) as f64)
+    };
     let mut places: Vec<f64> = spaced(own).collect();
     if own.1 - own.0 > 0.08 * (wide.1 - wide.0) {
         places.extend(spaced(wide).filter(|place| !(own.0..=own.1).contains(place)));
         places.sort_by(f64::total_cmp);
     }
-    let width = ((marginal.quantile(0.84) - marginal.quantile(0.16)) / 16.0).max((own.1 - own.0) / POINTS as f64);
+    let width =
+        ((marginal.quantile(0.84) - marginal.quantile(0.16)) / 16.0).max((own.1 - own.0) / POINTS as f64);
     let (least, most) = prior.support();
     let density = |&place: &f64| {
         // Windows stop at the prior's cuts, beyond which there is no mass to average in.
@@ -66,7 +71,8 @@ fn smoothed(parameter: &Pooled) -> (Vec<f64>, Vec<f64>) {
             let (from, to) = ((place - half * width).max(least.ln()), (place + half * width).min(most.ln()));
             (marginal.cdf(to) - marginal.cdf(from), to - from)
         };
-        let (mass, length) = [0.5, 1.0, 1.5, 2.0, 2.5, 3.0].map(window).iter().fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+        let (mass, length) =
+            [0.5, 1.0, 1.5, 2.0, 2.5, 3.0].map(window).iter().fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
         if (least..=most).contains(&place.exp()) { mass / length } else { 0.0 }
     };
     (places.iter().map(|place| place.exp()).collect(), places.iter().map(density).collect())

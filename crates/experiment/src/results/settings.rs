@@ -47,19 +47,34 @@ impl Fit {
             let (coordinates, points) = (&member.model.coordinates, &posterior.nodes.points);
             let settings = coordinates.settings(points.view());
             let noises = settings.column(settings.ncols() - 1).to_vec();
-            let distinct: Vec<f64> = noises.iter().map(|noise| noise.to_bits()).collect::<IndexSet<_>>().into_iter().map(f64::from_bits).collect();
-            let perfect: IndexMap<u64, f64> =
-                distinct.iter().map(|noise| noise.to_bits()).zip(member.model.process.log_perfect_fits(&distinct)).collect();
-            let places: Vec<Option<usize>> =
-                columns.iter().map(|name| member.axis(name).map(|axis| coordinates.axes[axis].parameter)).collect();
+            let distinct: Vec<f64> = noises
+                .iter()
+                .map(|noise| noise.to_bits())
+                .collect::<IndexSet<_>>()
+                .into_iter()
+                .map(f64::from_bits)
+                .collect();
+            let perfect: IndexMap<u64, f64> = distinct
+                .iter()
+                .map(|noise| noise.to_bits())
+                .zip(member.model.process.log_perfect_fits(&distinct))
+                .collect();
+            let places: Vec<Option<usize>> = columns
+                .iter()
+                .map(|name| member.axis(name).map(|axis| coordinates.axes[axis].parameter))
+                .collect();
             (0..points.nrows()).map(move |node| {
-                let (prior, score) = (coordinates.prior(points.row(node), settings.row(node)), posterior.scores[node]);
+                let (prior, score) =
+                    (coordinates.prior(points.row(node), settings.row(node)), posterior.scores[node]);
                 let known = if score.log_density.is_finite() { 0.0 } else { f64::NAN };
                 let log_likelihood = score.log_density - prior.log_prior - prior.log_stretch + known;
                 let log_fit = perfect[&noises[node].to_bits()] - 0.5 * score.note + known;
                 SettingRow {
                     kernel: member.name(),
-                    values: places.iter().map(|place| place.map_or(f64::NAN, |k| settings[(node, k)])).collect(),
+                    values: places
+                        .iter()
+                        .map(|place| place.map_or(f64::NAN, |k| settings[(node, k)]))
+                        .collect(),
                     log_prior: prior.log_prior,
                     log_likelihood,
                     log_fit,

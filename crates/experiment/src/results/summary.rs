@@ -4,8 +4,8 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::{Drawn, advice};
-use crate::{FORMAT, Fit};
 use crate::fit::Place;
+use crate::{FORMAT, Fit};
 
 /// One hyperparameter's posterior.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -119,15 +119,23 @@ impl Fit {
             rows_skipped: self.data.skipped,
             method: joined(ranked.iter().map(|(_, _, posterior)| posterior.method).collect()),
             solver: joined(self.members.iter().map(|member| member.model.process.solver()).collect()),
-            evaluations: self.screening + self.members.iter().map(|member| member.model.evaluations()).sum::<usize>(),
+            evaluations: self.screening
+                + self.members.iter().map(|member| member.model.evaluations()).sum::<usize>(),
             log_evidence: self.log_evidence,
             kernels: self.members.iter().map(|member| (member.name().into(), member.probability)).collect(),
-            solvers: self.members.iter().map(|member| (member.name().into(), member.model.process.solver())).collect(),
+            solvers: self
+                .members
+                .iter()
+                .map(|member| (member.name().into(), member.model.process.solver()))
+                .collect(),
             hyperparameters: pooled.iter().map(|pooled| (pooled.name.clone(), pooled.statistics)).collect(),
             modes: self.modes.iter().map(mode).collect(),
             joint_map: self.joint_map.as_ref().map(free),
             accuracy: None,
-            diagnostics: diagnosed.iter().flat_map(|(_, _, posterior)| posterior.diagnostics.clone()).collect(),
+            diagnostics: diagnosed
+                .iter()
+                .flat_map(|(_, _, posterior)| posterior.diagnostics.clone())
+                .collect(),
             finding: String::new(),
             warnings: advice::warnings(self, &pooled),
             seconds: Seconds::default(),
@@ -141,7 +149,8 @@ impl Accuracy {
     pub(super) fn of(Drawn { curve, draws }: &Drawn) -> Option<Self> {
         let truth = curve.truth.as_ref()?;
         let known: Vec<usize> = (0..truth.len()).filter(|&k| truth[k].is_finite()).collect();
-        let average = |value: &dyn Fn(usize) -> f64| known.iter().map(|&k| value(k)).sum::<f64>() / known.len() as f64;
+        let average =
+            |value: &dyn Fn(usize) -> f64| known.iter().map(|&k| value(k)).sum::<f64>() / known.len() as f64;
         let squared_error = |estimate: &dyn Fn(usize) -> f64| average(&|k| (estimate(k) - truth[k]).powi(2));
         let mut rmse = IndexMap::from([("mean", squared_error(&|k| curve.function[k].mean).sqrt())]);
         if draws.ncols() > 0 {
@@ -149,7 +158,8 @@ impl Accuracy {
             rmse.insert("draws", (total / draws.ncols() as f64).sqrt());
         }
         rmse.extend(curve.joint_map.as_ref().map(|map| ("joint_map", squared_error(&|k| map[k]).sqrt())));
-        let coverage = average(&|k| f64::from((curve.function[k].q025..=curve.function[k].q975).contains(&truth[k])));
+        let coverage =
+            average(&|k| f64::from((curve.function[k].q025..=curve.function[k].q975).contains(&truth[k])));
         (!known.is_empty()).then_some(Self { rmse, coverage })
     }
 }

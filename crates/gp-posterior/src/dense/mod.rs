@@ -1,5 +1,6 @@
 //! The dense solver: any kernel and any number of inputs, in cubic time. It also serves fields.
 
+mod gradient;
 mod predict;
 mod reduction;
 mod sparse;
@@ -14,7 +15,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::observations::Observations;
-use crate::solver::{self, Conditional, Solver, Spread};
+use crate::solver::{self, Conditional, Gradient, Sensitivity, Solver, Spread};
 use crate::{Field, Model, packed};
 use reduction::Reduction;
 pub(crate) use sparse::SparseRows;
@@ -49,7 +50,7 @@ struct Workspace {
     system: Matrix,
     /// The observations' columns, solved with the factor.
     solved: Matrix,
-    /// A field's covariance among its nodes.
+    /// A field's covariance among its nodes. Other models use it as scratch.
     nodes: Matrix,
     scratch: Matrix,
 }
@@ -193,26 +194,26 @@ impl Dense {
             key[amplitude] = self.data.split(noise).key();
             key
         });
-        let mut cache = std::mem::take(&mut *lock(&self.reductions));
+        let known: Vec<Option<Arc<Reduction>>> = {
+            let cache = lock(&self.reductions);
+            groups.iter().map(|(key, _)| cache.get(key).cloned()).collect()
+        };
+        let is_wanted = |&k: &usize| known[k].is_none() && groups[k].1.len() >= REDUCTION_COST;
+        let wanted: Vec<usize> = (0..groups.len()).filter(is_wanted).collect();
+        let made = self.each(wanted.len(), self.sites.count(), |k, work| {
+            self.reduce(settings.row(groups[wanted[k]].1[0]), amplitude, work)
+        });
+        let mut reductions = vec![None; settings.nrows()];
+        for (k, reduction) in known.iter().enumerate().chain(wanted.iter().copied().zip(&made)) {
+            groups[k].1.iter().for_each(|&row| reductions[row].clone_from(reduction));
+        }
+        let mut cache = lock(&self.reductions);
         if cache.len() > CACHED {
             cache.clear();
         }
-        let wanted: Vec<_> = groups
-            .iter()
-            .filter(|(key, rows)| rows.len() >= REDUCTION_COST && !cache.contains_key(key))
-            .collect();
-        let made = self.each(wanted.len(), self.sites.count(), |k, work| {
-            self.reduce(settings.row(wanted[k].1[0]), amplitude, work)
-        });
         cache.extend(
-            wanted.iter().zip(made).filter_map(|((key, _), reduction)| Some((key.clone(), reduction?))),
+            wanted.iter().zip(made).filter_map(|(&k, reduction)| Some((groups[k].0.clone(), reduction?))),
         );
-        let mut reductions = vec![None; settings.nrows()];
-        for (key, rows) in &groups {
-            let reduction = cache.get(key);
-            rows.iter().for_each(|&row| reductions[row] = reduction.cloned());
-        }
-        *lock(&self.reductions) = cache;
         reductions
     }
 }
@@ -259,6 +260,17 @@ impl Solver for Dense {
             .zip(evaluations)
             .for_each(|(&row, evaluation)| out.row_mut(row).assign(&ndarray::aview1(&evaluation)));
         out
+    }
+
+    fn gradients(
+        &self,
+        settings: ArrayView2<f64>,
+        wanted: &[usize],
+        sensitivity: Sensitivity,
+    ) -> Option<Vec<Option<Gradient>>> {
+        let gradient =
+            |row, work: &mut Workspace| self.gradient(settings.row(row), wanted, sensitivity, work);
+        self.field.is_none().then(|| self.each(settings.nrows(), 2 * self.sites.count(), gradient))
     }
 
     fn condition(

@@ -1,12 +1,16 @@
 //! The kernels that ship with gpsmooth. In their formulas u is the distance divided by `scale`.
 
 mod matern;
+mod mixtures;
 mod oscillating;
+mod spherical;
 mod squared_exponential;
 mod wandering;
 
 pub use matern::{Matern12, Matern32, Matern52};
-pub use oscillating::{Cosine, Oscillator};
+pub use mixtures::{Matern, RationalQuadratic};
+pub use oscillating::{Cosine, Oscillator, Periodic};
+pub use spherical::Spherical;
 pub use squared_exponential::SquaredExponential;
 pub use wandering::{Brownian, Spline};
 

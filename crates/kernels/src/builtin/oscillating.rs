@@ -1,9 +1,25 @@
 //! Kernels with a period.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use super::identity;
 use crate::{Formula, Markov, MarkovForm, Pair, Parameter, Real, Step};
+
+/// exp(−2·sin²(π·distance/`period`)/`width`²).
+pub struct Periodic;
+
+impl Formula for Periodic {
+    const NAME: &'static str = "periodic";
+    const ABOUT: &'static str = "any smooth shape that repeats exactly";
+    const PARAMETERS: &'static [Parameter] = &[Parameter::PERIOD, Parameter::number("width", 0.25, 4.0)];
+    const INPUTS: usize = 1;
+
+    #[inline(always)]
+    fn correlation<R: Real>(parameters: &[R], pair: &impl Pair<R>) -> R {
+        let ratio = (pair.distance() * (parameters[0].recip() * PI)).sin_cos().0 * parameters[1].recip();
+        (ratio * ratio * -2.0).exp()
+    }
+}
 
 /// cos(2π·distance/`period`).
 pub struct Cosine;

@@ -43,7 +43,8 @@ fn extremes(points: &[(i32, i32)]) -> Vec<(i32, i32)> {
     let mut kept = Vec::new();
     for run in points.chunk_by(|a, b| a.0 / 2 == b.0 / 2) {
         let height = |&k: &usize| run[k].1;
-        let ends = [(0..run.len()).min_by_key(height), (0..run.len()).max_by_key(height)].map(|k| k.unwrap_or(0));
+        let ends =
+            [(0..run.len()).min_by_key(height), (0..run.len()).max_by_key(height)].map(|k| k.unwrap_or(0));
         kept.extend([run[ends[0].min(ends[1])], run[ends[0].max(ends[1])]]);
     }
     kept.dedup();
@@ -62,33 +63,47 @@ impl<'a> Canvas<'a> {
     pub fn mark(&self, mark: &Mark, frame: Frame, (x, y): (&Scale, &Scale)) -> io::Result<()> {
         let inside = |fraction: f64| fraction.clamp(0.0, 1.0);
         let place = |&(a, b): &Point| fine(frame.at(inside(x.fraction(a)), inside(y.fraction(b))));
-        let is_visible = |&(a, b): &Point| [x.fraction(a), y.fraction(b)].iter().all(|at| (-1e-6..=1.0 + 1e-6).contains(at));
+        let is_visible = |&(a, b): &Point| {
+            [x.fraction(a), y.fraction(b)].iter().all(|at| (-1e-6..=1.0 + 1e-6).contains(at))
+        };
         let (colour, size) = (mark.colour.mix(mark.opacity), (mark.size * FINE).round() as u32);
         let (stroke, fill) = (colour.stroke_width(size), colour.filled());
-        let dashed = |path: Vec<(i32, i32)>| self.put(&DashedPathElement::new(path, DASH, 0.8 * DASH, stroke));
+        let dashed =
+            |path: Vec<(i32, i32)>| self.put(&DashedPathElement::new(path, DASH, 0.8 * DASH, stroke));
         match &mark.shape {
             Shape::Line(points) | Shape::Dashed(points) => {
                 for run in points.split(|point| !is_visible(point)).filter(|run| run.len() > 1) {
                     let path = extremes(&run.iter().map(place).collect::<Vec<_>>());
-                    if let Shape::Line(_) = mark.shape { self.put(&PathElement::new(path, stroke))? } else { dashed(path)? }
+                    if let Shape::Line(_) = mark.shape {
+                        self.put(&PathElement::new(path, stroke))?
+                    } else {
+                        dashed(path)?
+                    }
                 }
                 Ok(())
             }
             Shape::Band(edges) => {
-                let edges: Vec<_> = edges.iter().map(|&(at, low, high)| (place(&(at, low)), place(&(at, high)))).collect();
+                let edges: Vec<_> =
+                    edges.iter().map(|&(at, low, high)| (place(&(at, low)), place(&(at, high)))).collect();
                 let columns = || edges.chunk_by(|a, b| a.0.0 / 2 == b.0.0 / 2);
-                let lower = columns().filter_map(|run| run.iter().map(|edge| edge.0).max_by_key(|point| point.1));
-                let upper = columns().rev().filter_map(|run| run.iter().map(|edge| edge.1).min_by_key(|point| point.1));
+                let lower =
+                    columns().filter_map(|run| run.iter().map(|edge| edge.0).max_by_key(|point| point.1));
+                let upper = columns()
+                    .rev()
+                    .filter_map(|run| run.iter().map(|edge| edge.1).min_by_key(|point| point.1));
                 self.put(&Polygon::new(lower.chain(upper).collect::<Vec<_>>(), fill))
             }
-            Shape::Segments(segments) => {
-                segments.iter().try_for_each(|ends| self.put(&PathElement::new(ends.each_ref().map(place), stroke)))
-            }
-            Shape::Dots(points) => {
-                points.iter().filter(|point| is_visible(point)).try_for_each(|at| self.put(&Circle::new(place(at), size, fill)))
-            }
+            Shape::Segments(segments) => segments
+                .iter()
+                .try_for_each(|ends| self.put(&PathElement::new(ends.each_ref().map(place), stroke))),
+            Shape::Dots(points) => points
+                .iter()
+                .filter(|point| is_visible(point))
+                .try_for_each(|at| self.put(&Circle::new(place(at), size, fill))),
             Shape::Cross(at) => self.put(&Cross::new(place(at), size, colour.stroke_width(size / 2))),
-            Shape::Upright(at) => dashed([0.0, 1.0].map(|up| fine(frame.at(inside(x.fraction(*at)), up))).to_vec()),
+            Shape::Upright(at) => {
+                dashed([0.0, 1.0].map(|up| fine(frame.at(inside(x.fraction(*at)), up))).to_vec())
+            }
         }
     }
 

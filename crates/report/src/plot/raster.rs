@@ -25,8 +25,11 @@ impl Raster {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, columns as u32, rows as u32);
         encoder.set_color(png::ColorType::Rgb);
-        let colour = |at: (usize, usize)| self.colours.eval_continuous(self.scale.fraction(self.values[at])).into_array();
-        let pixels: Vec<u8> = (0..rows).rev().flat_map(|y| (0..columns).flat_map(move |x| colour((x, y)))).collect();
+        let colour = |at: (usize, usize)| {
+            self.colours.eval_continuous(self.scale.fraction(self.values[at])).into_array()
+        };
+        let pixels: Vec<u8> =
+            (0..rows).rev().flat_map(|y| (0..columns).flat_map(move |x| colour((x, y)))).collect();
         encoder.write_header()?.write_image_data(&pixels)?;
         let data = BASE64_STANDARD.encode(bytes);
         Ok(format!(

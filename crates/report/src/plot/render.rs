@@ -27,7 +27,8 @@ fn upright_ticks(scale: &Scale, height: f64) -> (String, Vec<(f64, String)>) {
 /// The room that an upright axis needs.
 fn margin(scale: &Scale, height: f64) -> f64 {
     let (label, ticks) = upright_ticks(scale, height);
-    ticks.iter().map(|(_, text)| text_width(text)).fold(0.0, f64::max) + if label.is_empty() { 14.0 } else { 34.0 }
+    ticks.iter().map(|(_, text)| text_width(text)).fold(0.0, f64::max)
+        + if label.is_empty() { 14.0 } else { 34.0 }
 }
 
 impl Figure {
@@ -43,7 +44,9 @@ impl Figure {
         let height = top + row_height * self.panels.len().div_ceil(self.columns) as f64;
         let (mut body, mut images, size) = (String::new(), String::new(), fine((WIDTH, height)));
         {
-            let canvas = Canvas(SVGBackend::with_string(&mut body, (size.0 as u32, size.1 as u32)).into_drawing_area());
+            let canvas = Canvas(
+                SVGBackend::with_string(&mut body, (size.0 as u32, size.1 as u32)).into_drawing_area(),
+            );
             let frames = self.frames(top + above, row_height);
             canvas.legend(&legend)?;
             for (panel, frame) in self.panels.iter().zip(frames) {
@@ -64,11 +67,18 @@ impl Figure {
             self.panels.iter().skip(column).step_by(self.columns).map(room).fold(0.0, f64::max)
         };
         let key = |panel: &Panel| {
-            panel.raster.as_ref().filter(|raster| raster.has_key).map_or(0.0, |raster| margin(&raster.scale, self.height) + 6.0)
+            panel
+                .raster
+                .as_ref()
+                .filter(|raster| raster.has_key)
+                .map_or(0.0, |raster| margin(&raster.scale, self.height) + 6.0)
         };
-        let margins = (0..self.columns).map(|column| (widest(column, &|panel| margin(&panel.y, self.height)), widest(column, &key) + 16.0));
+        let margins = (0..self.columns).map(|column| {
+            (widest(column, &|panel| margin(&panel.y, self.height)), widest(column, &key) + 16.0)
+        });
         let margins: Vec<(f64, f64)> = margins.collect();
-        let width = (WIDTH - margins.iter().map(|(left, right)| left + right).sum::<f64>()) / self.columns as f64;
+        let width =
+            (WIDTH - margins.iter().map(|(left, right)| left + right).sum::<f64>()) / self.columns as f64;
         let frame = |k: usize| {
             let column = k % self.columns;
             let before: f64 = margins[..column].iter().map(|(left, right)| left + width + right).sum();
@@ -82,7 +92,9 @@ impl Figure {
 impl Canvas<'_> {
     fn text(&self, text: &str, at: Point, anchor: HPos, turn: FontTransform) -> io::Result<()> {
         // XML has no way to write most control characters.
-        let printable = |mark: char| if mark.is_control() || matches!(mark, '\u{fffe}' | '\u{ffff}') { ' ' } else { mark };
+        let printable = |mark: char| {
+            if mark.is_control() || matches!(mark, '\u{fffe}' | '\u{ffff}') { ' ' } else { mark }
+        };
         let mut shown: String = text.chars().take(LONGEST_TEXT).map(printable).collect();
         shown.extend(text.chars().nth(LONGEST_TEXT).map(|_| '…'));
         // plotters divides a font's size by this.
@@ -127,7 +139,8 @@ impl Canvas<'_> {
         let fits = |(_, ticks): &(String, Vec<(f64, String)>)| {
             ticks.windows(2).all(|pair| (pair[1].0 - pair[0].0) * frame.width > text_width(&pair[1].1) + 10.0)
         };
-        let mut tickings = (2..=((frame.width / 40.0) as usize).min(12)).rev().map(|most| panel.x.ticks(most));
+        let mut tickings =
+            (2..=((frame.width / 40.0) as usize).min(12)).rev().map(|most| panel.x.ticks(most));
         let (label, ticks) = tickings.find(fits).unwrap_or_else(|| panel.x.ticks(2));
         for (at, text) in ticks {
             let (x, y) = frame.at(at, 0.0);
@@ -135,7 +148,12 @@ impl Canvas<'_> {
             self.rule((x, y), (x, y + TICK), 1.0)?;
             self.text(&text, (x, y + 14.0), HPos::Center, FontTransform::None)?;
         }
-        self.text(&label, (frame.at(0.5, 0.0).0, frame.top + frame.height + 34.0), HPos::Center, FontTransform::None)?;
+        self.text(
+            &label,
+            (frame.at(0.5, 0.0).0, frame.top + frame.height + 34.0),
+            HPos::Center,
+            FontTransform::None,
+        )?;
         let (label, ticks) = upright_ticks(&panel.y, frame.height);
         for (at, text) in ticks {
             let (x, y) = frame.at(0.0, at);

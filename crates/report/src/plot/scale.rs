@@ -24,9 +24,16 @@ pub(crate) struct Scale {
 
 fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
     let finite = values.into_iter().filter(|value| value.is_finite());
-    let (low, high) = finite.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)));
+    let (low, high) =
+        finite.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)));
     let margin = if low == 0.0 { 1.0 } else { 0.1 * low.abs() };
-    if low < high { (low, high) } else if low == high { (low - margin, high + margin) } else { (0.0, 1.0) }
+    if low < high {
+        (low, high)
+    } else if low == high {
+        (low - margin, high + margin)
+    } else {
+        (0.0, 1.0)
+    }
 }
 
 impl Scale {
@@ -66,13 +73,18 @@ impl Scale {
     pub fn ticks(&self, most: usize) -> (String, Vec<(f64, String)>) {
         let (suffix, ticks) = match &self.ticks {
             Ticks::Hidden => Default::default(),
-            Ticks::Names(names) => (String::new(), names.iter().enumerate().map(|(k, name)| (k as f64, name.clone())).collect()),
+            Ticks::Names(names) => {
+                (String::new(), names.iter().enumerate().map(|(k, name)| (k as f64, name.clone())).collect())
+            }
             Ticks::Log if self.to - self.from > 2.0 => (String::new(), log_ticks(self.from, self.to, most)),
             Ticks::Log => linear_ticks(self.from.exp(), self.to.exp(), most),
             Ticks::Linear => linear_ticks(self.from, self.to, most),
         };
         let ticks = ticks.into_iter().map(|(value, text)| (self.fraction(value), text));
-        (format!("{}{suffix}", self.label), ticks.filter(|(at, _)| (-1e-9..=1.0 + 1e-9).contains(at)).collect())
+        (
+            format!("{}{suffix}", self.label),
+            ticks.filter(|(at, _)| (-1e-9..=1.0 + 1e-9).contains(at)).collect(),
+        )
     }
 }
 
@@ -88,10 +100,18 @@ fn short(value: f64) -> String {
 
 fn log_ticks(from: f64, to: f64, most: usize) -> Vec<(f64, String)> {
     let decades = (to - from) / std::f64::consts::LN_10;
-    let multiples: &[f64] = if 3.0 * decades <= most as f64 { &[1.0, 2.0, 5.0] } else if 2.0 * decades <= most as f64 + 1.0 { &[1.0, 3.0] } else { &[1.0] };
+    let multiples: &[f64] = if 3.0 * decades <= most as f64 {
+        &[1.0, 2.0, 5.0]
+    } else if 2.0 * decades <= most as f64 + 1.0 {
+        &[1.0, 3.0]
+    } else {
+        &[1.0]
+    };
     let stride = (decades / most as f64).ceil() as i32;
     let powers = from.exp().log10().floor() as i32..=to.exp().log10().ceil() as i32;
-    let values = powers.filter(|power| power % stride == 0).flat_map(|power| multiples.iter().map(move |m| m * 10f64.powi(power)));
+    let values = powers
+        .filter(|power| power % stride == 0)
+        .flat_map(|power| multiples.iter().map(move |m| m * 10f64.powi(power)));
     values.map(|value| (value, short(value))).collect()
 }
 
@@ -100,7 +120,10 @@ fn linear_ticks(from: f64, to: f64, most: usize) -> (String, Vec<(f64, String)>)
     let unit = 10f64.powf((to - from).log10().floor());
     let offset = if from.abs() > 1e5 * unit { (from / (10.0 * unit)).floor() * 10.0 * unit } else { 0.0 };
     let places = RangedCoordf64::from((from - offset) / unit..(to - offset) / unit).key_points(most);
-    let ticks = places.into_iter().map(|place| (place * 1e3).round() / 1e3 * unit + 0.0).map(|tick| (tick + offset, short(tick)));
+    let ticks = places
+        .into_iter()
+        .map(|place| (place * 1e3).round() / 1e3 * unit + 0.0)
+        .map(|tick| (tick + offset, short(tick)));
     let suffix = match offset {
         0.0 => String::new(),
         _ => format!(" {} {}", if offset > 0.0 { '\u{2212}' } else { '+' }, short(offset.abs())),

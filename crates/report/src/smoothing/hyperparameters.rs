@@ -34,14 +34,20 @@ pub(super) fn fit_and_volume(smoothing: &Smoothing) -> Option<Figure> {
     if summary.method != "grid" || summary.hyperparameters.len() > 1 || summary.kernels.len() > 1 {
         return None;
     }
-    let rows: Vec<SettingRow> = smoothing.fit.settings().rows.filter(|row| row.log_likelihood.is_finite()).collect();
+    let rows: Vec<SettingRow> =
+        smoothing.fit.settings().rows.filter(|row| row.log_likelihood.is_finite()).collect();
     let values: Vec<f64> = rows.iter().map(|row| row.values[0]).collect();
     let series = |term: fn(&SettingRow) -> f64| rows.iter().map(term).collect::<Vec<f64>>();
     let highest = |terms: &[f64]| terms.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     let below_top = |terms: Vec<f64>| terms.iter().map(|term| term - highest(&terms)).collect::<Vec<f64>>();
-    let line = |terms: &[f64], colour, label| Mark::new(Shape::Line(points(&values, terms)), colour, 2.0).labelled(label);
+    let line = |terms: &[f64], colour, label| {
+        Mark::new(Shape::Line(points(&values, terms)), colour, 2.0).labelled(label)
+    };
     let (fit, volume) = (series(|row| row.log_fit), series(|row| row.log_volume));
-    let (joint, marginal) = (below_top(series(|row| row.log_fit + row.log_prior)), below_top(series(|row| row.log_likelihood + row.log_prior)));
+    let (joint, marginal) = (
+        below_top(series(|row| row.log_fit + row.log_prior)),
+        below_top(series(|row| row.log_likelihood + row.log_prior)),
+    );
     // The fit falls without limit, so the volume's range sets what is shown.
     let lowest = volume.iter().copied().fold(0.0, f64::min).min(highest(&fit) - 10.0);
     let depth = (highest(&volume) - lowest).clamp(10.0, 60.0);
@@ -51,12 +57,21 @@ pub(super) fn fit_and_volume(smoothing: &Smoothing) -> Option<Figure> {
     };
     let across = Scale::log(name, values.iter().copied());
     let terms = peaks().chain([line(&volume, GREEN, "volume"), line(&fit, INK, "fit")]);
-    let sums = peaks().chain([line(&joint, RED, "fit + prior"), line(&marginal, BLUE, "fit + prior + volume")]);
+    let sums =
+        peaks().chain([line(&joint, RED, "fit + prior"), line(&marginal, BLUE, "fit + prior + volume")]);
     let panels = vec![
-        Panel::new(across.clone(), Scale::linear("log likelihood", [lowest, highest(&fit), highest(&volume)]).padded(0.05), terms.collect())
-            .titled("The two terms pull in opposite directions"),
-        Panel::new(across, Scale::linear("log density, below its peak", [-depth, 0.04 * depth]), sums.collect())
-            .titled("Leaving the volume out moves the peak"),
+        Panel::new(
+            across.clone(),
+            Scale::linear("log likelihood", [lowest, highest(&fit), highest(&volume)]).padded(0.05),
+            terms.collect(),
+        )
+        .titled("The two terms pull in opposite directions"),
+        Panel::new(
+            across,
+            Scale::linear("log density, below its peak", [-depth, 0.04 * depth]),
+            sums.collect(),
+        )
+        .titled("Leaving the volume out moves the peak"),
     ];
     Some(Figure::grid(panels, 260.0))
 }

@@ -29,15 +29,22 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
              Each draw is one curve that the data allow."
         }
         Layout::Map(..) => "The mean and the standard deviation of the field, with the places of the data.",
-        Layout::Slices(_) => "The function and its 95% band along each input, with the others at their medians.",
+        Layout::Slices(_) => {
+            "The function and its 95% band along each input, with the others at their medians."
+        }
     };
-    let mut sections = vec![Section::new("The function", caption).figure("curve.svg", &curve::figure(smoothing))?];
+    let mut sections =
+        vec![Section::new("The function", caption).figure("curve.svg", &curve::figure(smoothing))?];
     sections.extend(accuracy(summary));
     if !summary.hyperparameters.is_empty() {
         let text = "Each posterior beside its prior, as densities over the logarithm. \
                     Where the two look alike, the data say little.";
         let figure = hyperparameters::densities(&smoothing.fit.densities(), summary);
-        sections.push(Section::new("Hyperparameters", text).figure("hyperparameters.svg", &figure)?.main_table(statistics(summary)));
+        sections.push(
+            Section::new("Hyperparameters", text)
+                .figure("hyperparameters.svg", &figure)?
+                .main_table(statistics(summary)),
+        );
     }
     if let Some(figure) = hyperparameters::fit_and_volume(smoothing) {
         let text = "The log likelihood is the sum of two terms. The fit says how well the best curve matches the data. \
@@ -50,7 +57,9 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
         let rows = summary.kernels.iter().map(|(name, probability)| {
             vec![name.clone(), percent(*probability), summary.solvers[name].into()]
         });
-        sections.push(Section::new("Kernels", text).table(Table::new(&["kernel", "probability", "solver"], rows)));
+        sections.push(
+            Section::new("Kernels", text).table(Table::new(&["kernel", "probability", "solver"], rows)),
+        );
     }
     sections.extend(modes(summary));
     sections.push(Section::new("The run", "").table(details(summary)));
@@ -60,7 +69,10 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
 fn statistics(summary: &Summary) -> Table {
     let rows = summary.hyperparameters.iter().map(|(name, s)| {
         let digits = digits_for(s.q025, s.median, s.q975);
-        let joint = summary.joint_map.as_ref().map(|map| map.get(name).map_or(String::new(), |value| rounded(*value, digits)));
+        let joint = summary
+            .joint_map
+            .as_ref()
+            .map(|map| map.get(name).map_or(String::new(), |value| rounded(*value, digits)));
         let values = [s.median, s.q025, s.q975, s.mode].map(|value| rounded(value, digits));
         [name.clone()].into_iter().chain(values).chain(joint).collect()
     });
@@ -70,7 +82,10 @@ fn statistics(summary: &Summary) -> Table {
 
 fn accuracy(summary: &Summary) -> Option<Section> {
     let accuracy = summary.accuracy.as_ref()?;
-    let text = format!("The data were simulated. The 95% band holds {} of the true curve.", percent(accuracy.coverage));
+    let text = format!(
+        "The data were simulated. The 95% band holds {} of the true curve.",
+        percent(accuracy.coverage)
+    );
     let name = |key: &str| match key {
         "mean" => "posterior mean",
         "draws" => "a posterior draw",
@@ -82,12 +97,18 @@ fn accuracy(summary: &Summary) -> Option<Section> {
 
 /// One hill for each kernel is no news, so the table appears only where a kernel has more.
 fn modes(summary: &Summary) -> Option<Section> {
-    let modes: Vec<_> = summary.modes.iter().filter(|mode| mode.probability >= 0.01).take(MOST_MODES).collect();
+    let modes: Vec<_> =
+        summary.modes.iter().filter(|mode| mode.probability >= 0.01).take(MOST_MODES).collect();
     (1..modes.len()).find(|&k| modes[..k].iter().any(|other| other.kernel == modes[k].kernel))?;
-    let header: Vec<&str> = ["kernel", "probability"].into_iter().chain(summary.hyperparameters.keys().map(String::as_str)).collect();
+    let header: Vec<&str> = ["kernel", "probability"]
+        .into_iter()
+        .chain(summary.hyperparameters.keys().map(String::as_str))
+        .collect();
     let rows = modes.iter().map(|mode| {
         let values = summary.hyperparameters.iter().map(|(name, s)| {
-            mode.at.get(name).map_or(String::new(), |value| rounded(*value, digits_for(s.q025, s.median, s.q975)))
+            mode.at
+                .get(name)
+                .map_or(String::new(), |value| rounded(*value, digits_for(s.q025, s.median, s.q975)))
         });
         [mode.kernel.clone(), percent(mode.probability)].into_iter().chain(values).collect()
     });

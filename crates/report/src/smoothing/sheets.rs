@@ -17,8 +17,11 @@ pub(super) fn write(smoothing: &Smoothing, folder: &Path) -> io::Result<()> {
 
 fn write_curve(inputs: &[String], curve: &Curve, out: impl Write) -> io::Result<()> {
     let extras = [("joint_map", &curve.joint_map), ("truth", &curve.truth)];
-    let extras: Vec<_> = extras.into_iter().filter_map(|(name, values)| Some((name, values.as_ref()?))).collect();
-    let own = ["mean", "sd", "q025", "q975", "obs_sd", "obs_q025", "obs_q975"].into_iter().chain(extras.iter().map(|extra| extra.0));
+    let extras: Vec<_> =
+        extras.into_iter().filter_map(|(name, values)| Some((name, values.as_ref()?))).collect();
+    let own = ["mean", "sd", "q025", "q975", "obs_sd", "obs_q025", "obs_q975"]
+        .into_iter()
+        .chain(extras.iter().map(|extra| extra.0));
     let mut sheet = Sheet::new(out, &inputs.iter().map(String::as_str).chain(own).collect::<Vec<_>>())?;
     for (row, (function, observation)) in curve.function.iter().zip(&curve.observation).enumerate() {
         sheet.numbers(curve.points.row(row).iter().copied())?;
@@ -30,7 +33,8 @@ fn write_curve(inputs: &[String], curve: &Curve, out: impl Write) -> io::Result<
 }
 
 fn write_draws(inputs: &[String], Drawn { curve, draws }: &Drawn, path: &Path) -> io::Result<()> {
-    let header: Vec<String> = inputs.iter().cloned().chain((1..=draws.ncols()).map(|k| format!("draw_{k}"))).collect();
+    let header: Vec<String> =
+        inputs.iter().cloned().chain((1..=draws.ncols()).map(|k| format!("draw_{k}"))).collect();
     let mut sheet = Sheet::create(path, &header)?;
     for (point, draws) in curve.points.rows().into_iter().zip(draws.rows()) {
         sheet.row(point.iter().chain(draws).copied())?;
@@ -42,7 +46,8 @@ fn write_settings(fit: &Fit, path: &Path) -> io::Result<()> {
     let settings = fit.settings();
     let names = settings.names.iter().map(String::as_str);
     let terms = ["log_prior", "log_likelihood", "log_fit", "log_volume", "weight"];
-    let mut sheet = Sheet::create(path, &["kernel"].into_iter().chain(names).chain(terms).collect::<Vec<_>>())?;
+    let mut sheet =
+        Sheet::create(path, &["kernel"].into_iter().chain(names).chain(terms).collect::<Vec<_>>())?;
     for row in settings.rows {
         sheet.text(row.kernel)?;
         sheet.numbers(row.values)?;

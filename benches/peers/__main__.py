@@ -1,0 +1,20 @@
+import sys
+
+from peers import dense, notebook, sampling, series
+
+BENCHMARKS = {
+    "notebook": notebook.smoothing,
+    "dense": dense.likelihood,
+    "default": dense.default_model,
+    "likelihood": series.likelihood,
+    "million": series.million,
+    "emcee": sampling.with_emcee,
+    "co2": sampling.co2,
+}
+
+names = sys.argv[1:] or list(BENCHMARKS)
+if not set(names) <= set(BENCHMARKS):
+    sys.exit(f"the benchmarks are: {' '.join(BENCHMARKS)}")
+print("| work | gpsmooth | peer | its time | ratio |\n|---|--:|---|--:|--:|")
+for name in names:
+    BENCHMARKS[name]()

@@ -1,0 +1,101 @@
+//! Quasi-Newton ascent from many starts at once, for dimensions in which a Hessian at each step costs too much.
+
+use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+
+use crate::LogDensity;
+use crate::climb::Start;
+
+const ROUNDS: usize = 150;
+/// An ascent ends once several steps together gain less than this.
+const TOLERANCE: f64 = 0.01;
+const PATIENCE: usize = 4;
+const LONGEST_STEP: f64 = 2.0;
+/// An ascent that lags this far behind another, at the pace that it has, is given up.
+const HOPELESS: f64 = 25.0;
+
+struct Ascent {
+    at: Array1<f64>,
+    gradient: Array1<f64>,
+    /// BFGS's estimate of the inverse of minus the Hessian.
+    inverse: Array2<f64>,
+    step: Array1<f64>,
+    /// The log density after each accepted step.
+    heights: Vec<f64>,
+    active: bool,
+}
+
+impl Ascent {
+    fn height(&self) -> f64 {
+        self.heights.last().copied().unwrap_or(f64::NEG_INFINITY)
+    }
+
+    fn advance(&mut self, height: f64, gradient: ArrayView1<f64>, best: f64) {
+        let is_finite = height.is_finite() && gradient.iter().all(|slope| slope.is_finite());
+        if !is_finite || height < self.height() + 1e-4 * self.gradient.dot(&self.step) {
+            self.step *= 0.3;
+            self.active = self.gradient.dot(&self.step) > 1e-3 * TOLERANCE;
+            return;
+        }
+        let change = &self.gradient - &gradient;
+        let curvature = change.dot(&self.step);
+        if curvature > 0.0 {
+            let (step, moved) = (self.step.view().insert_axis(Axis(1)), self.inverse.dot(&change));
+            let cross = step.dot(&moved.view().insert_axis(Axis(0)));
+            self.inverse +=
+                &((step.dot(&step.t()) * (1.0 + change.dot(&moved) / curvature) - &cross - cross.t())
+                    / curvature);
+        }
+        self.at += &self.step;
+        self.gradient.assign(&gradient);
+        self.heights.push(height);
+        self.step = self.inverse.dot(&gradient);
+        self.step *= (LONGEST_STEP / self.step.dot(&self.step).sqrt()).min(1.0);
+        let gain = |steps: usize| {
+            self.heights.iter().rev().nth(steps).map_or(f64::INFINITY, |earlier| height - earlier)
+        };
+        self.active = gain(PATIENCE) > TOLERANCE && height + 5.0 * gain(2 * PATIENCE) > best - HOPELESS;
+    }
+}
+
+/// Where the ascents end, highest first, without those that are far below the best or `rival`.
+///
+/// Each start comes with the width of its features along each axis.
+pub(crate) fn ascend(density: &dyn LogDensity, starts: Vec<Start>, rival: f64) -> Vec<Start> {
+    let dimension = density.dimension();
+    let begin = |start: &Start| Ascent {
+        at: start.at.clone(),
+        gradient: Array1::zeros(dimension),
+        inverse: Array2::from_diag(&start.widths.mapv(|width| 10.0 * width * width)),
+        step: Array1::zeros(dimension),
+        heights: Vec::new(),
+        active: true,
+    };
+    let mut ascents: Vec<Ascent> = starts.iter().map(begin).collect();
+    for _ in 0..ROUNDS {
+        let best = ascents.iter().map(Ascent::height).fold(rival, f64::max);
+        let mut active: Vec<&mut Ascent> = ascents.iter_mut().filter(|ascent| ascent.active).collect();
+        if active.is_empty() {
+            break;
+        }
+        let points = Array2::from_shape_fn((active.len(), dimension), |(k, axis)| {
+            active[k].at[axis] + active[k].step[axis]
+        });
+        for (ascent, row) in active.iter_mut().zip(density.gradients(points.view()).rows()) {
+            ascent.advance(row[0], row.slice(s![1..]), best);
+        }
+    }
+    let mut ends: Vec<(Ascent, _)> = ascents.into_iter().zip(starts).collect();
+    ends.sort_by(|a, b| b.0.height().total_cmp(&a.0.height()));
+    let floor = ends.first().map_or(rival, |end| end.0.height()) - HOPELESS / 2.0;
+    let mut kept: Vec<(f64, Start)> = Vec::new();
+    for (end, start) in ends.into_iter().filter(|end| end.0.height() > floor) {
+        let is_same = |(height, other): &(f64, Start)| {
+            height - end.height() < 0.3
+                && ((&other.at - &end.at) / &start.widths).iter().all(|widths| widths.abs() < 5.0)
+        };
+        if !kept.iter().any(is_same) {
+            kept.push((end.height(), Start { at: end.at, ..start }));
+        }
+    }
+    kept.into_iter().map(|(_, start)| start).collect()
+}

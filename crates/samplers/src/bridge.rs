@@ -1,0 +1,45 @@
+//! The evidence from posterior draws, by Meng and Wong's optimal bridge.
+
+use grid_inference::{LogDensity, Score, Weighted, log_sum_exp};
+use ndarray::{ArrayView2, s};
+use rand::Rng;
+
+use crate::mixture::{Component, Mixture};
+
+/// The log of the density's integral over the region that `draws` cover.
+pub(crate) fn log_evidence(
+    density: &dyn LogDensity,
+    draws: ArrayView2<f64>,
+    scores: &[Score],
+    rng: &mut impl Rng,
+) -> Option<f64> {
+    // Fitting the proposal to the draws that also test it would bias the estimate.
+    let half = draws.nrows() / 2;
+    let proposal = Mixture(vec![Component::matching(&Weighted::new(
+        draws.slice(s![..half, ..]).to_owned(),
+        vec![1.0; half],
+    ))?]);
+    let log_ratios = |points: ArrayView2<f64>, scores: &[Score]| -> Vec<f64> {
+        scores
+            .iter()
+            .zip(proposal.log_densities(points))
+            .map(|(score, proposed)| score.log_density - proposed)
+            .collect()
+    };
+    let proposed = proposal.draw(draws.nrows() - half, rng);
+    let from_proposal = log_ratios(proposed.view(), &density.evaluate(proposed.view()));
+    let from_posterior = log_ratios(draws.slice(s![half.., ..]), &scores[half..]);
+    let mut estimate = log_sum_exp(from_proposal.iter().copied()) - (from_proposal.len() as f64).ln();
+    for _ in 0..100 {
+        let mean_logistic = |ratios: &[f64], sign: f64| {
+            ratios.iter().map(|ratio| (1.0 + (sign * (estimate - ratio)).exp()).recip()).sum::<f64>()
+                / ratios.len() as f64
+        };
+        let change = (mean_logistic(&from_proposal, 1.0) / mean_logistic(&from_posterior, -1.0)).ln();
+        estimate += change;
+        if change.abs() < 1e-6 {
+            break;
+        }
+    }
+    estimate.is_finite().then_some(estimate)
+}

@@ -1,0 +1,102 @@
+//! One chain of nuts-rs, in coordinates that make a peak round.
+
+use std::collections::HashMap;
+
+use grid_inference::LogDensity;
+use ndarray::{Array2, Axis, aview1, s};
+use nuts_rs::{Chain, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError, Settings};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use crate::mixture::Component;
+
+/// How hard a chain works.
+#[derive(Clone, Copy)]
+pub(crate) struct Effort {
+    pub warm_up: usize,
+    pub draws: usize,
+    /// The acceptance rate that the step size is tuned to.
+    pub acceptance: f64,
+}
+
+pub(crate) struct Draws {
+    pub points: Array2<f64>,
+    pub divergences: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Whitened<'a> {
+    density: &'a dyn LogDensity,
+    frame: &'a Component,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the density is zero here")]
+struct Impossible;
+
+impl LogpError for Impossible {
+    fn is_recoverable(&self) -> bool {
+        true
+    }
+}
+
+impl HasDims for Whitened<'_> {
+    fn dim_sizes(&self) -> HashMap<String, u64> {
+        HashMap::from([("unconstrained_parameter".into(), self.dim() as u64)])
+    }
+}
+
+impl CpuLogpFunc for Whitened<'_> {
+    type LogpError = Impossible;
+    type ExpandedVector = Vec<f64>;
+    type FlowParameters = ();
+
+    fn dim(&self) -> usize {
+        self.density.dimension()
+    }
+
+    fn logp(&mut self, position: &[f64], gradient: &mut [f64]) -> Result<f64, Impossible> {
+        let point = self.frame.root.dot(&aview1(position)) + &self.frame.centre;
+        let row = self.density.gradients(point.insert_axis(Axis(0)).view()).remove_axis(Axis(0));
+        gradient.iter_mut().zip(row.slice(s![1..]).dot(&self.frame.root)).for_each(|(to, slope)| *to = slope);
+        if row.iter().all(|value| value.is_finite()) { Ok(row[0]) } else { Err(Impossible) }
+    }
+
+    fn expand_vector<R: rand::Rng + ?Sized>(
+        &mut self,
+        _: &mut R,
+        position: &[f64],
+    ) -> Result<Vec<f64>, CpuMathError> {
+        Ok(position.to_vec())
+    }
+}
+
+/// `None` if no start could be evaluated.
+pub(crate) fn sample(
+    density: &dyn LogDensity,
+    frame: &Component,
+    effort: Effort,
+    seed: u64,
+) -> Option<Draws> {
+    let mut settings =
+        DiagNutsSettings { num_tune: effort.warm_up as u64, maxdepth: 8, ..Default::default() };
+    settings.adapt_options.step_size_settings.target_accept = effort.acceptance;
+    let (mut rng, dimension) = (Xoshiro256PlusPlus::seed_from_u64(seed), density.dimension());
+    let mut chain = settings.new_chain(0, CpuMath::new(Whitened { density, frame }), &mut rng).ok()?;
+    // Starts that differ are what gives R-hat its meaning.
+    (0..20).find_map(|attempt| {
+        let start: Vec<f64> =
+            (0..dimension).map(|_| rng.random_range(-1.5..1.5) * 0.7f64.powi(attempt)).collect();
+        chain.set_position(&start).ok()
+    })?;
+    let (mut whitened, mut divergences) = (Array2::zeros((effort.draws, dimension)), 0);
+    for _ in 0..effort.warm_up {
+        chain.draw().ok()?;
+    }
+    for mut row in whitened.rows_mut() {
+        let (position, progress) = chain.draw().ok()?;
+        row.assign(&aview1(&position));
+        divergences += usize::from(progress.diverging);
+    }
+    Some(Draws { points: whitened.dot(&frame.root.t()) + &frame.centre, divergences })
+}

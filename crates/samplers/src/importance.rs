@@ -1,0 +1,129 @@
+//! Adaptive importance sampling from a mixture of Student-t distributions.
+
+use grid_inference::{Context, Integrator, LogDensity, Posterior, Score, Weighted, log_sum_exp};
+use ndarray::{Array2, Axis, concatenate};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+
+use crate::mixture::Mixture;
+use crate::pareto::pareto_k;
+use crate::weighted::{self, effective_size};
+
+/// Draws in rounds, and refits its proposal to all the draws so far after each.
+#[derive(Clone, Copy, Debug)]
+pub struct Importance;
+
+/// Above this Pareto k, importance weights cannot be trusted.
+const WORST_K: f64 = 0.7;
+const MOST_ROUNDS: usize = 40;
+/// It gives up once each effective draw would take more than this many.
+const MOST_WASTE: f64 = 40.0;
+/// A round this efficient has a proposal that is not worth improving.
+const EFFICIENT: f64 = 0.6;
+const MOST_SPLITS: usize = 7;
+
+struct Round {
+    points: Array2<f64>,
+    scores: Vec<Score>,
+    /// The log of the density over the proposal's.
+    log_ratios: Vec<f64>,
+    size: f64,
+}
+
+fn normalised(log_weights: &[f64]) -> Vec<f64> {
+    let total = log_sum_exp(log_weights.iter().copied());
+    log_weights.iter().map(|weight| (weight - total).exp()).collect()
+}
+
+/// Each round estimates the integral by itself, and counts in proportion to its effective size.
+fn log_masses(rounds: &[Round]) -> Vec<f64> {
+    let total: f64 = rounds.iter().map(|round| round.size).sum();
+    let masses = rounds.iter().flat_map(|round| {
+        let share = (round.size / total / round.scores.len() as f64).ln();
+        round.log_ratios.iter().map(move |ratio| ratio + share)
+    });
+    masses.collect()
+}
+
+/// Weights flattened just enough to have this effective size, so that a poor start moves toward the mass.
+fn tempered(log_masses: &[f64], size: f64) -> Vec<f64> {
+    let weights =
+        |step| normalised(&log_masses.iter().map(|mass| mass * 0.8f64.powi(step)).collect::<Vec<_>>());
+    (0..30).map(weights).find(|weights| effective_size(weights) >= size).unwrap_or_else(|| weights(30))
+}
+
+impl Integrator for Importance {
+    fn name(&self) -> &'static str {
+        "importance"
+    }
+
+    fn about(&self) -> &'static str {
+        "adaptive importance sampling, checked by its Pareto k"
+    }
+
+    fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior> {
+        let (peaks, dimension) = (weighted::main_peaks(&context)?, density.dimension() as f64);
+        let (wanted, mut rng) =
+            (weighted::wanted_size(density, context.share), Xoshiro256PlusPlus::seed_from_u64(context.seed));
+        let (mut proposal, mut rounds) = (Mixture::on_peaks(&peaks), Vec::<Round>::new());
+        let mut count = 200.0 + 30.0 * dimension;
+        loop {
+            let defended = proposal.defended();
+            let points = defended.draw(count as usize, &mut rng);
+            let scores = density.evaluate(points.view());
+            let proposed = defended.log_densities(points.view());
+            let log_ratios: Vec<f64> =
+                scores.iter().zip(proposed).map(|(score, proposed)| score.log_density - proposed).collect();
+            let size = effective_size(&normalised(&log_ratios));
+            let efficiency = size / count;
+            rounds.push(Round { points, scores, log_ratios, size });
+            let (log_masses, views) =
+                (log_masses(&rounds), rounds.iter().map(|round| round.points.view()).collect::<Vec<_>>());
+            let (points, weights) = (concatenate(Axis(0), &views).ok()?, normalised(&log_masses));
+            let (size, k) = (effective_size(&weights), pareto_k(&weights));
+            let passes = size >= wanted && k < WORST_K;
+            if passes || rounds.len() == MOST_ROUNDS || weights.len() as f64 > MOST_WASTE * wanted {
+                let scores = rounds.into_iter().flat_map(|round| round.scores).collect();
+                let mut posterior = weighted::posterior(self.name(), &peaks, points, scores, &log_masses)?;
+                posterior.diagnostics =
+                    vec![("effective_sample_size", size.round()), ("pareto_k", k.min(99.0))];
+                posterior.warnings.extend((k >= WORST_K || size < 0.3 * wanted).then(|| warning(size, k)));
+                return Some(posterior);
+            }
+            if efficiency < EFFICIENT || k >= WORST_K {
+                let sample = resampled(&points, &tempered(&log_masses, 8.0 * dimension));
+                // A component has about dimension²/2 numbers to learn, and each takes several effective draws.
+                let affordable = (size / (2.0 * dimension * (dimension + 3.0))) as usize;
+                for _ in (proposal.0.len()..affordable.min(peaks.len() + MOST_SPLITS)).take(2) {
+                    proposal.grow();
+                }
+                (0..4).for_each(|_| proposal.refit(&sample));
+            }
+            count = (1.1 * (wanted - size) / efficiency)
+                .clamp(0.5 * count, 1.5 * count)
+                .max(200.0 + 30.0 * dimension);
+        }
+    }
+}
+
+/// A few thousand of the points that stand for all. Those with small weights are thinned, and weigh more.
+fn resampled(points: &Array2<f64>, weights: &[f64]) -> Weighted {
+    let least = (600.0 * points.ncols() as f64).recip();
+    let (mut rows, mut kept, mut due) = (Vec::new(), Vec::new(), 0.5 * least);
+    for (row, &weight) in weights.iter().enumerate() {
+        due += weight.min(least);
+        if due >= least {
+            due -= least;
+            rows.push(row);
+            kept.push(weight.max(least));
+        }
+    }
+    Weighted::new(points.select(Axis(0), &rows), kept)
+}
+
+fn warning(size: f64, k: f64) -> String {
+    format!(
+        "Importance sampling reached an effective sample size of {size:.0} with a Pareto k of {k:.2}, \
+         so the intervals and the evidence are rough. Try `inference.method = \"nuts\"`."
+    )
+}

@@ -1,0 +1,136 @@
+//! The No-U-Turn sampler on several chains, with the evidence by bridge sampling.
+
+use grid_inference::{Context, Integrator, LogDensity, Posterior, Weighted};
+use ndarray::{Array2, Axis, concatenate};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+
+use crate::chain::{self, Effort};
+use crate::convergence::Convergence;
+use crate::mixture::{Component, Mixture};
+use crate::{bridge, weighted};
+
+/// Samples each separate region of mass, and weighs the regions by their evidence.
+#[derive(Clone, Copy, Debug)]
+pub struct Nuts;
+
+const CHAINS: usize = 4;
+const WORST_R_HAT: f64 = 1.01;
+const LEAST_SIZE: f64 = 400.0;
+/// Each attempt that fails is followed by one with smaller steps, or more draws, or both.
+const ACCEPTANCES: [f64; 3] = [0.85, 0.95, 0.99];
+
+struct Sample {
+    points: Array2<f64>,
+    convergence: Convergence,
+    divergences: usize,
+}
+
+impl Sample {
+    fn has_mixed(&self) -> bool {
+        self.convergence.r_hat < WORST_R_HAT && self.convergence.size >= LEAST_SIZE
+    }
+
+    fn passes(&self) -> bool {
+        self.has_mixed() && self.divergences == 0
+    }
+}
+
+fn sample(
+    density: &dyn LogDensity,
+    mut frame: Component,
+    wanted: f64,
+    attempts: usize,
+    rng: &mut Xoshiro256PlusPlus,
+) -> Option<Sample> {
+    // Each chain is split in two for R-hat, so its length is even.
+    let draws = ((0.75 * wanted / CHAINS as f64) as usize).max(150) * 2;
+    let mut effort = Effort { warm_up: 200, draws, acceptance: ACCEPTANCES[0] };
+    let mut acceptances = ACCEPTANCES.into_iter().skip(1);
+    for attempt in 1.. {
+        let seeds: [u64; CHAINS] = rng.random();
+        let chains = seeds
+            .into_par_iter()
+            .map(|seed| chain::sample(density, &frame, effort, seed))
+            .collect::<Option<Vec<_>>>()?;
+        let points =
+            concatenate(Axis(0), &chains.iter().map(|chain| chain.points.view()).collect::<Vec<_>>()).ok()?;
+        let divergences = chains.iter().map(|chain| chain.divergences).sum();
+        let sample = Sample { convergence: Convergence::of(points.view(), CHAINS), divergences, points };
+        if sample.passes() || attempt == attempts {
+            return Some(sample);
+        }
+        frame = Component::matching(&Weighted::new(sample.points.clone(), vec![1.0; sample.points.nrows()]))
+            .unwrap_or(frame);
+        if divergences > 0 {
+            effort.acceptance = acceptances.next().unwrap_or(effort.acceptance);
+        }
+        effort.draws *= if sample.has_mixed() { 1 } else { 2 };
+    }
+    None
+}
+
+impl Integrator for Nuts {
+    fn name(&self) -> &'static str {
+        "nuts"
+    }
+
+    fn about(&self) -> &'static str {
+        "four chains of the No-U-Turn sampler, checked by R-hat and divergences"
+    }
+
+    fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior> {
+        let (peaks, mut rng) =
+            (weighted::main_peaks(&context)?, Xoshiro256PlusPlus::seed_from_u64(context.seed));
+        let (nearest, mut visited) = (Mixture::on_peaks(&peaks), vec![false; peaks.len()]);
+        let (mut samples, mut scores, mut log_masses) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, peak) in peaks.iter().enumerate() {
+            if visited[index] {
+                continue;
+            }
+            let share = context.share * (peak.log_mass() - peaks[0].log_mass()).exp();
+            let attempts = if share > 0.02 { ACCEPTANCES.len() } else { 1 };
+            let sample = sample(
+                density,
+                Component::at_peak(peak, 1.0),
+                weighted::wanted_size(density, share),
+                attempts,
+                &mut rng,
+            )?;
+            // Chains that reach a peak have already given it its weight, and counting it again would double it.
+            let owners = nearest.owners(sample.points.view());
+            let revisits = owners.iter().filter(|&&owner| visited[owner]).count();
+            owners.into_iter().for_each(|owner| visited[owner] = true);
+            if revisits > 0 {
+                continue;
+            }
+            let own_scores = density.evaluate(sample.points.view());
+            let log_evidence = bridge::log_evidence(density, sample.points.view(), &own_scores, &mut rng)?;
+            log_masses.extend(vec![log_evidence - (own_scores.len() as f64).ln(); own_scores.len()]);
+            scores.extend(own_scores);
+            samples.push((sample, log_evidence));
+        }
+        let points =
+            concatenate(Axis(0), &samples.iter().map(|(sample, _)| sample.points.view()).collect::<Vec<_>>())
+                .ok()?;
+        let mut posterior = weighted::posterior(self.name(), &peaks, points, scores, &log_masses)?;
+        samples.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let major = samples.iter().filter(|(_, evidence)| *evidence > posterior.log_evidence - 3.0);
+        let (worst, _) = major.clone().find(|(sample, _)| !sample.passes()).unwrap_or(samples.first()?);
+        let (Convergence { r_hat, size }, divergences) = (worst.convergence, worst.divergences);
+        posterior.diagnostics = vec![
+            ("chains", CHAINS as f64),
+            ("effective_sample_size", size.round()),
+            ("r_hat", r_hat),
+            ("divergences", divergences as f64),
+        ];
+        posterior.warnings.extend((!worst.passes()).then(|| {
+            format!(
+                "NUTS ended with an R-hat of {r_hat:.3}, an effective sample size of {size:.0} and {divergences} \
+                 divergences, so the intervals may be wrong. Narrower priors or fewer free hyperparameters help."
+            )
+        }));
+        Some(posterior)
+    }
+}

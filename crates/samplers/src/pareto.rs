@@ -1,0 +1,40 @@
+//! How heavy the tail of importance weights is.
+
+/// The shape k of a generalised Pareto distribution fitted to the largest weights. Under 0.7, averages are reliable.
+///
+/// The tail's size and the prior on k follow Vehtari et al. (2024), and the estimator Zhang and Stephens (2009).
+pub(crate) fn pareto_k(weights: &[f64]) -> f64 {
+    let count = (weights.len() / 5).min((3.0 * (weights.len() as f64).sqrt()) as usize);
+    let mut sorted = weights.to_vec();
+    if count < 5 {
+        return f64::INFINITY;
+    }
+    let (_, &mut threshold, tail) = sorted.select_nth_unstable_by(weights.len() - count - 1, f64::total_cmp);
+    tail.iter_mut().for_each(|weight| *weight -= threshold);
+    tail.sort_unstable_by(f64::total_cmp);
+    let (size, quartile, largest) = (count as f64, tail[(count + 2) / 4 - 1], tail[count - 1]);
+    if quartile <= 0.0 {
+        // Either the weights are all alike, or a handful hold everything.
+        return if largest <= threshold { 0.0 } else { f64::INFINITY };
+    }
+    let shape = |theta: f64| tail.iter().map(|excess| (-theta * excess).ln_1p()).sum::<f64>() / size;
+    let nodes = 30 + size.sqrt() as usize;
+    let thetas = (0..nodes)
+        .map(|j| largest.recip() + (1.0 - (nodes as f64 / (j as f64 + 0.5)).sqrt()) / (3.0 * quartile));
+    let profile = |theta: f64| (theta, size * ((-theta / shape(theta)).ln() - shape(theta) - 1.0));
+    let profile: Vec<(f64, f64)> = thetas.map(profile).filter(|(_, height)| height.is_finite()).collect();
+    let total = grid_inference::log_sum_exp(profile.iter().map(|(_, height)| *height));
+    let theta = profile.iter().map(|(theta, height)| theta * (height - total).exp()).sum();
+    (size * shape(theta) + 5.0) / (size + 10.0)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn recovers_the_shape_of_pareto_quantiles() {
+        for k in [0.1, 0.5, 0.9] {
+            let weights: Vec<f64> = (0..40_000).map(|i| ((f64::from(i) + 0.5) / 40_000.0).powf(-k)).collect();
+            assert!((super::pareto_k(&weights) - k).abs() < 0.02, "{k}");
+        }
+    }
+}

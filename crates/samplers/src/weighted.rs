@@ -1,0 +1,44 @@
+//! What the two samplers share: which peaks count, how many draws are enough, and draws as a posterior.
+
+use grid_inference::{Context, LogDensity, Peak, Posterior, Score};
+use ndarray::Array2;
+
+use crate::mixture::Mixture;
+
+/// Peaks with less than this log share of the mass are left out.
+const MINOR_PEAK: f64 = -9.0;
+
+pub(crate) fn main_peaks<'a>(context: &Context<'a>) -> Option<Vec<&'a Peak>> {
+    let highest = context.peaks.first()?.log_mass();
+    Some(context.peaks.iter().filter(|peak| peak.log_mass() > highest + MINOR_PEAK).collect())
+}
+
+/// The effective sample size to aim for. 1,000 places a median within 0.04 standard deviations.
+pub(crate) fn wanted_size(density: &dyn LogDensity, share: f64) -> f64 {
+    (if density.is_costly() { 1000.0 } else { 5000.0 } * share).max(200.0)
+}
+
+pub(crate) fn effective_size(weights: &[f64]) -> f64 {
+    let size =
+        weights.iter().sum::<f64>().powi(2) / weights.iter().map(|weight| weight * weight).sum::<f64>();
+    if size.is_finite() { size } else { 0.0 }
+}
+
+/// Each draw belongs to the mode of its nearest peak.
+pub(crate) fn posterior(
+    method: &'static str,
+    peaks: &[&Peak],
+    points: Array2<f64>,
+    scores: Vec<Score>,
+    log_masses: &[f64],
+) -> Option<Posterior> {
+    let owners = Mixture::on_peaks(peaks).owners(points.view());
+    let mut tops = vec![None; peaks.len()];
+    for (draw, &owner) in owners.iter().enumerate() {
+        if tops[owner].is_none_or(|top: usize| scores[draw].log_density > scores[top].log_density) {
+            tops[owner] = Some(draw);
+        }
+    }
+    let top_of: Vec<usize> = owners.iter().filter_map(|&owner| tops[owner]).collect();
+    Posterior::new(method, points, scores, log_masses, &top_of)
+}
