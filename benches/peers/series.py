@@ -29,7 +29,10 @@ def simulate(count: int) -> tuple[Array, Array]:
 
 def celerite_likelihood(term: Any, x: Array, y: Array, noise: float = NOISE) -> float:
     process = celerite2.GaussianProcess(term)
-    process.compute(x, yerr=noise, check_sorted=False, quiet=True)
+    try:
+        process.compute(x, yerr=noise, check_sorted=False)
+    except celerite2.driver.LinAlgError:
+        return -1e3 * len(x)
     return float(process.log_likelihood(y))
 
 
@@ -64,9 +67,11 @@ def likelihood() -> None:
         compare(f"{name} likelihood, n = 100,000, one thread, a point", ours.per_likelihood / len(x), per_point)
 
 
-def maximum_likelihood(x: Array, y: Array) -> Any:
+def maximum_likelihood(x: Array, y: Array) -> None:
     start = np.log([y.std(), 2.0, y.std() / 2])
-    return scipy.optimize.minimize(lambda logs: -matern_likelihood(x, y, logs), start, method="L-BFGS-B", bounds=[(-7, 7)] * 3)
+    # Dividing by n keeps the optimiser's first step sensible, which saves it many evaluations.
+    found = scipy.optimize.minimize(lambda logs: -matern_likelihood(x, y, logs) / len(x), start, method="L-BFGS-B")
+    assert np.allclose(np.exp(found.x), [1, 1, NOISE], rtol=0.03), found
 
 
 def million() -> None:

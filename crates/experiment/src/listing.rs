@@ -34,8 +34,7 @@ impl Registry {
             let keys = member.kind.parameters.iter().map(|parameter| parameter.name);
             let keys: Vec<_> =
                 ["amplitude"].into_iter().chain(keys).chain(member.slow.map(|_| SLOW)).collect();
-            let sum = "fast structure on a slow trend: matern32 plus matern52";
-            item(member.name, &keys, if member.slow.is_some() { sum } else { member.kind.about })
+            item(member.name, &keys, member.kind.about)
         });
         let methods =
             self.integrators.iter().map(|integrator| item(integrator.name(), &[], integrator.about()));

@@ -123,7 +123,7 @@ fn write_defaults(smoothing: &Smoothing, resolved: &mut Resolved) {
     if let Some(first) = members.first().filter(|_| !is_drawn) {
         resolved.fill(&["mean", "level"], level_to_toml(first.model.candidate().model.level));
         let mut types: Vec<&str> = config.kernel.members.iter().map(|member| member.name).collect();
-        types.truncate(members.len());
+        types.retain(|name| !config.is_default_kernel || members.iter().any(|member| member.name() == *name));
         if !types.is_empty() {
             resolved.fill(&["kernel", "type"], types);
         }

@@ -152,3 +152,33 @@ fn bands_are_quantiles_of_the_mixture() {
         assert!((cdf(band.q025) - 0.025).abs() < 1e-6 && (cdf(band.q975) - 0.975).abs() < 1e-6, "{band:?}");
     }
 }
+
+#[test]
+fn gradients_match_differences() {
+    let x = uneven(45, 4.0, 5);
+    for name in ["matern52", "matern:1.7+periodic*rational-quadratic", "spline+gibbs*oscillator:3"] {
+        for with_errors in [false, true] {
+            let data = series(&x, 1.0, 0.1, with_errors);
+            let example = example(name, 0.6, &data);
+            let process = Process::new(&model(&example, &data, SolverChoice::Dense), &data).unwrap();
+            let setting: Vec<f64> = example.theta.iter().copied().chain([0.15]).collect();
+            let moved = |index: usize, step: f64| {
+                Array2::from_shape_fn((1, setting.len()), |(_, k)| {
+                    setting[k] * (f64::from(k == index) * step).exp()
+                })
+            };
+            let height = |index, step| process.likelihoods(moved(index, step).view())[0].log_likelihood;
+            let wanted: Vec<usize> = (0..example.theta.len()).collect();
+            let gradient = process.gradients(moved(0, 0.0).view(), &wanted).unwrap();
+            assert!((gradient[(0, 0)] - height(0, 0.0)).abs() < 1e-9);
+            for index in 0..setting.len() {
+                let (found, expected) =
+                    (gradient[(0, 1 + index)], (height(index, 1e-5) - height(index, -1e-5)) / 2e-5);
+                assert!(
+                    (found - expected).abs() < 1e-5 * (1.0 + expected.abs()),
+                    "{name} {index}: {found}, {expected}"
+                );
+            }
+        }
+    }
+}

@@ -135,7 +135,7 @@ fn likelihoods_means_and_variances_match_dense() {
 }
 
 #[test]
-fn draws_have_the_dense_mean_and_covariance() {
+fn draws_centre_on_the_mean_with_the_dense_covariance() {
     const DRAWS: usize = 1200;
     let seeds: Vec<u64> = (0..DRAWS as u64).collect();
     for case in cases() {
@@ -149,8 +149,11 @@ fn draws_have_the_dense_mean_and_covariance() {
                 .unwrap();
             let moments = |solver| {
                 let draws = process(solver).draw(setting.view(), &targets, &seeds);
+                // Another test compares the means, with the allowance for rounding that a huge misfit needs.
+                let own =
+                    process(solver).predict(setting.slice(ndarray::s![..1, ..]), &targets).remove(0).unwrap();
                 let standard = Array2::from_shape_fn((DRAWS, targets.count()), |(draw, k)| {
-                    (draws[draw].as_ref().unwrap()[k] - exact.mean[k]) / exact.variance[k].sqrt()
+                    (draws[draw].as_ref().unwrap()[k] - own.mean[k]) / exact.variance[k].sqrt()
                 });
                 standard.t().dot(&standard) / DRAWS as f64
             };

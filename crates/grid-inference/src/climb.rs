@@ -57,6 +57,8 @@ pub(crate) struct Effort {
     /// Stop once Newton's method promises less than this gain in log density.
     pub tolerance: f64,
     pub rounds: usize,
+    /// How far to probe, in standard deviations. Far probes rise above rounding, and near ones are not misled by skew.
+    pub reach: f64,
     /// A log density reached elsewhere. Climbs that cannot come near the best so far are cut short.
     pub rival: f64,
 }
@@ -162,8 +164,7 @@ impl Climber {
             return self.retreat_from_edge(scores[0]);
         };
         self.gradient = slope.dot(&self.inverse_probes);
-        // Half a standard deviation: far enough to rise above rounding, near enough to be quadratic.
-        let variance = |value: f64| (0.25 / value.abs()).clamp(NARROWEST, 0.04);
+        let variance = |value: f64| (effort.reach.powi(2) * value.abs().recip().min(0.16)).max(NARROWEST);
         self.probes = triangular_root(&curvature, variance);
         self.inverse_probes = self.probes.t().dot(&curvature.map(|value| variance(value).recip()));
         let along = self.gradient.dot(&curvature.vectors);
@@ -268,8 +269,8 @@ pub fn maximise(
     at: Array1<f64>,
     widths: &Array1<f64>,
 ) -> Option<Array1<f64>> {
-    const CLOSE: f64 = 2e-3;
-    let effort = Effort { held: 0, tolerance: CLOSE, rounds: 40, rival: f64::NEG_INFINITY };
+    const CLOSE: f64 = 2e-4;
+    let effort = Effort { held: 0, tolerance: CLOSE, rounds: 40, reach: 0.1, rival: f64::NEG_INFINITY };
     let peak = climb(
         evaluate,
         vec![Start { at, widths: widths.mapv(|width| width.clamp(NARROWEST.sqrt(), FIRST_PROBE)) }],

@@ -84,7 +84,7 @@ fn summits(density: &dyn LogDensity, mut starts: Vec<Start>, rival: f64) -> Vec<
         starts = ascend(density, starts, rival);
         starts.truncate(MOST_ENDS);
     }
-    let effort = Effort { held: 0, tolerance: 0.02, rounds: 60, rival };
+    let effort = Effort { held: 0, tolerance: 0.02, rounds: 60, reach: 0.5, rival };
     let evaluate = |points: ArrayView2<f64>| density.evaluate(points);
     let mut peaks: Vec<Peak> = climb(&evaluate, starts, effort).into_iter().flatten().collect();
     peaks.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
@@ -133,7 +133,7 @@ fn profile(density: &dyn LogDensity) -> Vec<Probe> {
     if scanned == guides.len() || guides.len() > MOST_FOR_NEWTON {
         return score(density, places);
     }
-    let effort = Effort { held: rugged, tolerance: 1.0, rounds: 8, rival: f64::NEG_INFINITY };
+    let effort = Effort { held: rugged, tolerance: 1.0, rounds: 8, reach: 0.5, rival: f64::NEG_INFINITY };
     let tops =
         climb(&|points| density.evaluate(points), places.into_iter().map(Start::from).collect(), effort);
     tops.into_iter().flatten().map(|top| (top.at, top.score.log_density)).collect()

@@ -34,7 +34,7 @@ impl Posterior {
             let mut rows: Vec<usize> = (0..self.mode_of.len()).filter(counts).collect();
             // Over a wide posterior no one polynomial follows the predictions, so it is treated in parts.
             let width = self.nodes.select(&rows).moments().1.diag().sum().sqrt();
-            let strata = (6.0 * width * probability)
+            let strata = (8.0 * width * share * mode.probability.sqrt())
                 .round()
                 .min(MOST_STRATA.min(48.0 / self.nodes.points.ncols() as f64))
                 .max(1.0) as usize;

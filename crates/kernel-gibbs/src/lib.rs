@@ -30,3 +30,8 @@ fn relative_scale<R: Real>(fraction: R, stretch: R) -> R {
     let inside = fraction.max(fraction.constant(0.0)).min(fraction.constant(1.0));
     ((inside - 0.5) * stretch.ln()).exp()
 }
+
+#[test]
+fn conforms() {
+    kernels::conformance::check::<Gibbs>().unwrap();
+}

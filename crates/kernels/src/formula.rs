@@ -44,6 +44,12 @@ impl Parameter {
     pub const fn number(name: &'static str, low: f64, high: f64) -> Self {
         Self { name, role: Role::Number { low, high } }
     }
+
+    /// A usual value for data that span 1: the lowest at a `level` of 0, and the highest at 1.
+    pub fn example(self, level: f64) -> f64 {
+        let (low, high) = if let Role::Number { low, high } = self.role { (low, high) } else { (0.03, 3.0) };
+        low * (high / low).powf(level)
+    }
 }
 
 /// The two points whose correlation is wanted.

@@ -5,7 +5,10 @@
 //! Solvers ask for optional forms ([`Markov`], [`Formula::GAUSSIAN`]) and never for a kernel's name.
 //! The cost of this design: a formula must be `#[inline(always)]` and must not branch on its arguments.
 
+#[cfg(feature = "criterion")]
+pub mod bench;
 pub mod builtin;
+pub mod conformance;
 mod formula;
 mod kernel;
 mod markov;

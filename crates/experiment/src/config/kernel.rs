@@ -8,11 +8,14 @@ use crate::{Registry, Result};
 
 /// The kernels that are averaged over when a config names none.
 pub(crate) const DEFAULT_TYPES: [&str; 4] = ["matern12", "matern32", "matern52", "squared-exponential"];
-/// The `type` that stands for a sum of a fast kernel and a slow one.
-pub(crate) const TWO_SCALE: &str = "two-scale";
+/// The types that stand for a fast kernel plus a slow one: the name, the fast kernel, and a line for `gpsmooth list`.
+pub(crate) const SUMS: [(&str, &str, &str); 2] = [
+    ("two-scale", "matern52", "a fast matern52 plus a slow one"),
+    ("trend-and-season", "oscillator", "an oscillator plus a slow matern52"),
+];
 /// The table that holds the slow one's keys.
 pub(crate) const SLOW: &str = "slow";
-const TWO_SCALE_TYPES: [&str; 2] = ["matern32", "matern52"];
+const SLOW_TYPE: &str = "matern52";
 const MAX_DEPTH: usize = 8;
 
 /// One of the alternatives in a `type`.
@@ -20,7 +23,7 @@ const MAX_DEPTH: usize = 8;
 pub(crate) struct Member {
     pub name: &'static str,
     pub kind: KernelType,
-    /// The kernel that [`TWO_SCALE`] adds.
+    /// The kernel that one of the [`SUMS`] adds.
     pub slow: Option<KernelType>,
 }
 
@@ -44,14 +47,20 @@ pub(crate) struct KernelConfig {
     pub isotropic: bool,
     pub inputs: Option<Vec<Column>>,
     pub slow: Option<Box<Self>>,
+    /// Whether it is the slow half of one of the [`SUMS`].
+    pub is_slow: bool,
     pub terms: Vec<Self>,
     pub times: Option<Box<Self>>,
 }
 
 pub(crate) fn members(registry: &Registry) -> Vec<Member> {
     let plain = registry.kernels.all().iter().map(|&kind| Member { name: kind.name, kind, slow: None });
-    let [fast, slow] = TWO_SCALE_TYPES.map(|name| registry.kernels.get(name));
-    plain.chain(fast.map(|kind| Member { name: TWO_SCALE, kind, slow })).collect()
+    let sum = |(name, fast, about)| {
+        let mut kind = registry.kernels.get(fast)?;
+        kind.about = about;
+        Some(Member { name, kind, slow: registry.kernels.get(SLOW_TYPE) })
+    };
+    plain.chain(SUMS.into_iter().filter_map(sum)).collect()
 }
 
 /// Whether a table, or one nested in it, names a kernel.
@@ -128,7 +137,8 @@ impl Reader<'_> {
         let slow = members.iter().find_map(|member| member.slow).map(|kind| {
             allowed.push(SLOW);
             let member = Member { name: kind.name, kind, slow: None };
-            self.node(section.section(SLOW)?, below(SLOW), vec![member], true).map(Box::new)
+            self.node(section.section(SLOW)?, below(SLOW), vec![member], true)
+                .map(|node| Box::new(KernelConfig { is_slow: true, ..node }))
         });
         let section = section.allow(&[allowed, names.clone()].concat())?;
         let is_scale = |name: &str| {
@@ -145,6 +155,7 @@ impl Reader<'_> {
             inputs: section.read("inputs", |entry| entry.each(Entry::column))?,
             times: section.read("times", times)?,
             slow: slow.transpose()?,
+            is_slow: false,
             path,
             members,
             terms,

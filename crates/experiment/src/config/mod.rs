@@ -34,7 +34,7 @@ pub struct Config {
     pub(crate) data: DataConfig,
     pub(crate) level: Option<Level>,
     pub(crate) kernel: KernelConfig,
-    /// Whether the kernel is the default one in full, whose two-scale member is only kept where it may matter.
+    /// Whether the kernel is the default one in full, whose sums are only kept where they matter.
     pub(crate) is_default_kernel: bool,
     pub(crate) noise: Option<Choice>,
     pub(crate) field: Option<Vec<Axis>>,
@@ -60,7 +60,7 @@ impl Config {
         let is_default_kernel = kernel.entries().next().is_none()
             && (inference.method.name(), inference.solver, &field) == ("auto", SolverChoice::Auto, &None);
         let mut fallback = kernel::DEFAULT_TYPES.to_vec();
-        fallback.extend(is_default_kernel.then_some(kernel::TWO_SCALE));
+        fallback.extend(kernel::SUMS.iter().filter(|_| is_default_kernel).map(|sum| sum.0));
         Ok(Self {
             families: registry.priors.clone(),
             data: DataConfig::read(root.section("data")?)?,

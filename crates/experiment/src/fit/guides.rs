@@ -20,7 +20,7 @@ pub(super) fn guides(coordinates: &Coordinates, data: &Dataset) -> Vec<Guide> {
                 if most.is_finite() { high.min(prior.coordinate(most / 1.15)).max(low + 1.0) } else { high };
         }
         // With a million points, the data can overrule a prior by many standard deviations.
-        if rugged && parameter.is_default && least > 0.0 {
+        if rugged && least > 0.0 {
             low = low.min(prior.coordinate(1.5 * least));
         }
         let start = match parameter.guess {

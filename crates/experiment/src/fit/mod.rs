@@ -12,7 +12,10 @@ use density::{Objective, Prepared};
 use grid_inference::{FixedGrid, Integrator, LogDensity, Posterior, integrate_all, log_sum_exp};
 use ndarray::{Array1, Array2};
 
+use screen::Champion;
+
 use crate::config::Method;
+use crate::model::Candidate;
 use crate::{Config, Data, Error, Progress, Result, model};
 
 /// One kernel's share of a [`Fit`].
@@ -74,20 +77,26 @@ impl Fit {
         coordinates::check_grid(&self.config, &candidates)?;
         let pilot = density::pilot_data(&self.data.dataset);
         let prepare = |candidate| Prepared::new(candidate, &self.config, &self.data, pilot.as_ref());
-        let mut candidates = candidates;
-        let on_trial =
-            candidates.pop_if(|last| self.config.is_default_kernel && last.model.kernel.terms.len() > 1);
+        let is_on_trial =
+            |candidate: &Candidate| self.config.is_default_kernel && candidate.model.kernel.terms.len() > 1;
+        let (sums, candidates): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_on_trial);
         let mut models = candidates.into_iter().map(prepare).collect::<Result<Vec<_>>>()?;
         let mut posteriors = self.integrate(&models, progress)?;
-        if let Some(sum) = on_trial.map(prepare).transpose()? {
-            let is_promising = screen::is_promising(&sum, &models, &posteriors, &self.data, progress);
-            if is_promising {
+        let (dataset, mut screening) = (&self.data.dataset, 0);
+        for (rank, sum) in sums.into_iter().enumerate() {
+            let champion =
+                Champion::of(&models, &posteriors).filter(|best| rank == 0 || best.hides_trend(dataset));
+            let Some(champion) = champion else { break };
+            let sum = prepare(sum)?;
+            if champion.loses_to(&sum, dataset, progress) {
+                // All are integrated afresh, so that a config that lists them gives the same numbers.
                 models.push(sum);
                 posteriors = self.integrate(&models, progress)?;
-            } else {
-                self.screening = sum.evaluations();
+                break;
             }
+            screening += sum.evaluations();
         }
+        self.screening = screening;
         let evidence =
             |posterior: &Option<Posterior>| posterior.as_ref().map_or(f64::NEG_INFINITY, |p| p.log_evidence);
         let total = log_sum_exp(posteriors.iter().map(evidence));

@@ -63,7 +63,7 @@ fn summit(
     }
     let grid = fixed_grid(&member.model).0;
     if grid.is_empty() {
-        return maximise(&|points| density.evaluate(points), start.clone(), &(widths() * 0.5));
+        return maximise(&|points| density.evaluate(points), start.clone(), &(widths() * 0.1));
     }
     // A grid's axes may be in any unit, so the climb is made in its steps, and stays on it.
     let steps: Array1<f64> = grid.iter().map(|axis| axis.step()).collect();

@@ -57,9 +57,14 @@ impl<'a> Defaults<'a> {
         self.prior("log-normal", &[median.ln(), sigma], spacing.gap)
     }
 
-    /// The scale of the slow half of a two-scale kernel: about the span of the data.
+    /// A trend that goes on beyond the data has a scale longer than their span.
     pub fn slow_scale(&self, spacing: Spacing) -> Result<Choice> {
-        self.prior("log-normal", &[spacing.span.ln(), 1.0], spacing.gap)
+        self.prior("log-normal", &[(3.0 * spacing.span).ln(), 1.0], spacing.gap)
+    }
+
+    /// The data see only a part of such a trend, so its amplitude may be far above their spread.
+    pub fn slow_amplitude(&self) -> Result<Choice> {
+        self.prior("log-normal", &[(5.0 * self.data.spread).ln(), 1.5], 0.0)
     }
 
     /// From the shortest that even sampling resolves, to one of which the data show a quarter.

@@ -9,7 +9,7 @@ use tables::Column;
 use super::defaults::Defaults;
 use super::spacing::{Spacing, Spacings};
 use super::{Candidate, Hyperparameter, Kind};
-use crate::config::kernel::{Given, Member, SLOW};
+use crate::config::kernel::{Given, Member};
 use crate::config::{Choice, KernelConfig, suggestion};
 use crate::{Config, Data, Result};
 
@@ -25,6 +25,8 @@ pub(super) struct Expansion<'a> {
     picks: std::vec::IntoIter<Member>,
     parameters: Vec<Hyperparameter>,
     ordered: Vec<Vec<usize>>,
+    /// The amplitudes of the slow halves of ready-made sums.
+    slow: Vec<usize>,
 }
 
 /// A node, multiplied out.
@@ -52,6 +54,7 @@ impl<'a> Expansion<'a> {
             picks: picks.into_iter(),
             parameters: Vec::new(),
             ordered: Vec::new(),
+            slow: Vec::new(),
         }
     }
 
@@ -107,6 +110,7 @@ impl<'a> Expansion<'a> {
         let mut products: Vec<_> = parts.into_iter().flat_map(|part| part.products).collect();
         if let (Some(kind), Some(slow)) = (pick.and_then(|member| member.slow), &node.slow) {
             products.extend(self.term(slow, kind, true)?.products);
+            self.slow.push(self.parameters.len() - 1);
         }
         if let Some(times) = &node.times {
             let other = self.node(times, false)?;
@@ -231,9 +235,7 @@ impl<'a> Expansion<'a> {
         let spacing = || self.spacing(&key, along, dimension);
         let choice = match (given, parameter.role) {
             (Some(choice), _) => choice.clone(),
-            (None, Role::Scale) if node.path.last().is_some_and(|key| key == SLOW) => {
-                self.defaults.slow_scale(spacing()?)?
-            }
+            (None, Role::Scale) if node.is_slow => self.defaults.slow_scale(spacing()?)?,
             (None, Role::Scale | Role::Length) => self.defaults.scale(spacing()?)?,
             (None, Role::Period) => self.defaults.period(spacing()?)?,
             (None, Role::Number { low, high }) => self.defaults.number(low, high)?,
@@ -270,6 +272,7 @@ impl<'a> Expansion<'a> {
                 let (unit, kind) = if depth == 0 { (spread, Kind::Amplitude) } else { (1.0, Kind::Number) };
                 let choice = match (self.parameters[k].is_default, depth, power) {
                     (false, ..) => self.parameters[k].choice.clone(),
+                    (true, 0, 0.0) if self.slow.contains(&k) => self.defaults.slow_amplitude()?,
                     (true, 0, 0.0) => self.defaults.amplitude()?,
                     // The amplitude outside already covers the sum's first term.
                     (true, 1.., _) if is_new => Choice::Fixed(1.0),

@@ -8,7 +8,7 @@ pub(crate) mod spacing;
 use gp_posterior::{Field, FieldAxis, Model};
 use spacing::Spacings;
 
-use crate::config::kernel::{Member, TWO_SCALE};
+use crate::config::kernel::Member;
 use crate::config::{Choice, KernelConfig};
 use crate::{Config, Data, Result};
 pub(crate) use checks::check_inside_field;
@@ -109,7 +109,7 @@ pub(crate) fn candidates(config: &Config, data: &Data) -> Result<Vec<Candidate>>
             picks.insert(0, node.members[index % node.members.len()]);
             index /= node.members.len();
         }
-        if config.is_default_kernel && picks[0].name == TWO_SCALE && data.inputs.len() > 1 {
+        if config.is_default_kernel && picks[0].slow.is_some() && data.inputs.len() > 1 {
             continue;
         }
         candidates.push(Expansion::new(config, data, &spacings, &defaults, picks).candidate(field.clone())?);

@@ -10,8 +10,9 @@ use crate::{Fit, figures};
 
 /// A grid that leaves out more of the posterior than this is reported.
 const CUT_OFF: f64 = 0.005;
-/// A posterior that keeps more of its prior's width than this is hardly constrained.
-const UNCONSTRAINED: f64 = 0.7;
+/// A posterior that holds less information than this, in nats, is hardly constrained. So much would narrow a
+/// normal prior to 55% of its width.
+const UNCONSTRAINED: f64 = 0.25;
 
 pub(super) fn finding(fit: &Fit, summary: &Summary) -> String {
     let Some((best, probability)) = summary.kernels.iter().max_by(|a, b| a.1.total_cmp(b.1)) else {
@@ -66,14 +67,16 @@ pub(super) fn warnings(fit: &Fit, pooled: &[Pooled]) -> Vec<String> {
 }
 
 fn unconstrained(parameter: &Pooled) -> Option<String> {
-    let (marginal, prior) = (&parameter.marginal, parameter.prior());
-    let (low, high) = (marginal.quantile(0.16).exp(), marginal.quantile(0.84).exp());
-    let is_unconstrained = prior.cdf(high) - prior.cdf(low) > UNCONSTRAINED * 0.68;
-    is_unconstrained.then(|| {
-        format!(
-            "The data hardly constrain `{}`: its posterior is nearly as wide as its prior.",
-            parameter.name
-        )
+    const BINS: usize = 12;
+    let below = |edge: usize| match edge {
+        0 | BINS => (edge / BINS) as f64,
+        _ => parameter.prior().cdf(parameter.marginal.quantile(edge as f64 / BINS as f64).exp()),
+    };
+    let edges: Vec<f64> = (0..=BINS).map(below).collect();
+    let information =
+        edges.windows(2).map(|bin| -((bin[1] - bin[0]) * BINS as f64).ln()).sum::<f64>() / BINS as f64;
+    (information < UNCONSTRAINED).then(|| {
+        format!("The data hardly constrain `{}`: its posterior is much like its prior.", parameter.name)
     })
 }
 

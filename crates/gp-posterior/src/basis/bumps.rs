@@ -35,7 +35,7 @@ impl Tier {
     /// The bumps lack frequencies above π/h. The log likelihood's error is about a tenth of the signal there.
     pub fn index_for(signal: f64) -> usize {
         let lost = |tier: &Tier| signal * (-0.5 * (PI / tier.spacing).powi(2)).exp();
-        TIERS.iter().position(|tier| lost(tier) < 0.005).unwrap_or(TIERS.len() - 1)
+        TIERS.iter().position(|tier| lost(tier) < 0.0005).unwrap_or(TIERS.len() - 1)
     }
 
     /// The number of bumps that cover a point.

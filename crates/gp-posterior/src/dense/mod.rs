@@ -64,6 +64,13 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
     ndarray::aview1(a).dot(&ndarray::aview1(b))
 }
 
+/// Copies the lower triangle to as many diagonals above it.
+fn mirror(matrix: &mut Matrix, diagonals: usize) {
+    for j in 0..matrix.columns() {
+        (j.saturating_sub(diagonals)..j).for_each(|i| matrix[(i, j)] = matrix[(j, i)]);
+    }
+}
+
 impl Dense {
     pub fn new(model: &Model, data: Arc<Observations>) -> Self {
         let sites = model.field.as_ref().map_or_else(|| data.x().clone(), Field::nodes);
@@ -131,8 +138,9 @@ impl Dense {
         let Workspace { system, solved, nodes, scratch } = work;
         solved.copy_from(&whitened.columns);
         if let Design::Sparse(rows) = &whitened.design {
-            self.kernel.covariance(theta, Entries::Between(&self.sites, &self.sites), nodes, scratch);
-            rows.combine_columns(0..rows.count(), nodes, scratch);
+            self.kernel.covariance(theta, Entries::Lower(&self.sites), nodes, scratch);
+            mirror(nodes, rows.width());
+            rows.combine_columns(0..rows.count(), nodes, true, scratch);
             return rows.times(scratch, true, system);
         }
         self.kernel.covariance(theta, Entries::Lower(&self.sites), system, scratch);

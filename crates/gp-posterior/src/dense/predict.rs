@@ -55,11 +55,17 @@ impl Dense {
     ) -> Option<Conditional> {
         let Workspace { system, solved, nodes, scratch: at_nodes } = work;
         let mut result = Conditional::zeros(solved.columns(), targets.count());
+        super::mirror(nodes, usize::MAX);
         design.times(nodes, false, at_nodes);
         self.backend.solve_lower(system, at_nodes)?;
         let cross = system;
         for first in (0..targets.count()).step_by(TARGETS_AT_ONCE) {
-            targets.combine_columns(first..targets.count().min(first + TARGETS_AT_ONCE), at_nodes, cross);
+            targets.combine_columns(
+                first..targets.count().min(first + TARGETS_AT_ONCE),
+                at_nodes,
+                false,
+                cross,
+            );
             explain(cross, solved, first, &mut result);
         }
         let drawn = match seed {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use linalg_core::{Matrix, Vector, with_lanes};
+use linalg_core::{LANES, Matrix, Vector, with_lanes};
 
 /// Rows of `width` entries, each a column index and a value.
 #[derive(Clone, Debug)]
@@ -18,6 +18,10 @@ impl SparseRows {
 
     pub fn push(&mut self, row: impl Iterator<Item = (usize, f64)>) {
         self.entries.extend(row);
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
     }
 
     pub fn count(&self) -> usize {
@@ -52,18 +56,19 @@ impl SparseRows {
         }
     }
 
-    /// `out` = `a` times the transpose of these `rows`.
-    pub fn combine_columns(&self, rows: Range<usize>, a: &Matrix, out: &mut Matrix) {
+    /// `out` = `a` times the transpose of these `rows`. With `lower`, each column starts at its row's first entry.
+    pub fn combine_columns(&self, rows: Range<usize>, a: &Matrix, lower: bool, out: &mut Matrix) {
         out.reshape(a.rows(), rows.len());
-        with_lanes!(zero => self.combine(zero, rows, a, out));
+        with_lanes!(zero => self.combine(zero, rows, a, lower, out));
     }
 
     #[inline(always)]
-    fn combine<V: Vector>(&self, zero: V, rows: Range<usize>, a: &Matrix, out: &mut Matrix) {
+    fn combine<V: Vector>(&self, zero: V, rows: Range<usize>, a: &Matrix, lower: bool, out: &mut Matrix) {
         for (j, row) in rows.enumerate() {
-            let to = out.blocks_mut(j);
+            let first = if lower { self.row(row)[0].0 / LANES } else { 0 };
+            let to = &mut out.blocks_mut(j)[first..];
             for (entry, &(k, value)) in self.row(row).iter().enumerate() {
-                for (to, from) in to.iter_mut().zip(a.blocks(k)) {
+                for (to, from) in to.iter_mut().zip(&a.blocks(k)[first..]) {
                     let so_far = if entry == 0 { zero } else { zero.load(to) };
                     *to = zero.load(from).mul_add(zero.constant(value), so_far).block();
                 }

@@ -11,6 +11,8 @@ impl Formula for SquaredExponential {
 
     #[inline(always)]
     fn correlation<R: Real>(_: &[R], pair: &impl Pair<R>) -> R {
-        (pair.squared_distance() * -0.5).exp()
+        let square = pair.squared_distance();
+        // At a short scale most pairs are so far apart that the result is below 1e-100.
+        if square.any_below(461.0) { (square * -0.5).exp() } else { square.constant(0.0) }
     }
 }

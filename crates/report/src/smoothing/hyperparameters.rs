@@ -39,7 +39,10 @@ pub(super) fn fit_and_volume(smoothing: &Smoothing) -> Option<Figure> {
     let values: Vec<f64> = rows.iter().map(|row| row.values[0]).collect();
     let series = |term: fn(&SettingRow) -> f64| rows.iter().map(term).collect::<Vec<f64>>();
     let highest = |terms: &[f64]| terms.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let below_top = |terms: Vec<f64>| terms.iter().map(|term| term - highest(&terms)).collect::<Vec<f64>>();
+    let below_top = |terms: Vec<f64>| {
+        let top = highest(&terms);
+        terms.into_iter().map(|term| term - top).collect::<Vec<f64>>()
+    };
     let line = |terms: &[f64], colour, label| {
         Mark::new(Shape::Line(points(&values, terms)), colour, 2.0).labelled(label)
     };

@@ -1,0 +1,70 @@
+//! Whole fits through the library, on data made here.
+
+mod bad_input;
+mod brute_force;
+mod calibration;
+mod invariance;
+mod kernels;
+mod trouble;
+
+use experiment::{Band, Columns, Config, Data, Registry, Result, Series, Smoothing, Source};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+fn registry() -> Registry {
+    Registry::builtin().with_kernel::<kernel_gibbs::Gibbs>()
+}
+
+fn try_fit(inputs: &[&[f64]], y: &[f64], err: Option<&[f64]>, config: &str) -> Result<Smoothing> {
+    let x =
+        inputs.iter().zip(["x", "z", "w", "v"]).map(|(values, name)| Series::new(name, *values)).collect();
+    let data = Data::new(Columns { x, y: Series::new("y", y), err: err.map(|err| Series::new("err", err)) })?;
+    Smoothing::new(Config::new(Source::parse("test.toml", config)?, &registry())?, data, &())
+}
+
+fn fit(x: &[f64], y: &[f64], config: &str) -> Smoothing {
+    try_fit(&[x], y, None, config).unwrap()
+}
+
+fn bands(fit: &Smoothing, at: &[f64]) -> Vec<Band> {
+    fit.fit.predict(ndarray::aview1(at).insert_axis(ndarray::Axis(1))).unwrap().function
+}
+
+fn uniform(count: usize, seed: u64) -> Vec<f64> {
+    Xoshiro256PlusPlus::seed_from_u64(seed).random_iter().take(count).collect()
+}
+
+fn even(count: usize) -> Vec<f64> {
+    (0..count).map(|k| k as f64 / (count - 1) as f64).collect()
+}
+
+fn noisy(x: &[f64], function: impl Fn(f64) -> f64, noise: f64, seed: u64) -> Vec<f64> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
+    x.iter().map(|&x| function(x) + noise * rng.sample::<f64, _>(StandardNormal)).collect()
+}
+
+fn wave(x: f64) -> f64 {
+    (9.0 * x).sin()
+}
+
+fn rms(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    (values.map(|value| value * value).sum::<f64>() / count).sqrt()
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance, "{found} is not {expected} ± {tolerance}");
+}
+
+/// Every number of the bands agrees within this share of a standard deviation.
+#[track_caller]
+fn assert_same_bands(found: &[Band], expected: &[Band], share: f64) {
+    assert_eq!(found.len(), expected.len());
+    for (a, b) in found.iter().zip(expected) {
+        for (found, expected) in [(a.mean, b.mean), (a.sd, b.sd), (a.q025, b.q025), (a.q975, b.q975)] {
+            assert_near(found, expected, share * b.sd);
+        }
+    }
+}

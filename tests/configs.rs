@@ -1,0 +1,103 @@
+//! The shipped configs give the figures that the docs quote.
+
+use super::*;
+
+#[test]
+fn mean_variance() {
+    let desk = Desk::new();
+    let summary = desk.summary(&["run", &shipped("mean-variance.toml")]);
+    assert_near(&summary["joint_map"]["mu"], 0.9866, 1e-4);
+    assert_near(&summary["joint_map"]["log_v"], -2.4916, 1e-4);
+    assert_near(&summary["marginal_peak"]["log_v"], -0.2843, 1e-4);
+    assert_eq!(desk.column("out/draws.csv", "mu").len(), 30);
+}
+
+#[test]
+fn prior_draws_work_where_the_covariance_is_singular() {
+    let (desk, scales) = (Desk::new(), "kernel.scale=[1e-9, 0.02, 1e9]");
+    desk.summary(&["run", &shipped("prior-draws.toml"), "--set", "field.grid.points=1000", "--set", scales]);
+    let column = |name| desk.column("out/draws.csv", name);
+    let roughness = |field: Vec<f64>| {
+        (field.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>() / 999.0).sqrt()
+    };
+    assert!(
+        column("scale = 0.000000001")
+            .iter()
+            .zip(column("white_noise"))
+            .all(|(field, noise)| (field - noise).abs() < 1e-9)
+    );
+    assert!(
+        (0.035..0.065).contains(&roughness(column("scale = 0.02"))),
+        "a step is a twentieth of the scale"
+    );
+    assert!(roughness(column("scale = 1000000000.0")) < 1e-6);
+}
+
+#[test]
+fn smoothing() {
+    let desk = Desk::new();
+    let summary = desk.summary(&["run", &shipped("smoothing.toml")]);
+    assert_near(&summary["joint_map"]["kernel.scale"].as_f64().map(f64::ln).into(), -4.99, 0.005);
+    let column = |name| desk.column("out/hyperparameters.csv", name);
+    let moment = |power| {
+        column("kernel.scale").iter().zip(column("weight")).map(|(s, w)| w * s.ln().powi(power)).sum::<f64>()
+    };
+    assert_near(&moment(1).into(), -2.55, 0.01);
+    assert_near(&(moment(2) - moment(1).powi(2)).sqrt().into(), 0.09, 0.01);
+    assert_near(&(column("log_fit")[7] + column("log_volume")[7]).into(), column("log_likelihood")[7], 1e-9);
+    assert_eq!((column("weight").len(), desk.column("out/draws.csv", "draw_8").len()), (500, 100));
+    assert!(desk.read("out/fit-and-volume.svg").contains("volume"));
+}
+
+#[test]
+fn the_joint_map_overfits_simulated_data_under_either_grid() {
+    let desk = Desk::new();
+    let [fixed, adaptive] = ["grid", "adaptive-grid"].map(|method| {
+        desk.summary(&["run", &shipped("simulated.toml"), "--set", &format!("inference.method={method}")])
+    });
+    let errors = &fixed["accuracy"]["rmse"];
+    assert!(errors["joint_map"].as_f64().unwrap() > 2.0 * errors["mean"].as_f64().unwrap());
+    assert_near(
+        &adaptive["joint_map"]["kernel.scale"],
+        fixed["joint_map"]["kernel.scale"].as_f64().unwrap(),
+        1e-4,
+    );
+}
+
+#[test]
+fn the_local_level_model_of_the_nile() {
+    let summary = Desk::new().summary(&["run", &shipped("nile-local-level.toml")]);
+    let variance = |name: &str| summary["hyperparameters"][name]["mode"].as_f64().map(|sd| sd * sd).into();
+    assert_near(&variance("kernel.amplitude"), 1469.1, 2.0);
+    assert_near(&variance("likelihood.noise"), 15099.0, 5.0);
+}
+
+#[test]
+fn a_chirp_is_not_stationary() {
+    assert_near(&Desk::new().summary(&["run", &shipped("chirp.toml")])["kernels"]["gibbs"], 1.0, 0.001);
+}
+
+#[test]
+fn sweeps() {
+    let desk = Desk::new();
+    for name in ["kernels", "priors", "samplers", "solvers"] {
+        desk.summary(&["run", &shipped(&format!("sweep-{name}.toml")), "--set", "sweep.repeats=2"]);
+        assert!(desk.texts("out/sweep.csv", "error").iter().all(String::is_empty), "{name}");
+        assert!(desk.column("out/sweep.csv", "rmse_se").iter().all(|&error| error > 0.0), "{name}");
+    }
+    let evidences = desk.column("out/sweep.csv", "log_evidence");
+    assert_near(&evidences[0].into(), evidences[1], 0.02);
+}
+
+#[test]
+fn a_failed_combination_stops_no_other() {
+    let desk = Desk::new();
+    desk.write(
+        "sweep.toml",
+        "data.file = 'data.csv'\nkernel.type = 'matern32'\n[sweep]\n'inference.solver' = ['basis', 'auto']",
+    );
+    desk.summary(&["run", "sweep.toml"]);
+    let errors = desk.texts("out/sweep.csv", "error");
+    assert!(errors[0].contains("is not a squared exponential") && errors[1].is_empty());
+    desk.refuses(&["run", "sweep.toml", "--set", "sweep.kernel.scael=[1]"], "Did you mean `scale`?");
+}
