@@ -11,8 +11,8 @@ pub struct AdaptiveGrid;
 /// Peaks with less than this log share of the mass get no lattice.
 const MINOR_PEAK: f64 = -11.0;
 /// The most that (step / standard deviation)² may average along an axis. The error in a Gaussian's mass is
-/// then under 0.1%.
-const COARSEST: f64 = 2.5;
+/// then under 0.2%.
+const COARSEST: f64 = 2.7;
 const ATTEMPTS: usize = 7;
 
 impl Integrator for AdaptiveGrid {
@@ -43,6 +43,7 @@ impl Integrator for AdaptiveGrid {
         }
         let dimension = density.dimension() as i32;
         let (mut floods, mut lattices, mut resolved) = (Vec::<Flood>::new(), Vec::new(), true);
+        let least_sloppiness = if density.pilot().is_some() { 10.0 } else { 1.0 };
         let mut log_found = f64::NEG_INFINITY;
         for peak in &peaks {
             if floods.iter().any(|flood| flood.covers(peak.at.view())) {
@@ -51,11 +52,11 @@ impl Integrator for AdaptiveGrid {
             let limits = Limits {
                 taken: &floods,
                 log_elsewhere: log_found,
-                // About 0.1% of the mass is left out, or up to 3% for a model that hardly counts.
-                negligible: 1e-3 * 0.25f64.powi(dimension) * (0.1 / share).clamp(1.0, 30.0),
+                // About 0.1% of the mass is left out: more for huge data, and up to 3% for a model that hardly counts.
+                negligible: 1e-3 * 0.25f64.powi(dimension) * (0.1 / share).clamp(least_sloppiness, 30.0),
                 max_nodes: 2000 * 3usize.pow(dimension as u32),
             };
-            let mut flood = Flood::new(peak, density.guides(), share);
+            let mut flood = Flood::new(peak, density, share);
             let (lattice, fine) = resolve(&mut flood, density, &peaks, &limits);
             log_found = log_sum_exp(lattice.log_masses().chain([log_found]));
             resolved &= fine || log_sum_exp(lattice.log_masses()) + share.ln() < log_found - 4.0;

@@ -64,7 +64,7 @@ pub(crate) struct Effort {
 }
 
 /// A peak this far below another holds no mass, whatever their widths.
-const HOPELESS: f64 = 30.0;
+pub(crate) const HOPELESS: f64 = 30.0;
 const FIRST_PROBE: f64 = 0.1;
 const FIRST_RADIUS: f64 = 1.5;
 

@@ -55,6 +55,7 @@ pub trait LogDensity: Sync {
     }
 
     /// A much cheaper density with peaks in about the same places, such as that of part of the data.
+    /// It may have a pilot of its own.
     fn pilot(&self) -> Option<&dyn LogDensity> {
         None
     }
@@ -84,4 +85,11 @@ pub fn central_differences(density: &(impl LogDensity + ?Sized), points: ArrayVi
         let height = |offset: usize| scores[point * stencil + offset].log_density;
         if k == 0 { height(0) } else { (height(2 * k - 1) - height(2 * k)) / (2.0 * steps[k - 1]) }
     })
+}
+
+impl dyn LogDensity + '_ {
+    /// The last of its chain of pilots, or itself if it has none.
+    pub fn cheapest(&self) -> &dyn LogDensity {
+        self.pilot().map_or(self, |pilot| pilot.cheapest())
+    }
 }

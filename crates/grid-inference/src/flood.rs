@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView1};
 use rustc_hash::FxHashMap;
 
 use crate::lattice::{ABSENT, Lattice};
-use crate::{Guide, LogDensity, Peak, Score, log_sum_exp};
+use crate::{LogDensity, Peak, Score, log_sum_exp};
 
 pub(crate) const MAX_DIMENSION: usize = 4;
 /// A node's place, in fractions of the first step, so that a finer or coarser lattice reuses evaluations.
@@ -12,6 +12,8 @@ type Key = [i32; MAX_DIMENSION];
 const FIRST_STRIDE: i32 = 32;
 /// The first step for each dimension, in standard deviations. At 1.25 a Gaussian's mass is right to 1e-5.
 const SPACING: [f64; MAX_DIMENSION] = [0.5, 0.8, 1.25, 1.25];
+/// The first step where there are so many data that the curve hardly changes across the posterior.
+const SPARING: f64 = 1.5;
 /// The longest step along a rugged coordinate. The curve changes with a scale even where the density does not.
 const RUGGED_STEP: f64 = 0.5;
 /// The longest step along any other.
@@ -44,14 +46,15 @@ pub(crate) struct Limits<'a> {
 
 impl Flood {
     /// A lattice along the peak's curvature, seeded with the nodes that a Gaussian would need.
-    pub fn new(peak: &Peak, guides: &[Guide], share: f64) -> Self {
+    pub fn new(peak: &Peak, density: &dyn LogDensity, share: f64) -> Self {
+        let (guides, is_huge) = (density.guides(), density.pilot().is_some());
         let dimension = peak.at.len();
         let root = peak.root(WIDEST);
         // Each axis's step, in standard deviations.
         let spacing = |axis: usize| {
             let longest = if guides[axis].rugged { RUGGED_STEP } else { SMOOTH_STEP };
             let longest = longest * (0.2 / share).powf(0.25).clamp(1.0, 2.0);
-            SPACING[dimension - 1].min(longest / root[(axis, axis)])
+            if is_huge { SPARING } else { SPACING[dimension - 1].min(longest / root[(axis, axis)]) }
         };
         let mut keys = vec![Key::default()];
         for axis in 0..dimension {

@@ -6,7 +6,7 @@
 use ndarray::{Array1, Array2, ArrayView2};
 
 use crate::ascend::ascend;
-use crate::climb::{Effort, Peak, Start, climb};
+use crate::climb::{Effort, HOPELESS, Peak, Start, climb};
 use crate::sequence::Sequence;
 use crate::{Guide, LogDensity, Tooth};
 
@@ -30,9 +30,9 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    /// Surveys the pilot of `density`, or the density itself if it has none.
+    /// Surveys the last of the chain of pilots, or the density itself if it has none.
     pub fn rough(density: &dyn LogDensity) -> Self {
-        let density = density.pilot().unwrap_or(density);
+        let density = density.cheapest();
         let profile = profile(density);
         let mut peaks = summits(density, hills(&profile, density.guides()), f64::NEG_INFINITY);
         for (axis, guide) in density.guides().iter().enumerate().filter(|(_, guide)| !guide.comb.is_empty()) {
@@ -53,8 +53,13 @@ impl Survey {
 
     /// The peaks of `density` itself, highest mass first. `rival` is a log density that another model reached.
     pub fn finish(self, density: &dyn LogDensity, rival: f64) -> Vec<Peak> {
-        if density.pilot().is_none() {
-            return self.peaks;
+        let Some(pilot) = density.pilot() else { return self.peaks };
+        if pilot.pilot().is_some() {
+            // A pilot large enough to need its own has seen every hill that counts.
+            let peaks = self.finish(pilot, f64::NEG_INFINITY);
+            let best = peaks.first().map_or(0.0, |peak| peak.score.log_density);
+            let close = peaks.iter().filter(|peak| peak.score.log_density > best - HOPELESS);
+            return summits(density, close.map(Start::from).collect(), rival);
         }
         // More data can reveal a hill that the pilot lacks, so the profile is scored again.
         let places =

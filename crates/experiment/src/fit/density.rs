@@ -16,15 +16,19 @@ use crate::{Config, Data, Progress, Result};
 const COSTLY: f64 = 20_000.0;
 /// The step for differences of the prior.
 const STEP: f64 = 1e-5;
-/// The pilot's stretches of neighbouring rows, their length, and its rows spread evenly over the whole.
-const PILOT: (usize, usize, usize) = (16, 256, 4096);
+/// A pilot holds this many stretches of neighbouring rows, and this many rows spread evenly over the whole.
+const PILOT: (usize, usize) = (16, 4096);
+/// The length of the smallest pilot's stretches.
+const STRETCH: usize = 256;
+/// A larger pilot holds one in this many rows.
+const THINNING: usize = 10;
 
 /// A model that is ready to be evaluated.
 pub(crate) struct Prepared {
     pub coordinates: Coordinates,
     pub process: Process,
-    /// The same model on a part of the data.
-    pilot: Option<Process>,
+    /// The same model on ever smaller parts of the data.
+    pilots: Vec<Process>,
     guides: Vec<Guide>,
     evaluations: AtomicUsize,
 }
@@ -41,21 +45,17 @@ pub(crate) enum Objective {
 }
 
 impl Prepared {
-    pub fn new(
-        candidate: Candidate,
-        config: &Config,
-        data: &Data,
-        pilot: Option<&Arc<Dataset>>,
-    ) -> Result<Self> {
+    pub fn new(candidate: Candidate, config: &Config, data: &Data, pilots: &[Arc<Dataset>]) -> Result<Self> {
         let process = |data| {
             Process::new(&candidate.model, data)
                 .map_err(|error| config.source.fault("inference.solver", error))
         };
-        let (process, pilot) = (process(&data.dataset)?, pilot.map(process).transpose()?);
-        let pilot = pilot.filter(|pilot| 2.0 * pilot.cost() < process.cost());
+        let (process, mut pilots) =
+            (process(&data.dataset)?, pilots.iter().map(process).collect::<Result<Vec<_>>>()?);
+        pilots.retain(|pilot| 2.0 * pilot.cost() < process.cost());
         let coordinates = Coordinates::new(Arc::new(candidate), config)?;
         let guides = guides(&coordinates, &data.dataset);
-        Ok(Self { coordinates, process, pilot, guides, evaluations: AtomicUsize::new(0) })
+        Ok(Self { coordinates, process, pilots, guides, evaluations: AtomicUsize::new(0) })
     }
 
     pub fn candidate(&self) -> &Candidate {
@@ -69,21 +69,27 @@ impl Prepared {
 
     pub fn density<'a>(&'a self, objective: Objective, progress: &'a dyn Progress) -> Density<'a> {
         let density = |process, pilot| Density { model: self, process, objective, progress, pilot };
-        density(&self.process, self.pilot.as_ref().map(|pilot| Box::new(density(pilot, None))))
+        density(
+            &self.process,
+            self.pilots.iter().rfold(None, |smaller, pilot| Some(Box::new(density(pilot, smaller)))),
+        )
     }
 }
 
-/// Part of a large data set that keeps both its closest and its farthest pairs.
-pub(super) fn pilot_data(data: &Dataset) -> Option<Arc<Dataset>> {
-    let ((stretches, length, spread), count) = (PILOT, data.count());
-    (count > 2 * (stretches * length + spread)).then(|| {
+/// Ever smaller parts of a large data set, which keep both its closest and its farthest pairs.
+pub(super) fn pilot_data(data: &Dataset) -> Vec<Arc<Dataset>> {
+    let ((stretches, spread), count) = (PILOT, data.count());
+    let pilot = |length: usize| {
         let starts = (0..stretches).map(|k| (count - length) * k / (stretches - 1));
         let evenly = (0..spread).map(|k| count * k / spread);
         let mut rows: Vec<usize> = starts.flat_map(|start| start..start + length).chain(evenly).collect();
         rows.sort_unstable();
         rows.dedup();
         Arc::new(data.subset(&rows))
-    })
+    };
+    let larger = Some(count / (THINNING * stretches)).filter(|&length| length > 4 * STRETCH);
+    let smallest = Some(STRETCH).filter(|length| count > 2 * (stretches * length + spread));
+    larger.into_iter().chain(smallest).map(pilot).collect()
 }
 
 pub(crate) struct Density<'a> {

@@ -75,8 +75,8 @@ impl Fit {
     fn infer(&mut self, progress: &dyn Progress) -> Result<()> {
         let candidates = model::candidates(&self.config, &self.data)?;
         coordinates::check_grid(&self.config, &candidates)?;
-        let pilot = density::pilot_data(&self.data.dataset);
-        let prepare = |candidate| Prepared::new(candidate, &self.config, &self.data, pilot.as_ref());
+        let pilots = density::pilot_data(&self.data.dataset);
+        let prepare = |candidate| Prepared::new(candidate, &self.config, &self.data, &pilots);
         let is_on_trial =
             |candidate: &Candidate| self.config.is_default_kernel && candidate.model.kernel.terms.len() > 1;
         let (sums, candidates): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_on_trial);

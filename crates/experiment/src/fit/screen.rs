@@ -56,9 +56,10 @@ impl<'a> Champion<'a> {
             (self.model.density(Objective::Posterior, progress), sum.density(Objective::Posterior, progress));
         let highest = |peaks: Vec<Peak>| peaks.first().map_or(f64::NEG_INFINITY, Peak::log_mass);
         let (summed, to_beat) = match (summed.pilot(), own.pilot()) {
-            (Some(summed), Some(own)) => {
-                (summed, highest(peaks_near(own, vec![self.top.clone()], f64::NEG_INFINITY)))
-            }
+            (Some(summed), Some(own)) => (
+                summed.cheapest(),
+                highest(peaks_near(own.cheapest(), vec![self.top.clone()], f64::NEG_INFINITY)),
+            ),
             _ => (&summed as &dyn LogDensity, self.log_evidence),
         };
         let peaks = if let Kind::Period(_) = sum.candidate().parameters[0].kind {

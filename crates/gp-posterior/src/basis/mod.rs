@@ -130,14 +130,17 @@ impl Basis {
     }
 
     /// Stretches of data and targets that no bump joins are solved apart, and only those that hold a target.
-    fn condition_one(
+    /// The settings share their scale, tier and shape of noise, and so their sums over the data.
+    fn condition_group(
         &self,
-        setting: &Setting,
+        settings: &[Setting],
         mut targets: &[(f64, usize)],
-        mut normals: Option<Normals>,
-    ) -> Conditional {
+        normals: &mut [Normals],
+    ) -> Vec<Conditional> {
+        let setting = &settings[0];
         let x = self.data.x().along(0);
-        let mut result = Conditional::zeros(self.data.columns.len(), targets.len());
+        let mut results: Vec<_> =
+            settings.iter().map(|_| Conditional::zeros(self.data.columns.len(), targets.len())).collect();
         let apart = setting.scale * setting.tier.spacing * setting.tier.overlap as f64 * 1.2;
         while let Some(&(first, _)) = targets.first() {
             let mut end = x.partition_point(|&x| x < first);
@@ -156,10 +159,14 @@ impl Basis {
                 right = next;
             }
             let (stretch, rest) = targets.split_at(taken);
-            with_lanes!(zero => weights::condition(zero, (&self.data, start..end), setting, stretch, normals.as_mut(), &mut result));
+            let (sums, places) =
+                with_lanes!(zero => weights::lay_out(zero, (&self.data, start..end), setting, stretch));
+            for (k, (setting, result)) in settings.iter().zip(&mut results).enumerate() {
+                with_lanes!(zero => weights::condition(zero, (&sums, &places), setting, stretch, normals.get_mut(k), result));
+            }
             targets = rest;
         }
-        result
+        results
     }
 }
 
@@ -194,11 +201,18 @@ impl Solver for Basis {
         spread: Spread,
     ) -> Vec<Option<Conditional>> {
         let targets = solver::ascending(targets);
-        let condition = |row: usize| {
-            let normals =
-                if let Spread::Draws(seeds) = spread { Some(Normals::new(seeds[row])) } else { None };
-            Some(self.condition_one(&self.setting(settings.row(row)), &targets, normals))
+        let settings: Vec<Setting> = settings.rows().into_iter().map(|row| self.setting(row)).collect();
+        let key = |k: usize| (settings[k].scale.to_bits(), settings[k].tier.blocks, settings[k].split.key());
+        let condition = |(_, rows): (_, Vec<usize>)| {
+            let seeds = if let Spread::Draws(seeds) = spread { seeds } else { &[] };
+            let mut normals: Vec<Normals> =
+                rows.iter().filter_map(|&row| seeds.get(row).copied().map(Normals::new)).collect();
+            let group: Vec<Setting> = rows.iter().map(|&row| settings[row]).collect();
+            rows.into_iter().zip(self.condition_group(&group, &targets, &mut normals))
         };
-        (0..settings.nrows()).into_par_iter().map(condition).collect()
+        let mut results: Vec<_> =
+            solver::group_by(settings.len(), key).into_par_iter().flat_map_iter(condition).collect();
+        results.sort_by_key(|(row, _)| *row);
+        results.into_iter().map(|(_, result)| Some(result)).collect()
     }
 }

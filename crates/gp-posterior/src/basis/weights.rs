@@ -100,17 +100,15 @@ pub(super) fn gram_from_residuals<V: Vector>(
     }
 }
 
-/// Conditions ascending `targets` on the data in `rows`. With `normals` it draws.
+/// The sums over the data in `rows`, and the places of ascending `targets` among the same bumps.
 #[inline(always)]
-pub(super) fn condition<V: Vector>(
+pub(super) fn lay_out<V: Vector>(
     zero: V,
     (data, mut rows): (&Observations, Range<usize>),
     setting: &Setting,
     targets: &[(f64, usize)],
-    normals: Option<&mut Normals>,
-    result: &mut Conditional,
-) {
-    let (x, width, tier) = (data.x().along(0), data.columns.len(), setting.tier);
+) -> (Sums, Vec<Place>) {
+    let (x, width) = (data.x().along(0), data.columns.len());
     let (mut sums, mut places) = (Sums::new(setting.layout(), width), Vec::new());
     for target in targets.iter().map(|target| target.0).chain([f64::INFINITY]) {
         let end = rows.start + x[rows.clone()].iter().take_while(|&&x| x <= target).count();
@@ -118,6 +116,20 @@ pub(super) fn condition<V: Vector>(
         places.extend(target.is_finite().then(|| sums.layout.place(target)));
     }
     sums.extend();
+    (sums, places)
+}
+
+/// Conditions the `targets` that were laid out. With `normals` it draws.
+#[inline(always)]
+pub(super) fn condition<V: Vector>(
+    zero: V,
+    (sums, places): (&Sums, &[Place]),
+    setting: &Setting,
+    targets: &[(f64, usize)],
+    normals: Option<&mut Normals>,
+    result: &mut Conditional,
+) {
+    let (width, tier) = (result.means.nrows(), setting.tier);
     let factor = sums.factorise(setting.ratio(), true);
     let mut weights = mean_weights(&factor, setting, width);
     match normals {
@@ -126,7 +138,7 @@ pub(super) fn condition<V: Vector>(
                 normals.draw() * (factor.inverse_pivot(row) * setting.weight_variance()).sqrt()
             }));
         }
-        None => variances(zero, (&factor, weights[0].len()), setting, &places, targets, &mut result.spread),
+        None => variances(zero, (&factor, weights[0].len()), setting, places, targets, &mut result.spread),
     }
     for (&(first, fraction), &(_, target)) in places.iter().zip(targets) {
         let values = covering(zero, tier, fraction);

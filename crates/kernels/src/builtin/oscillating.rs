@@ -11,7 +11,8 @@ pub struct Periodic;
 impl Formula for Periodic {
     const NAME: &'static str = "periodic";
     const ABOUT: &'static str = "any smooth shape that repeats exactly";
-    const PARAMETERS: &'static [Parameter] = &[Parameter::PERIOD, Parameter::number("width", 0.25, 4.0)];
+    // Any multiple of a period fits too, with a narrower width, so the usual range leans toward simple shapes.
+    const PARAMETERS: &'static [Parameter] = &[Parameter::PERIOD, Parameter::number("width", 0.4, 5.0)];
     const INPUTS: usize = 1;
 
     #[inline(always)]
