@@ -73,10 +73,15 @@ def study(method: Callable[[Array, Array], tuple[Array, Array, Array]], count: i
 
 def main(repeats: int) -> None:
     print(f"Each cell is for n = {' / '.join(map(str, SIZES))}, from {20 * repeats} fits each.\n")
-    print("| | true curve inside the 95% band | fits that hold under 70% of it | error of the mean |\n|---|---|---|---|")
+    print(
+        "| | true curve inside the 95% band | fits that hold under 70% of it | error of the mean |\n|---|---|---|---|"
+    )
     results = {name: [study(method, count, repeats) for count in SIZES] for name, method in METHODS.items()}
     for name, sizes in results.items():
-        ratios = [np.exp(np.mean(np.log(own[:, 1] / ours[:, 1]))) for own, ours in zip(sizes, next(iter(results.values())), strict=True)]
+        ratios = [
+            np.exp(np.mean(np.log(own[:, 1] / ours[:, 1])))
+            for own, ours in zip(sizes, next(iter(results.values())), strict=True)
+        ]
         cells = [
             [f"{rows[:, 0].mean():.1%}" for rows in sizes],
             [f"{np.mean(rows[:, 0] < 0.7):.1%}" for rows in sizes],

@@ -1,6 +1,7 @@
 """Beside the usual ways to get a posterior from the peers."""
 
 import time
+import tomllib
 from typing import Any
 
 import emcee
@@ -9,7 +10,6 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro
 import tinygp
-import tomllib
 from numpyro import distributions
 from numpyro.diagnostics import effective_sample_size
 
@@ -41,7 +41,9 @@ def draw(name: str, prior: dict[str, Any]) -> Any:
     """The default priors that the run wrote out. Their lower cuts hold no posterior mass here."""
     if prior["prior"] == "log-normal":
         return numpyro.sample(name, distributions.LogNormal(prior["mu"], prior["sigma"]))
-    return numpyro.sample(name, distributions.FoldedDistribution(distributions.StudentT(prior["nu"], 0, prior["sigma"])))
+    return numpyro.sample(
+        name, distributions.FoldedDistribution(distributions.StudentT(prior["nu"], 0, prior["sigma"]))
+    )
 
 
 def co2() -> None:
@@ -61,7 +63,9 @@ def co2() -> None:
             "trend": kernels.ExpSquared(free("kernel.trend.scale")),
             "season": kernels.ExpSineSquared(1.0, gamma=2 / free("kernel.season.width") ** 2)
             * kernels.ExpSquared(free("kernel.season.times.scale")),
-            "irregular": kernels.RationalQuadratic(free("kernel.irregular.scale"), alpha=free("kernel.irregular.alpha")),
+            "irregular": kernels.RationalQuadratic(
+                free("kernel.irregular.scale"), alpha=free("kernel.irregular.alpha")
+            ),
             "weather": kernels.ExpSquared(free("kernel.weather.scale")),
         }
         kernel = kernels.Constant(level["sigma"] ** 2)

@@ -56,7 +56,13 @@ def likelihood() -> None:
     kernels: list[tuple[str, str, list[str], Any, Callable[[Any], Any]]] = [
         ("matern32", "scale", [], terms.Matern32Term(sigma=1, rho=1), quasisep.Matern32),
         ("matern12", "scale", [], terms.RealTerm(a=1, c=1), quasisep.Exp),
-        ("oscillator", "period", ["kernel.quality=2"], terms.SHOTerm(sigma=1, rho=1, Q=2), partial(quasisep.SHO, quality=2.0)),
+        (
+            "oscillator",
+            "period",
+            ["kernel.quality=2"],
+            terms.SHOTerm(sigma=1, rho=1, Q=2),
+            partial(quasisep.SHO, quality=2.0),
+        ),
     ]
     for name, length, fixed, term, kernel in kernels:
         settings = [*fixed, "kernel.amplitude=1", f"likelihood.noise={NOISE}", "mean.level=0", "predict.draws=0"]
@@ -93,4 +99,7 @@ def million() -> None:
     note("peak memory: matern32, default model", f"{one.megabytes:.0f} MB, {default.megabytes:.0f} MB")
     x, y = simulate(10_000_000)
     ten = command.fastest(2, "fit", command.write_table(x=x, y=y), "--kernel", "matern32", memory=True)
-    note("matern32, ten times the rows: time, memory", f"{ten.wall / one.wall:.1f}×, {ten.megabytes / one.megabytes:.1f}×")
+    note(
+        "matern32, ten times the rows: time, memory",
+        f"{ten.wall / one.wall:.1f}×, {ten.megabytes / one.megabytes:.1f}×",
+    )

@@ -17,7 +17,9 @@ def best_time(work: Callable[[], object], repeats: int = 7) -> float:
 
 
 def duration(seconds: float) -> str:
-    factor, unit = next(pair for pair in [(1, "s"), (1e3, "ms"), (1e6, "µs"), (1e9, "ns")] if seconds * pair[0] >= 1 or pair[1] == "ns")
+    factor, unit = next(
+        pair for pair in [(1, "s"), (1e3, "ms"), (1e6, "µs"), (1e9, "ns")] if seconds * pair[0] >= 1 or pair[1] == "ns"
+    )
     return f"{seconds * factor:.3g} {unit}"
 
 

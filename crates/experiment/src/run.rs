@@ -153,7 +153,7 @@ fn write_defaults(smoothing: &Smoothing, resolved: &mut Resolved) {
         let grid = if let [axis] = axes[..] {
             axis.to_toml()
         } else {
-            Value::Array(axes.iter().map(Axis::to_toml).collect())
+            Value::Array(axes.iter().copied().map(Axis::to_toml).collect())
         };
         resolved.fill(&["predict", "grid"], grid);
     }

@@ -182,3 +182,17 @@ fn gradients_match_differences() {
         }
     }
 }
+
+#[test]
+fn a_field_with_far_more_error_bars_than_nodes_matches_the_textbook() {
+    let x = uneven(200, 4.0, 6);
+    let err: Vec<f64> = uneven(200, 2.9, 7).iter().map(|power| 0.02 * power.exp()).collect();
+    let data = Arc::new(Dataset::new(&[&x], &series(&x, 1.0, 0.1, false).y, Some(&err)));
+    let example = example("matern32", 2.0, &data);
+    let field = Some(Field(vec![FieldAxis { from: 0.0, to: data.spans[0], points: 3 }]));
+    assert_matches_textbook(
+        &Model { field, ..model(&example, &data, SolverChoice::Auto) },
+        &data,
+        &example.theta,
+    );
+}

@@ -99,7 +99,7 @@ impl<const FAULT: usize> Formula for Faulty<FAULT> {
         match FAULT {
             0 => (-u).exp() + pair.coordinates(0).0 * 1e-3,
             1 => (u * 3.0).sin_cos().1,
-            2 => u / u,
+            2 => u.recip(),
             _ => (-u).exp(),
         }
     }

@@ -39,7 +39,7 @@ impl Axis {
     }
 
     /// The value that [`Axis::read`] reads back.
-    pub fn to_toml(&self) -> toml::Value {
+    pub fn to_toml(self) -> toml::Value {
         let range =
             (if self.is_log { "log_range" } else { "range" }, vec![self.steps.from, self.steps.to].into());
         let keys: [(&str, toml::Value); 2] = [range, ("points", (self.steps.points as i64).into())];

@@ -1,5 +1,6 @@
 //! The dense solver: any kernel and any number of inputs, in cubic time. It also serves fields.
 
+mod error_table;
 mod gradient;
 mod predict;
 mod reduction;
@@ -74,7 +75,8 @@ fn mirror(matrix: &mut Matrix, diagonals: usize) {
 impl Dense {
     pub fn new(model: &Model, data: Arc<Observations>) -> Self {
         let sites = model.field.as_ref().map_or_else(|| data.x().clone(), Field::nodes);
-        let interpolation = |field: &Field| Interpolation::new(field.interpolation(data.x()), field.count());
+        let interpolation =
+            |field: &Field| Interpolation::new(&data, field.interpolation(data.x()), field.count());
         let field = model.field.as_ref().map(|field| (field.clone(), interpolation(field)));
         let (whitened, reductions, idle) = Default::default();
         Self {

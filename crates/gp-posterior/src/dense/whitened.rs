@@ -3,6 +3,7 @@
 use linalg_core::Matrix;
 
 use super::SparseRows;
+use super::error_table::ErrorTable;
 use crate::observations::Observations;
 use crate::packed;
 
@@ -28,24 +29,32 @@ pub(super) struct Interpolation {
     rows: SparseRows,
     order: Vec<usize>,
     nodes: usize,
+    table: Option<ErrorTable>,
 }
 
 impl Interpolation {
-    pub fn new(rows: SparseRows, nodes: usize) -> Self {
+    pub fn new(data: &Observations, rows: SparseRows, nodes: usize) -> Self {
         let mut order: Vec<usize> = (0..rows.count()).collect();
         order.sort_by_key(|&i| rows.row(i)[0].0);
-        Self { rows, order, nodes }
+        Self { table: ErrorTable::new(data, &rows, &order), rows, order, nodes }
     }
 }
 
 impl Whitened {
     pub fn new(data: &Observations, shape: Option<f64>, field: Option<&Interpolation>) -> Self {
         let (count, width) = (data.count(), data.columns.len());
-        let log_shape = shape.map_or(0.0, |noise| data.log_noise_determinants(&[noise])[0]);
+        let table = field
+            .and_then(|field| field.table.as_ref())
+            .zip(shape)
+            .filter(|(table, noise)| table.serves(*noise));
+        let log_shape = match table {
+            Some((table, noise)) => table.log_determinant(noise),
+            None => shape.map_or(0.0, |noise| data.log_noise_determinants(&[noise])[0]),
+        };
         let mut dropped_gram = vec![0.0; packed::length(width)];
         let scale = |row: usize| data.weight(shape, row).sqrt();
         let (design, columns) = match field {
-            Some(field) => compress(data, scale, field, &mut dropped_gram),
+            Some(field) => compress(data, scale, table, field, &mut dropped_gram),
             None => {
                 let scales: Vec<f64> = (0..count).map(scale).collect();
                 let columns =
@@ -73,6 +82,7 @@ impl Whitened {
 fn compress(
     data: &Observations,
     scale: impl Fn(usize) -> f64,
+    table: Option<(&ErrorTable, f64)>,
     field: &Interpolation,
     gram: &mut [f64],
 ) -> (Design, Matrix) {
@@ -81,11 +91,10 @@ fn compress(
     // A row of the triangle is its band from the diagonal on, then its observed values.
     let mut triangle = vec![0.0; field.nodes * (band + width)];
     let mut incoming = vec![0.0; band + width];
-    for &i in &field.order {
-        let (entries, scale) = (field.rows.row(i), scale(i));
-        let first = entries[0].0;
-        entries.iter().for_each(|&(node, weight)| incoming[node - first] = weight * scale);
-        incoming[band..].iter_mut().zip(&data.columns).for_each(|(to, column)| *to = column[i] * scale);
+    let mut observe = |i: usize, values: &[f64]| {
+        let (entries, first) = (field.rows.row(i), field.rows.row(i)[0].0);
+        entries.iter().zip(values).for_each(|(&(node, _), &weight)| incoming[node - first] = weight);
+        incoming[band..].copy_from_slice(&values[entries.len()..]);
         for row in triangle.chunks_mut(band + width).skip(first).take(band) {
             if incoming[0] != 0.0 {
                 let inverse =
@@ -101,6 +110,23 @@ fn compress(
         gram.iter_mut()
             .zip(packed::entries(width))
             .for_each(|(sum, (a, b))| *sum += incoming[band + a] * incoming[band + b]);
+    };
+    if let Some((table, noise)) = table {
+        table.observations(noise, observe);
+    } else {
+        let mut values = Vec::new();
+        for &i in &field.order {
+            let whole = field
+                .rows
+                .row(i)
+                .iter()
+                .map(|entry| entry.1)
+                .chain(data.columns.iter().map(|column| column[i]));
+            let scale = scale(i);
+            values.clear();
+            values.extend(whole.map(|value| value * scale));
+            observe(i, &values);
+        }
     }
     let used: Vec<(usize, &[f64])> =
         triangle.chunks(band + width).enumerate().filter(|(_, row)| row[0] != 0.0).collect();
