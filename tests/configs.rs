@@ -101,3 +101,17 @@ fn a_failed_combination_stops_no_other() {
     assert!(errors[0].contains("is not a squared exponential") && errors[1].is_empty());
     desk.refuses(&["run", "sweep.toml", "--set", "sweep.kernel.scael=[1]"], "Did you mean `scale`?");
 }
+
+#[test]
+fn the_worked_examples() {
+    let desk = Desk::new();
+    let steepest = &desk.summary(&["run", &shipped("growth.toml")])["derivative"]["maximum"];
+    assert_near(&steepest["height"]["median"], 0.45, 0.03);
+    assert_near(&steepest["place"]["median"], 10.0, 0.7);
+    desk.summary(&["run", &shipped("transit.toml")]);
+    assert_near(&desk.column("out/residuals.csv", "residual")[240].into(), -0.003, 0.001);
+    desk.summary(&["run", &shipped("seasons.toml")]);
+    let season = desk.column("out/curve.csv", "season_mean");
+    let swing = season.iter().copied().fold(f64::MIN, f64::max) - season.iter().copied().fold(f64::MAX, f64::min);
+    assert_near(&swing.into(), 6.5, 0.7);
+}

@@ -1,8 +1,10 @@
 //! The `gpsmooth` command, run as a user runs it.
 
+mod batches;
 mod configs;
 mod fit;
 mod folders;
+mod saved;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use criterion::{Criterion, Throughput};
 use experiment::Registry;
-use gp_posterior::{Dataset, Level, Model, Process, SolverChoice};
+use gp_posterior::{Dataset, Level, Model, Part, Process, SolverChoice};
 use kernels::{Kernel, Points};
 use ndarray::Array2;
 
@@ -33,7 +33,11 @@ pub fn bench(criterion: &mut Criterion, registry: &Registry) {
         if process.gradients(settings.view(), &[0, 1]).is_some() {
             group.bench_function("gradient", |b| b.iter(|| process.gradients(settings.view(), &[0, 1])));
         }
-        group.bench_function("predict", |b| b.iter(|| process.predict(settings.view(), &targets)));
-        group.bench_function("draw", |b| b.iter(|| process.draw(settings.view(), &targets, &seeds)));
+        group.bench_function("predict", |b| {
+            b.iter(|| process.predict(settings.view(), &targets, Part::WHOLE))
+        });
+        group.bench_function("draw", |b| {
+            b.iter(|| process.draw(settings.view(), &targets, Part::WHOLE, &seeds))
+        });
     }
 }

@@ -42,7 +42,10 @@ impl Registry {
         let solvers = SolverChoice::ALL.map(|(name, choice)| item(name, &[], choice.about()));
         let listing = |title, items| Listing { title, items };
         vec![
-            listing("Kernels (kernel.type); each also takes inputs, isotropic and times", kernels.collect()),
+            listing(
+                "Kernels (kernel.type); each also takes inputs, isotropic, group and times",
+                kernels.collect(),
+            ),
             listing(
                 "Priors (prior); each also takes low, high and power",
                 self.priors.all().iter().map(|family| item(family.name, family.keys, "")).collect(),

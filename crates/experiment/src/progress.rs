@@ -10,6 +10,11 @@ pub trait Progress: Sync {
 
     /// The work consists of `total` separate fits, and `done` of them have finished.
     fn fitted(&self, _done: usize, _total: usize) {}
+
+    /// Whether the result is no longer wanted. Inference then soon ends in an error.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
 }
 
 impl Progress for () {}

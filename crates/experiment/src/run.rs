@@ -10,13 +10,14 @@ use toml::Value;
 
 use crate::config::choice::level_to_toml;
 use crate::config::resolved::Resolved;
-use crate::config::{Axis, Choice, DataConfig, Section, TargetConfig};
+use crate::config::{Axis, Choice, DataConfig, FileConfig, Section, TargetConfig};
 use crate::{
-    Config, Data, Error, MeanVariance, PriorDraws, Progress, Registry, Result, Smoothing, Source, Sweep,
+    Batch, Config, Data, Error, MeanVariance, PriorDraws, Progress, Registry, Result, Smoothing, Source,
+    Sweep,
 };
 
-/// The name under which a run's folder keeps data that came through standard input.
-pub const PIPED_DATA: &str = "data.csv";
+/// The name under which a run's folder keeps data that came from no file.
+pub const KEPT_DATA: &str = "data.csv";
 
 /// What a task found.
 pub enum Outcome {
@@ -28,6 +29,8 @@ pub enum Outcome {
     PriorDraws(PriorDraws),
     /// A comparison of many fits.
     Sweep(Sweep),
+    /// Many series, still to be fitted.
+    Batch(Box<Batch>),
 }
 
 /// A finished run.
@@ -36,8 +39,18 @@ pub struct Run {
     pub outcome: Outcome,
     /// Its config, with the defaults written out.
     pub config: String,
-    /// The data, if they came through standard input.
-    pub piped: Option<Vec<u8>>,
+    /// What its folder must keep as [`KEPT_DATA`] for the config to run again.
+    pub kept: Kept,
+}
+
+/// Data that are in no file.
+pub enum Kept {
+    /// There are none.
+    Nothing,
+    /// The bytes of standard input.
+    Bytes(Vec<u8>),
+    /// The fit's own columns.
+    Columns,
 }
 
 #[derive(Clone, Copy)]
@@ -75,7 +88,7 @@ pub fn run(source: Source, registry: &Registry, progress: &dyn Progress) -> Resu
                 };
                 if table == "data" && file == Path::new("-") {
                     piped = Some(read_standard_input()?);
-                    resolved.set(&["data", "file"], PIPED_DATA.into());
+                    resolved.set(&["data", "file"], KEPT_DATA.into());
                 } else {
                     resolved.set_path(&[table, "file"], &file);
                 }
@@ -86,7 +99,26 @@ pub fn run(source: Source, registry: &Registry, progress: &dyn Progress) -> Resu
             }
         }
     };
-    Ok(Run { outcome, config: resolved.to_text(), piped })
+    Ok(Run { outcome, config: resolved.to_text(), kept: piped.map_or(Kept::Nothing, Kept::Bytes) })
+}
+
+impl Run {
+    /// The run of a fit to columns that the caller held. Its folder keeps them as [`KEPT_DATA`].
+    pub fn of(smoothing: Smoothing) -> Self {
+        let (mut resolved, given) =
+            (Resolved(smoothing.fit.config.source.table.clone()), &smoothing.fit.data.given);
+        resolved.fill(&["task"], "smooth");
+        resolved.fill(&["data", "file"], KEPT_DATA);
+        resolved.fill(&["data", "x"], (1..=given.x.len() as i64).collect::<Vec<_>>());
+        resolved.fill(&["data", "y"], given.x.len() as i64 + 1);
+        given.err.iter().for_each(|_| resolved.fill(&["data", "err"], given.x.len() as i64 + 2));
+        write_defaults(&smoothing, &mut resolved);
+        Self {
+            outcome: Outcome::Smoothing(Box::new(smoothing)),
+            config: resolved.to_text(),
+            kept: Kept::Columns,
+        }
+    }
 }
 
 fn read_standard_input() -> Result<Vec<u8>> {
@@ -102,6 +134,11 @@ fn smooth(
     progress: &dyn Progress,
 ) -> Result<Outcome> {
     progress.stage("reading");
+    if let DataConfig::File(file @ FileConfig { by: Some(_), .. }) = &config.data {
+        let batch = Batch::new(file, config.clone(), piped)?;
+        batch.loaded.keys.iter().for_each(|(key, column)| resolved.fill(&["data", key], column.clone()));
+        return Ok(Outcome::Batch(Box::new(batch)));
+    }
     let start = Instant::now();
     let (data, columns) = Data::load(&config, piped)?;
     let reading = start.elapsed().as_secs_f64();
@@ -157,5 +194,5 @@ fn write_defaults(smoothing: &Smoothing, resolved: &mut Resolved) {
         };
         resolved.fill(&["predict", "grid"], grid);
     }
-    resolved.fill(&["predict", "draws"], config.predict.draws as i64);
+    resolved.fill(&["predict", "draws"], config.predict.draws() as i64);
 }

@@ -1,7 +1,5 @@
 //! Runs every combination of some config keys, and measures each.
 
-use std::time::Instant;
-
 use indexmap::IndexMap;
 use toml::Value;
 
@@ -63,6 +61,9 @@ impl Sweep {
                 source.fault("sweep.repeats", "repeats need fresh data, so they need `data.simulate`")
             );
         }
+        if configs.iter().any(|config| matches!(&config.data, DataConfig::File(file) if file.by.is_some())) {
+            return Err(source.fault("data.by", "a sweep compares single fits, so it cannot have `by`"));
+        }
         let mut trials = Vec::new();
         // Fits take turns, each on every thread, so that their times can be compared.
         for (index, ((values, _), config)) in combinations.into_iter().zip(&configs).enumerate() {
@@ -115,18 +116,19 @@ fn measure(mut config: Config, repeat: u64, piped: Option<&[u8]>) -> Result<Inde
     if let DataConfig::Simulate(simulation) = &mut config.data {
         simulation.seed = simulation.seed.wrapping_add(repeat);
     }
-    config.predict.draws = 0;
-    let (data, start) = (Data::load(&config, piped)?.0, Instant::now());
-    let Summary { log_evidence, hyperparameters, evaluations, accuracy, .. } =
+    config.predict.is_brief = true;
+    let data = Data::load(&config, piped)?.0;
+    let Summary { log_evidence, hyperparameters, evaluations, accuracy, loo, seconds, .. } =
         Smoothing::new(config, data, &())?.summary;
     let mut measures = IndexMap::new();
     measures.extend(log_evidence.map(|evidence| ("log_evidence".to_string(), evidence)));
+    measures.extend(loo.map(|score| ("loo_elpd".into(), score.elpd)));
     if let Some(accuracy) = accuracy {
         measures.extend([("rmse".into(), accuracy.rmse["mean"]), ("coverage".into(), accuracy.coverage)]);
     }
     measures.extend([
         ("evaluations".into(), evaluations as f64),
-        ("seconds".into(), start.elapsed().as_secs_f64()),
+        ("seconds".into(), seconds.inference + seconds.predict),
     ]);
     measures.extend(
         hyperparameters.into_iter().map(|(name, statistics)| (format!("{name}.median"), statistics.median)),

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use kernels::Points;
-use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 /// Noise is never taken to be below this fraction of the data's spread. Its square is still far enough above
@@ -19,6 +18,8 @@ pub struct Dataset {
     pub y: Vec<f64>,
     /// Their error bars, if known.
     pub err: Option<Vec<f64>>,
+    /// The place of each row among those given.
+    pub order: Vec<u32>,
     /// The smallest value of each input.
     pub origin: Vec<f64>,
     /// The range of each input.
@@ -59,7 +60,7 @@ impl Dataset {
         if y.iter().all(|&value| value == y[0]) {
             spread = err.iter().flatten().copied().fold(0.0, f64::max);
         }
-        Self { x, y, err, origin, spans, mean, spread }
+        Self { x, y, err, order, origin, spans, mean, spread }
     }
 
     /// The number of observations.
@@ -72,11 +73,6 @@ impl Dataset {
         NOISE_FLOOR * self.spread
     }
 
-    /// Points in the user's coordinates, a row each, measured from the origin.
-    pub fn locate(&self, points: ArrayView2<f64>) -> Points {
-        Points::from_fn(points.nrows(), points.ncols(), |i, input| points[(i, input)] - self.origin[input])
-    }
-
     /// These rows, in ascending order, with the origin, spans, mean and spread of the whole.
     pub fn subset(&self, rows: &[usize]) -> Self {
         let pick = |column: &Vec<f64>| rows.iter().map(|&row| column[row]).collect();
@@ -84,6 +80,7 @@ impl Dataset {
         Self {
             x: self.x.select(rows),
             y: pick(&self.y),
+            order: rows.iter().map(|&row| self.order[row]).collect(),
             err: self.err.as_ref().map(pick),
             origin,
             spans,

@@ -42,7 +42,8 @@ impl Field {
     }
 
     /// The weights that interpolate each point from the corners of its cell, in ascending order of node.
-    pub(crate) fn interpolation(&self, points: &Points) -> SparseRows {
+    /// With `is_slope`, they give the derivative along the first input.
+    pub(crate) fn weights(&self, points: &Points, is_slope: bool) -> SparseRows {
         let inputs = self.0.len();
         let mut rows = SparseRows::new(1 << inputs);
         for point in 0..points.count() {
@@ -53,10 +54,12 @@ impl Field {
                         .clamp(0.0, cells);
                     let cell = (place as usize).min(axis.points - 2);
                     let (upper, fraction) = (corner >> (inputs - 1 - input) & 1, place - cell as f64);
-                    (
-                        node + (cell + upper) * self.stride(input),
-                        weight * if upper == 1 { fraction } else { 1.0 - fraction },
-                    )
+                    let share = match (is_slope && input == 0, upper) {
+                        (true, _) => (2.0 * upper as f64 - 1.0) * cells / (axis.to - axis.from),
+                        (false, 1) => fraction,
+                        (false, _) => 1.0 - fraction,
+                    };
+                    (node + (cell + upper) * self.stride(input), weight * share)
                 })
             }));
         }

@@ -17,7 +17,7 @@ pub struct Component<'a> {
 }
 
 /// The mixture at one point.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Band {
     /// Its mean.
     pub mean: f64,

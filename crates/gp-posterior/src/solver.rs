@@ -9,6 +9,8 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rustc_hash::FxHashMap;
 
+use crate::Part;
+
 /// Solves with S = K + N for a process of mean zero. Each row of `settings` is the kernel's
 /// hyperparameters, then the extra noise.
 pub(crate) trait Solver: Send + Sync {
@@ -31,13 +33,14 @@ pub(crate) trait Solver: Send + Sync {
         None
     }
 
-    /// The process at `targets`, for each setting.
-    fn condition(
-        &self,
-        settings: ArrayView2<f64>,
-        targets: &Points,
-        spread: Spread,
-    ) -> Vec<Option<Conditional>>;
+    /// The process at some targets, for each setting.
+    fn condition(&self, settings: ArrayView2<f64>, request: Request) -> Vec<Option<Conditional>>;
+
+    /// For each setting, S⁻¹C in place of the means and the diagonal of S⁻¹ in place of the variances.
+    /// `None` from a solver that has no better way than to condition at the data.
+    fn inverse(&self, _settings: ArrayView2<f64>) -> Option<Vec<Option<Conditional>>> {
+        None
+    }
 
     /// The memory that each target takes while it conditions.
     fn bytes_per_target(&self) -> usize {
@@ -59,24 +62,44 @@ pub(crate) struct Gradient {
     pub slopes: Vec<f64>,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub targets: &'a Points,
+    pub part: Part<'a>,
+    pub spread: Spread<'a>,
+}
+
 /// How the uncertainty is wanted.
 #[derive(Clone, Copy)]
 pub(crate) enum Spread<'a> {
     Variances,
-    /// A joint draw of the deviation from the mean, with a seed for each setting.
-    Draws(&'a [u64]),
+    /// Joint draws of the deviation from the mean: a seed for each setting, and how many draws each makes.
+    Draws(&'a [u64], usize),
+}
+
+impl Spread<'_> {
+    /// How many numbers each target gets.
+    pub fn each(self) -> usize {
+        if let Self::Draws(_, each) = self { each } else { 1 }
+    }
+
+    /// The random numbers of these settings. There are none for variances.
+    pub fn normals(self, rows: impl Iterator<Item = usize>) -> Vec<Normals> {
+        let Self::Draws(seeds, _) = self else { return Vec::new() };
+        rows.map(|row| Normals::new(seeds[row])).collect()
+    }
 }
 
 pub(crate) struct Conditional {
     /// The conditional mean at each target, with a row for each of the observations' columns.
     pub means: Array2<f64>,
-    /// The variance or the drawn deviation at each target.
+    /// The variance at each target, or each drawn deviation in turn.
     pub spread: Vec<f64>,
 }
 
 impl Conditional {
-    pub fn zeros(columns: usize, targets: usize) -> Self {
-        Self { means: Array2::zeros((columns, targets)), spread: vec![0.0; targets] }
+    pub fn zeros(columns: usize, targets: usize, each: usize) -> Self {
+        Self { means: Array2::zeros((columns, targets)), spread: vec![0.0; each * targets] }
     }
 }
 

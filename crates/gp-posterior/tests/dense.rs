@@ -6,7 +6,9 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use common::{example, model, series, uneven};
-use gp_posterior::{Component, Dataset, Field, FieldAxis, Model, Prediction, Process, SolverChoice, mix};
+use gp_posterior::{
+    Component, Dataset, Field, FieldAxis, Model, Part, Prediction, Process, SolverChoice, mix,
+};
 use kernels::{Entries, Points};
 use linalg_core::{Eigen, Matrix, backends};
 use ndarray::{Array1, Array2, s};
@@ -47,7 +49,7 @@ fn assert_matches_textbook(model: &Model, data: &Arc<Dataset>, theta: &[f64]) {
     for &backend in backends() {
         let process = Process::new(&Model { backend, ..model.clone() }, data).unwrap();
         let (likelihoods, predictions) =
-            (process.likelihoods(settings.view()), process.predict(settings.view(), &targets));
+            (process.likelihoods(settings.view()), process.predict(settings.view(), &targets, Part::WHOLE));
         for (row, setting) in settings.rows().into_iter().enumerate() {
             let prior = prior(model, &setting.to_vec(), &all);
             let noise = Array1::from_shape_fn(n, |i| {
@@ -80,7 +82,8 @@ fn assert_matches_textbook(model: &Model, data: &Arc<Dataset>, theta: &[f64]) {
             }
         }
         let seeds: Vec<u64> = (0..600).collect();
-        let draws = process.draw(settings.select(ndarray::Axis(0), &[0; 600]).view(), &targets, &seeds);
+        let draws =
+            process.draw(settings.select(ndarray::Axis(0), &[0; 600]).view(), &targets, Part::WHOLE, &seeds);
         let exact = predictions[0].as_ref().unwrap();
         let squares: f64 = draws.iter().map(|draw| (draw.as_ref().unwrap()[1] - exact.mean[1]).powi(2)).sum();
         assert!((squares / 600.0 / exact.variance[1] - 1.0).abs() < 0.25);

@@ -5,7 +5,7 @@ mod common;
 use std::sync::Arc;
 
 use common::{Example, example, model, series, uneven};
-use gp_posterior::{Dataset, Level, Model, Process, SolverChoice};
+use gp_posterior::{Dataset, Level, Model, Part, Process, SolverChoice};
 use kernels::Points;
 use ndarray::{Array2, Axis};
 use proptest::prelude::*;
@@ -107,8 +107,10 @@ fn compare(example: &Example, solver: SolverChoice, case: &Case, fixed_level: bo
         check("log likelihood", found.log_likelihood, expected.log_likelihood, 1.0 + 0.01 * expected.misfit)?;
     }
     let misfit = dense.likelihoods(settings.view())[0].misfit;
-    for (found, expected) in
-        fast.predict(settings.view(), &targets).into_iter().zip(dense.predict(settings.view(), &targets))
+    for (found, expected) in fast
+        .predict(settings.view(), &targets, Part::WHOLE)
+        .into_iter()
+        .zip(dense.predict(settings.view(), &targets, Part::WHOLE))
     {
         let (found, expected) = (found.unwrap(), expected.unwrap());
         for k in 0..targets.count() {
@@ -144,14 +146,16 @@ fn draws_centre_on_the_mean_with_the_dense_covariance() {
             let setting = settings(&example, case.noise).select(Axis(0), &[0; DRAWS]);
             let process = |solver| Process::new(&model(&example, &case.data, solver), &case.data).unwrap();
             let exact = process(SolverChoice::Dense)
-                .predict(setting.slice(ndarray::s![..1, ..]), &targets)
+                .predict(setting.slice(ndarray::s![..1, ..]), &targets, Part::WHOLE)
                 .remove(0)
                 .unwrap();
             let moments = |solver| {
-                let draws = process(solver).draw(setting.view(), &targets, &seeds);
+                let draws = process(solver).draw(setting.view(), &targets, Part::WHOLE, &seeds);
                 // Another test compares the means, with the allowance for rounding that a huge misfit needs.
-                let own =
-                    process(solver).predict(setting.slice(ndarray::s![..1, ..]), &targets).remove(0).unwrap();
+                let own = process(solver)
+                    .predict(setting.slice(ndarray::s![..1, ..]), &targets, Part::WHOLE)
+                    .remove(0)
+                    .unwrap();
                 let standard = Array2::from_shape_fn((DRAWS, targets.count()), |(draw, k)| {
                     (draws[draw].as_ref().unwrap()[k] - own.mean[k]) / exact.variance[k].sqrt()
                 });

@@ -18,7 +18,9 @@ const POWERS: [f64; 2] = [1.0, 2.0];
 
 impl Posterior {
     /// A few nodes with new weights. `share` is the model's probability, which sets how many it deserves.
-    pub fn thin(&self, share: f64) -> Vec<(usize, f64)> {
+    ///
+    /// A `care` of 1 keeps enough for the tails of a prediction, and 0 only enough for smooth averages.
+    pub fn thin(&self, share: f64, care: f64) -> Vec<(usize, f64)> {
         let mut kept = Vec::new();
         for (rank, mode) in self.modes.iter().enumerate() {
             let probability = share * mode.probability;
@@ -34,7 +36,7 @@ impl Posterior {
             let mut rows: Vec<usize> = (0..self.mode_of.len()).filter(counts).collect();
             // Over a wide posterior no one polynomial follows the predictions, so it is treated in parts.
             let width = self.nodes.select(&rows).moments().1.diag().sum().sqrt();
-            let strata = (8.0 * width * share * mode.probability.sqrt())
+            let strata = (8.0 * care * width * share * mode.probability.sqrt())
                 .round()
                 .min(MOST_STRATA.min(48.0 / self.nodes.points.ncols() as f64))
                 .max(1.0) as usize;

@@ -136,7 +136,7 @@ fn thinning_keeps_smooth_averages() {
         let value = |node: usize| (0.7 * posterior.nodes.points[(node, dimension - 1)]).sin();
         let full: f64 =
             posterior.nodes.weights.iter().enumerate().map(|(node, weight)| weight * value(node)).sum();
-        let kept = posterior.thin(1.0);
+        let kept = posterior.thin(1.0, 1.0);
         assert!(kept.len() <= 210 && kept.iter().all(|(_, weight)| *weight > 0.0));
         assert_near(kept.iter().map(|&(node, weight)| weight * value(node)).sum(), full, 0.004);
     }

@@ -52,7 +52,7 @@ impl Product {
 /// A covariance function, given the values of its hyperparameters.
 #[derive(Clone, Debug)]
 pub struct Kernel {
-    /// At least one term.
+    /// The terms of the sum.
     pub terms: Vec<Product>,
     /// The range that the data cover along each input.
     pub spans: Vec<f64>,
@@ -78,6 +78,36 @@ impl Kernel {
         self.terms.iter().flat_map(|term| &term.factors)
     }
 
+    /// The sum of the terms that are marked.
+    #[must_use]
+    pub fn only(&self, marked: &[bool]) -> Self {
+        let terms =
+            self.terms.iter().zip(marked).filter(|(_, marked)| **marked).map(|(term, _)| term.clone());
+        Self { terms: terms.collect(), spans: self.spans.clone() }
+    }
+
+    /// The variance of a difference quotient along the first input, at a place and over a step.
+    fn quotient_variance(&self, theta: &[f64], at: f64, step: f64) -> f64 {
+        let (points, mut k) = (
+            Points::from_fn(2, self.spans.len(), |i, input| f64::from(input == 0) * (at + i as f64 * step)),
+            Matrix::default(),
+        );
+        self.covariance(theta, Entries::Lower(&points), &mut k, &mut Matrix::default());
+        ((k[(0, 0)] - k[(1, 0)]) + (k[(1, 1)] - k[(1, 0)])) / (step * step)
+    }
+
+    /// Whether its functions have a derivative along the first input: whether difference quotients stay bounded as
+    /// they shrink from `step`, which is far below its shortest length.
+    pub fn has_derivative(&self, theta: &[f64], step: f64) -> bool {
+        let at = 0.5 * self.spans[0];
+        self.terms.iter().all(|term| {
+            let own = Self { terms: vec![term.clone()], spans: self.spans.clone() };
+            let rounding = 1e-14 * term.variance(|index| theta[index]) / (0.1 * step).powi(2);
+            own.quotient_variance(theta, at, 0.1 * step)
+                < 1.1 * own.quotient_variance(theta, at, step) + rounding
+        })
+    }
+
     /// The indices of the amplitudes, each once.
     pub fn amplitudes(&self) -> Vec<usize> {
         let mut indices: Vec<usize> = self.terms.iter().map(|term| term.amplitude).collect();
@@ -88,8 +118,11 @@ impl Kernel {
 
     /// Computes covariances into `out`. Sums use `scratch`. Both keep their allocations.
     pub fn covariance(&self, theta: &[f64], entries: Entries, out: &mut Matrix, scratch: &mut Matrix) {
-        self.fill_term(&self.terms[0], theta, entries, None, out);
-        for term in &self.terms[1..] {
+        let Some((first, rest)) = self.terms.split_first() else {
+            return *out = Matrix::zeros(entries.shape().0, entries.shape().1);
+        };
+        self.fill_term(first, theta, entries, None, out);
+        for term in rest {
             self.fill_term(term, theta, entries, None, scratch);
             for j in 0..out.columns() {
                 let pairs = out.blocks_mut(j).iter_mut().zip(scratch.blocks(j));
@@ -166,10 +199,9 @@ impl Kernel {
 
     /// `Ok` if every factor has a state-space form, else what is in the way.
     pub fn check_markov(&self) -> Result<(), String> {
-        self.check_one_input()?;
         match self.factors().find(|factor| factor.kind.markov.is_none()) {
             Some(factor) => Err(format!("{} has no state-space form", factor.describe())),
-            None => Ok(()),
+            None => self.check_one_input(),
         }
     }
 

@@ -42,6 +42,14 @@ impl Points {
         self.0.column(input)
     }
 
+    /// The points moved along the first input.
+    #[must_use]
+    pub fn shifted(&self, by: f64) -> Self {
+        Self::from_fn(self.count(), self.inputs(), |i, input| {
+            self.0[(i, input)] + if input == 0 { by } else { 0.0 }
+        })
+    }
+
     /// The points at these indices.
     pub fn select(&self, indices: &[usize]) -> Self {
         Self::from_fn(indices.len(), self.inputs(), |i, input| self.0[(indices[i], input)])

@@ -47,17 +47,17 @@ pub fn subtract_gram(a: &mut Matrix, v: &Matrix) {
     matmul(a.faer_mut(), lower, Accum::Add, v.faer().transpose(), full, v.faer(), full, -1.0, Par::Seq);
 }
 
-/// Turns white `noise` into a draw with the given covariance, whose lower triangle is destroyed.
+/// Turns each run of white `noise` into a draw with the given covariance, whose lower triangle is destroyed.
 ///
 /// Pivoting stops once the variance left is `negligible`, so a singular covariance needs no jitter.
 pub fn correlate_noise(covariance: &mut Matrix, negligible: f64, noise: &[f64]) -> Option<Vec<f64>> {
     let n = covariance.rows();
-    let mut draw = vec![0.0; n];
+    let mut draws = vec![0.0; noise.len()];
     for i in 0..n {
         covariance[(i, i)] = covariance[(i, i)].max(0.0);
     }
     if (0..n).all(|i| covariance[(i, i)] <= negligible) {
-        return Some(draw);
+        return Some(draws);
     }
     let (mut order, mut inverse) = (vec![0usize; n], vec![0usize; n]);
     let needed = pivoted::cholesky_in_place_scratch::<usize, f64>(n, Par::Seq, Default::default());
@@ -67,10 +67,16 @@ pub fn correlate_noise(covariance: &mut Matrix, negligible: f64, noise: &[f64]) 
             .map(|(info, _)| info.rank)
     })
     .ok()?;
-    for j in (0..rank).take_while(|&j| covariance[(j, j)].powi(2) > negligible) {
-        for (i, entry) in covariance.column(j).iter().enumerate().skip(j) {
-            draw[order[i]] += entry * noise[j];
+    let rank = (0..rank).take_while(|&j| covariance[(j, j)].powi(2) > negligible).count();
+    let mut pivoted = vec![0.0; n];
+    for (draw, noise) in draws.chunks_mut(n).zip(noise.chunks(n)) {
+        for j in 0..rank {
+            pivoted[j..]
+                .iter_mut()
+                .zip(&covariance.column(j)[j..])
+                .for_each(|(sum, entry)| *sum += entry * noise[j]);
         }
+        order.iter().zip(&mut pivoted).for_each(|(&row, value)| draw[row] = std::mem::take(value));
     }
-    Some(draw)
+    Some(draws)
 }

@@ -3,24 +3,35 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use experiment::{Error, Result};
+use indexmap::IndexMap;
 use tempfile::TempDir;
 
 use crate::{CONFIG, REPORT, SUMMARY};
 
-/// Why results could not be saved.
-#[derive(Debug, thiserror::Error)]
-pub enum WriteError {
-    /// Saving would destroy something of the user's.
-    #[error("{0}. Choose another folder with --out")]
-    InTheWay(String),
-    /// The system refused.
-    #[error("cannot write to {}: {error}", .folder.display())]
-    Io {
-        /// The run's folder.
-        folder: PathBuf,
-        /// The system's reason.
-        error: io::Error,
-    },
+fn in_the_way(problem: String) -> Error {
+    Error::Input(format!("{problem}. Choose another folder for the results"))
+}
+
+/// A run's files by name, held in memory.
+#[derive(Clone, Debug)]
+pub struct Files(pub IndexMap<String, Vec<u8>>);
+
+impl Files {
+    /// The files that the run in this folder lists as its own.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let failed = |error| Error::Input(format!("cannot read a run from {}: {error}", folder.display()));
+        fs::metadata(folder.join(SUMMARY)).map_err(failed)?;
+        let own = Destination { path: folder.into(), inputs: Vec::new() }.replaceable();
+        let files = own.into_iter().map(|name| fs::read(folder.join(&name)).map(|bytes| (name, bytes)));
+        files.collect::<io::Result<_>>().map(Self).map_err(failed)
+    }
+
+    /// Writes them as a run's folder.
+    pub fn save(&self, destination: &Destination) -> Result<()> {
+        let mut files = self.0.iter().filter_map(|(name, bytes)| Some((Path::new(name).file_name()?, bytes)));
+        destination.replace(|folder| files.try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes)))
+    }
 }
 
 /// A folder that results may be saved to.
@@ -39,9 +50,9 @@ pub(crate) fn names(folder: &Path) -> io::Result<Vec<String>> {
 
 impl Destination {
     /// Checks a folder before the work starts. `inputs` are files that must survive, whoever wrote them.
-    pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self, WriteError> {
+    pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
         if let Some(file) = path.ancestors().find(|place| place.exists()).filter(|place| !place.is_dir()) {
-            return Err(WriteError::InTheWay(format!("{} is a file", file.display())));
+            return Err(in_the_way(format!("{} is a file", file.display())));
         }
         let inputs = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
         let destination = Self { path: path.into(), inputs };
@@ -54,8 +65,10 @@ impl Destination {
         &self.path
     }
 
-    pub(crate) fn failed(&self, error: io::Error) -> WriteError {
-        WriteError::Io { folder: self.path.clone(), error }
+    fn failed(&self, error: io::Error) -> Error {
+        error.downcast().unwrap_or_else(|error| {
+            Error::Failed(format!("cannot write to {}: {error}", self.path.display()))
+        })
     }
 
     fn is_input(&self, name: &str) -> bool {
@@ -74,20 +87,17 @@ impl Destination {
         present
     }
 
-    fn check(&self, new: &[String]) -> Result<(), WriteError> {
+    fn check(&self, new: &[String]) -> Result<()> {
         let replaceable = self.replaceable();
         let is_taken =
             |name: &&String| self.path.join(name).symlink_metadata().is_ok() && !replaceable.contains(name);
         let Some(name) = new.iter().find(is_taken) else { return Ok(()) };
         let why = if self.is_input(name) { "is an input of this run" } else { "is not from an earlier run" };
-        Err(WriteError::InTheWay(format!(
-            "{} {why}, and would be overwritten",
-            self.path.join(name).display()
-        )))
+        Err(in_the_way(format!("{} {why}, and would be overwritten", self.path.join(name).display())))
     }
 
     /// An empty folder on the same file system, which is removed unless it is published.
-    pub(crate) fn stage(&self) -> Result<TempDir, WriteError> {
+    fn stage(&self) -> Result<TempDir> {
         let make = |parent: &Path| tempfile::Builder::new().prefix(".gpsmooth-").tempdir_in(parent);
         let staged = self.real_path().and_then(|path| match path.parent() {
             Some(parent) if !path.exists() => fs::create_dir_all(parent).and_then(|()| make(parent)),
@@ -101,10 +111,13 @@ impl Destination {
         self.path.canonicalize().or_else(|_| std::path::absolute(&self.path))
     }
 
-    pub(crate) fn publish(&self, staging: TempDir) -> Result<(), WriteError> {
+    /// Lets `write` fill an empty folder, and then puts its files in place of the earlier run's.
+    pub(crate) fn replace<T>(&self, write: impl FnOnce(&Path) -> io::Result<T>) -> Result<T> {
+        let staging = self.stage()?;
+        let written = write(staging.path()).map_err(|error| self.failed(error))?;
         let new = names(staging.path()).map_err(|error| self.failed(error))?;
         self.check(&new)?;
-        self.move_in(staging.path(), &new).map_err(|error| self.failed(error))
+        self.move_in(staging.path(), &new).map(|()| written).map_err(|error| self.failed(error))
     }
 
     fn move_in(&self, staging: &Path, new: &[String]) -> io::Result<()> {

@@ -23,6 +23,14 @@ fn inert(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Keeps the kind of a system's error, such as a closed pipe.
+fn cause(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(inner) => io::Error::new(inner.kind(), error),
+        _ => error.into(),
+    }
+}
+
 impl Sheet<File> {
     pub fn create(path: &Path, header: &[impl AsRef<str>]) -> io::Result<Self> {
         Self::new(File::create(path)?, header)
@@ -30,9 +38,15 @@ impl Sheet<File> {
 }
 
 impl<W: Write> Sheet<W> {
+    pub fn headless(out: W) -> Self {
+        Self {
+            writer: csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out),
+            digits: zmij::Buffer::new(),
+        }
+    }
+
     pub fn new(out: W, header: &[impl AsRef<str>]) -> io::Result<Self> {
-        let writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
-        let mut sheet = Self { writer, digits: zmij::Buffer::new() };
+        let mut sheet = Self::headless(out);
         // A user's column may share its name with one of ours, which come later and keep theirs.
         for (k, name) in header.iter().map(AsRef::as_ref).enumerate() {
             let is_taken = k < USER_COLUMNS && header[k + 1..].iter().any(|later| later.as_ref() == name);
@@ -43,20 +57,20 @@ impl<W: Write> Sheet<W> {
     }
 
     pub fn text(&mut self, text: &str) -> io::Result<()> {
-        Ok(self.writer.write_field(&*inert(text))?)
+        self.writer.write_field(&*inert(text)).map_err(cause)
     }
 
     /// NaN leaves its cell empty.
     pub fn numbers(&mut self, values: impl IntoIterator<Item = f64>) -> io::Result<()> {
         for value in values {
             let digits = if value.is_nan() { "" } else { self.digits.format(value) };
-            self.writer.write_field(digits.strip_suffix(".0").unwrap_or(digits))?;
+            self.writer.write_field(digits.strip_suffix(".0").unwrap_or(digits)).map_err(cause)?;
         }
         Ok(())
     }
 
     pub fn end_row(&mut self) -> io::Result<()> {
-        Ok(self.writer.write_record(None::<&[u8]>)?)
+        self.writer.write_record(None::<&[u8]>).map_err(cause)
     }
 
     pub fn row(&mut self, values: impl IntoIterator<Item = f64>) -> io::Result<()> {
@@ -64,7 +78,7 @@ impl<W: Write> Sheet<W> {
         self.end_row()
     }
 
-    pub fn finish(mut self) -> io::Result<()> {
-        self.writer.flush()
+    pub fn finish(self) -> io::Result<W> {
+        self.writer.into_inner().map_err(csv::IntoInnerError::into_error)
     }
 }

@@ -12,8 +12,9 @@ use crate::plot::{BLUE, Figure, Mark, Panel, Scale, Shape};
 use crate::sheet::Sheet;
 
 /// The figure and the terminal show these, where they were measured. `sweep.csv` has all.
-const SHOWN: [&str; 9] = [
+const SHOWN: [&str; 10] = [
     "log_evidence",
+    "loo_elpd",
     "rmse",
     "coverage",
     "seconds",
@@ -90,13 +91,13 @@ fn write_sheet(sweep: &Sweep, measures: &[&str], path: &Path) -> io::Result<()> 
         sheet.text(trial.error.as_deref().unwrap_or(""))?;
         sheet.end_row()?;
     }
-    sheet.finish()
+    sheet.finish().map(drop)
 }
 
 fn table(sweep: &Sweep, trials: &[&Trial], shown: &[&str]) -> Table {
-    let shown = &shown[..shown.len().min(5)];
+    let shown = &shown[..shown.len().min(6)];
     let cell = |name: &str, Estimate { mean, .. }: &Estimate| match name {
-        "log_evidence" => format!("{mean:.2}"),
+        "log_evidence" | "loo_elpd" => format!("{mean:.2}"),
         _ => rounded(*mean, 3),
     };
     let rows = trials.iter().map(|trial| {

@@ -9,7 +9,7 @@ use toml::Value;
 
 /// Bayesian smoothing: the function, its smoothness and honest bands, from a noisy table.
 #[derive(Parser)]
-#[command(name = "gpsmooth", version)]
+#[command(name = "gpsmooth", bin_name = "gpsmooth", version)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -18,13 +18,20 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Fit a table with the default model.
-    Fit(Fit),
+    Fit(Box<Fit>),
     /// Run a TOML config.
     Run {
         /// The config file.
         config: PathBuf,
         #[command(flatten)]
         options: Options,
+    },
+    /// Print a saved posterior at new points, as CSV.
+    Predict {
+        /// The folder of an earlier fit.
+        run_dir: PathBuf,
+        /// A table with a column for each input.
+        points_file: PathBuf,
     },
     /// List the kernels, priors, likelihoods, solvers and methods, with their keys.
     List,
@@ -43,6 +50,15 @@ pub(crate) struct Fit {
     /// The column of error bars, as standard deviations.
     #[arg(long, value_name = "COL")]
     err: Option<String>,
+    /// Fit each value of this column on its own.
+    #[arg(long, value_name = "COL")]
+    by: Option<String>,
+    /// Work in the log of x.
+    #[arg(long)]
+    log_x: bool,
+    /// Work in the log of y.
+    #[arg(long)]
+    log_y: bool,
     /// A kernel. Repeat it to average over several.
     #[arg(long, value_name = "TYPE")]
     kernel: Vec<String>,
@@ -70,7 +86,7 @@ pub(crate) struct Options {
 }
 
 /// What a run is called, after the file that it starts from.
-pub(crate) fn run_name(file: &Path) -> String {
+pub fn run_name(file: &Path) -> String {
     match file.file_stem().map(|stem| stem.to_string_lossy()) {
         Some(stem) if file == Path::new("-") || stem.chars().all(|mark| mark == '.') => "data".into(),
         stem => stem.map_or("data".into(), Into::into),
@@ -89,6 +105,7 @@ impl Fit {
             ("--x", "data.x", &self.x[..]),
             ("--y", "data.y", self.y.as_slice()),
             ("--err", "data.err", self.err.as_slice()),
+            ("--by", "data.by", self.by.as_slice()),
             ("--kernel", "kernel.type", &self.kernel[..]),
             ("--likelihood", "likelihood.type", self.likelihood.as_slice()),
         ];
@@ -97,6 +114,13 @@ impl Fit {
                 [] => {}
                 [word] => source.set(key, word.as_str().into(), flag)?,
                 words => source.set(key, Value::from(words.to_vec()), flag)?,
+            }
+        }
+        for (flag, key, is_set) in
+            [("--log-x", "data.log_x", self.log_x), ("--log-y", "data.log_y", self.log_y)]
+        {
+            if is_set {
+                source.set(key, true.into(), flag)?;
             }
         }
         Ok(source)

@@ -3,16 +3,18 @@
 mod arguments;
 mod progress;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+pub use arguments::run_name;
 use arguments::{Arguments, Command, Options};
 use clap::Parser;
 pub use experiment::Registry;
-use experiment::{Error, Progress, Source};
+use experiment::{Ensemble, Error, Progress, Source, Stored};
 use progress::Status;
-use report::{Destination, WriteError};
+use report::Destination;
 
 /// More threads than any machine has cores would only exhaust the system.
 const MAX_THREADS: usize = 1024;
@@ -21,23 +23,34 @@ const MAX_THREADS: usize = 1024;
 ///
 /// The exit status is 0 when done, 2 for bad input or config, and 1 for anything else.
 pub fn main(registry: Registry) -> ExitCode {
-    let outcome = match Arguments::parse().command {
+    ExitCode::from(execute(std::env::args_os(), registry))
+}
+
+/// The parts that the `gpsmooth` command ships with.
+pub fn registry() -> Registry {
+    Registry::builtin().with_kernel::<kernel_gibbs::Gibbs>()
+}
+
+/// Runs a command line, which starts with the program's name, and returns its exit status.
+pub fn execute(words: impl IntoIterator<Item = OsString>, registry: Registry) -> u8 {
+    let outcome = match Arguments::parse_from(words).command {
         Command::Fit(fit) => {
             fit.source().and_then(|source| run(source, &fit.name(), &fit.options, &registry))
         }
         Command::Run { config, options } => Source::read(&config)
             .and_then(|source| run(source, &arguments::run_name(&config), &options, &registry)),
+        Command::Predict { run_dir, points_file } => predict(&run_dir, &points_file, &registry),
         Command::List => print(&listing(&registry)),
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else { return 0 };
     warn("error", &error.to_string());
-    ExitCode::from(if let Error::Input(_) = error { 2 } else { 1 })
+    if let Error::Input(_) = error { 2 } else { 1 }
 }
 
 fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -> experiment::Result<()> {
     options.set.iter().try_for_each(|assignment| source.assign(assignment))?;
     let folder = options.out.clone().unwrap_or_else(|| Path::new("results").join(name));
-    let destination = Destination::new(&folder, &source.inputs()).map_err(unwritten)?;
+    let destination = Destination::new(&folder, &source.inputs())?;
     let threads = options.threads.map_or(0, |threads| threads.get().min(MAX_THREADS));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     let pool = pool.map_err(|error| Error::Failed(format!("cannot start the threads: {error}")))?;
@@ -46,7 +59,7 @@ fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -
         pool.install(|| {
             let run = experiment::run(source, registry, &status)?;
             status.stage("writing");
-            report::save(&run, name, &destination).map_err(unwritten)
+            report::save(&run, name, &destination, &status)
         })
     };
     let saved = if options.quiet { work() } else { status.show_during(work) }?;
@@ -58,11 +71,11 @@ fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -
     }
 }
 
-fn unwritten(error: WriteError) -> Error {
-    match error {
-        WriteError::InTheWay(_) => Error::Input(error.to_string()),
-        WriteError::Io { .. } => Error::Failed(error.to_string()),
-    }
+fn predict(folder: &Path, points: &Path, registry: &Registry) -> experiment::Result<()> {
+    let ensemble = Ensemble::restore(&Stored::read(folder)?, registry)?;
+    let curve =
+        ensemble.predict(experiment::read_points(points, ensemble.data(), ensemble.config())?.view())?;
+    printed(report::write_curve(ensemble.data(), &curve, io::stdout().lock()))
 }
 
 /// Text from a user's file must not be able to command the terminal.
@@ -70,9 +83,13 @@ fn printable(text: &str) -> String {
     text.replace(|mark: char| mark.is_control() && mark != '\n', "\u{fffd}")
 }
 
-/// A reader that stops early, such as `head`, is no failure.
 fn print(text: &str) -> experiment::Result<()> {
-    match io::stdout().write_all(printable(text).as_bytes()) {
+    printed(io::stdout().write_all(printable(text).as_bytes()))
+}
+
+/// A reader that stops early, such as `head`, is no failure.
+fn printed(outcome: io::Result<()>) -> experiment::Result<()> {
+    match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::Failed(format!("cannot print: {error}")))
         }

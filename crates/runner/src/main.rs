@@ -1,5 +1,5 @@
 //! The `gpsmooth` command.
 
 fn main() -> std::process::ExitCode {
-    runner::main(runner::Registry::builtin().with_kernel::<kernel_gibbs::Gibbs>())
+    runner::main(runner::registry())
 }

@@ -1,5 +1,7 @@
 //! What the text of one cell means.
 
+use crate::dates::{self, Order};
+
 /// The mark between a number's whole part and its fraction. The other mark may group thousands.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Decimal {
@@ -42,6 +44,14 @@ fn typeset_number(cell: &str, decimal: Decimal) -> Option<f64> {
 
 pub(crate) fn is_number(cell: &str) -> bool {
     number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)).is_some()
+}
+
+pub(crate) fn is_date(cell: &str) -> bool {
+    [Order::DayFirst, Order::MonthFirst].into_iter().any(|order| dates::moment(cell, order).is_some())
+}
+
+pub(crate) fn is_value(cell: &str) -> bool {
+    is_number(cell) || cell.len() < 50 && cell.contains(|mark: char| mark.is_ascii_digit()) && is_date(cell)
 }
 
 /// The one mark with which the cell is a number.

@@ -9,6 +9,8 @@ const SAMPLE_ROWS: usize = 400;
 
 pub(crate) struct Layout {
     pub delimiter: u8,
+    /// How many characters of the first rows this reading puts into values.
+    pub score: usize,
     /// The number of columns.
     pub width: usize,
     /// Rows above the data that can name the columns, the likeliest first.
@@ -52,11 +54,11 @@ fn sample(text: &str, delimiter: u8) -> Vec<SampleRow> {
     rows
 }
 
-/// The width that puts the most characters into numbers, and how many that is.
+/// The width that puts the most characters into values, and how many that is.
 fn best_width(rows: &[SampleRow]) -> (usize, usize) {
     let mut characters = std::collections::BTreeMap::new();
     for row in rows.iter().filter(|row| !row.is_comment()) {
-        let numbers = row.cells.iter().filter(|cell| cell::is_number(cell));
+        let numbers = row.cells.iter().filter(|cell| cell::is_value(cell));
         *characters.entry(row.cells.len()).or_insert(0) += numbers.map(String::len).sum::<usize>();
     }
     characters.into_iter().max_by_key(|&(_, count)| count).unwrap_or((0, 0))
@@ -69,7 +71,7 @@ impl Layout {
             let rows = sample(text, delimiter);
             (delimiter, best_width(&rows), rows)
         });
-        let (delimiter, (width, _), rows) = readings
+        let (delimiter, (width, score), rows) = readings
             .filter(|(_, (_, characters), _)| *characters > 0)
             .max_by_key(|(_, (width, characters), _)| (*width > 1, *characters))?;
         let full: Vec<&SampleRow> = rows.iter().filter(|row| row.cells.len() == width).collect();
@@ -77,7 +79,7 @@ impl Layout {
             .map(|column| {
                 let later = full[full.len() / 2..].iter().map(|row| &row.cells[column]);
                 let (numbers, text): (Vec<_>, Vec<_>) =
-                    later.filter(|cell| !cell::is_missing(cell)).partition(|cell| cell::is_number(cell));
+                    later.filter(|cell| !cell::is_missing(cell)).partition(|cell| cell::is_value(cell));
                 numbers.len() >= text.len()
             })
             .collect();
@@ -91,7 +93,7 @@ impl Layout {
             && (!numeric[0] || data.iter().all(is_row_number));
         let decimal = |column: usize| data.iter().find_map(|row| cell::implied_decimal(&row.cells[column]));
         let decimals = (0..width).map(|column| decimal(column).filter(|_| numeric[column])).collect();
-        Some(Self { delimiter, width, headers, start: rows[first].offset, numeric, indexed, decimals })
+        Some(Self { delimiter, score, width, headers, start: rows[first].offset, numeric, indexed, decimals })
     }
 }
 
@@ -103,7 +105,7 @@ fn first_data_row(rows: &[SampleRow], numeric: &[bool]) -> Option<usize> {
         }
         let values = row.cells.iter().zip(numeric).filter(|(_, numeric)| **numeric).map(|(cell, _)| cell);
         let (numbers, text): (Vec<_>, Vec<_>) =
-            values.filter(|cell| !cell::is_missing(cell)).partition(|cell| cell::is_number(cell));
+            values.filter(|cell| !cell::is_missing(cell)).partition(|cell| cell::is_value(cell));
         let is_full = row.cells.len() == numeric.len();
         // pandas numbers the columns that have no names.
         let is_counting = numeric.len() > 2

@@ -5,11 +5,17 @@
 //! is a number, a missing value, or an error with its line.
 
 mod cell;
+mod columns;
+mod containers;
+mod dates;
 mod layout;
 mod names;
 mod records;
 mod table;
 
 pub use cell::Decimal;
+pub use columns::{Kind, Values};
+pub use containers::decode;
+pub use dates::{DateFormat, Order, date_ticks, parse_date};
 pub use names::{Column, Roles, nearest};
-pub use table::{Options, Table, TableError, decode};
+pub use table::{Options, Table, TableError};

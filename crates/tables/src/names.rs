@@ -50,6 +50,11 @@ fn without_unit(name: &str) -> &str {
     name.split(['(', '[']).next().unwrap_or(name)
 }
 
+pub(crate) fn names_a_date(name: &str) -> bool {
+    let whole = words(name).concat();
+    ["date", "datum", "day", "time", "ymd", "yyyy", "fecha", "week"].iter().any(|word| whole.contains(word))
+}
+
 fn names_an_error(name: &str, y: &str) -> bool {
     const WORDS: [&str; 11] = ["e", "s", "sd", "se", "sem", "std", "stdev", "stddev", "sig", "dy", "unc"];
     const PARTS: [&str; 5] = ["error", "sigma", "uncertaint", "standarddev", "stderr"];
@@ -108,8 +113,14 @@ impl Table {
     }
 
     /// The columns that hold something, without the row labels of R and pandas.
-    pub fn content(&self) -> std::ops::Range<usize> {
-        usize::from(self.layout.indexed)..self.used_width()
+    pub fn content(&self) -> Vec<usize> {
+        let is_used = |&column: &usize| {
+            self.layout.headers.first().is_some_and(|names| !names[column].is_empty())
+                || self
+                    .scan(|row| row.cells().nth(column).filter(|cell| !cell.is_empty()).map(drop))
+                    .is_some()
+        };
+        (usize::from(self.layout.indexed)..self.layout.width).filter(is_used).collect()
     }
 
     /// Gives the roles that are not yet taken to the `free` columns, if they can be shared out in only one way.

@@ -41,11 +41,15 @@ impl<'a> Records<'a> {
 
 impl<'a> Row<'a> {
     pub fn cells(self) -> impl Iterator<Item = &'a str> {
-        self.record.iter().filter(move |cell| !(self.aligned && cell.is_empty())).map(|cell| {
-            // The reader sees a quote only as a cell's first byte, and padding may stand before it.
-            let cell = cell.trim();
-            cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).map_or(cell, str::trim)
-        })
+        let cells = self.record.iter().filter(move |cell| !(self.aligned && cell.is_empty())).enumerate();
+        // Aligned rows may end in a comment.
+        cells.map_while(move |(k, cell)| (!self.aligned || k == 0 || cell != "#").then_some(cell)).map(
+            |cell| {
+                // The reader sees a quote only as a cell's first byte, and padding may stand before it.
+                let cell = cell.trim();
+                cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).map_or(cell, str::trim)
+            },
+        )
     }
 
     /// Where it starts in the text, counting the blank lines before it.
@@ -54,8 +58,27 @@ impl<'a> Row<'a> {
     }
 }
 
-/// The line, from 1, of the row at this offset.
-pub(crate) fn line_at(text: &str, offset: usize) -> usize {
-    let before = &text[..text.len() - text[offset..].trim_start_matches(['\r', '\n']).len()];
-    1 + before.matches('\n').count().max(before.matches('\r').count())
+/// Finds the lines of rows in their order.
+pub(crate) struct LineCounter<'a> {
+    text: &'a str,
+    counted: usize,
+    /// The line feeds and the carriage returns so far. A file ends its lines with either or both.
+    ends: [usize; 2],
+}
+
+impl<'a> LineCounter<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, counted: 0, ends: [0; 2] }
+    }
+
+    /// The line, from 1, of the row at this offset.
+    pub fn line_at(&mut self, offset: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        let start = offset + bytes[offset..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+        for byte in &bytes[std::mem::replace(&mut self.counted, start)..start] {
+            self.ends =
+                [self.ends[0] + usize::from(*byte == b'\n'), self.ends[1] + usize::from(*byte == b'\r')];
+        }
+        1 + self.ends[0].max(self.ends[1])
+    }
 }

@@ -23,7 +23,8 @@ impl Axis {
         let (key, range) = section
             .one_of(&["range", "log_range"])?
             .ok_or_else(|| section.fault("it needs `range` or `log_range`"))?;
-        let ((from, to), is_log) = (range.range(Entry::number)?, key == "log_range");
+        let ((from, to), is_log) =
+            (range.range(|end| end.length().or_else(|_| end.position()))?, key == "log_range");
         if is_log && from.abs().max(to.abs()) > 270.0 {
             return Err(range.expected("natural logs between -270 and 270"));
         }

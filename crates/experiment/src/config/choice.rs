@@ -33,7 +33,7 @@ impl Choice {
                 .map(Self::Free)
                 .map_err(|error| entry.fault(error));
         }
-        match entry.number().map_err(|_| entry.expected("a number or a table with a `prior`"))? {
+        match entry.length().map_err(|_| entry.expected("a number or a table with a `prior`"))? {
             0.0 if may_be_zero => Ok(Self::Fixed(0.0)),
             value if value <= 0.0 => {
                 Err(entry.expected(if may_be_zero { "zero or more" } else { "a number above zero" }))
@@ -81,10 +81,14 @@ fn read_spec(entry: &Entry, families: &priors::Registry) -> Result<Spec> {
     let mut known = [&["prior"], family.keys].concat();
     known.extend(["power", "low", "high"].iter().filter(|key| !family.keys.contains(key)));
     let section = section.allow(&known)?;
-    let values = family.keys.iter().map(|key| section.require(key)?.number()).collect::<Result<Vec<_>>>()?;
+    let values = family.keys.iter().map(|key| section.require(key)?.length()).collect::<Result<Vec<_>>>()?;
+    if let Some(entry) = section.get("mu").filter(|entry| family.name == "log-normal" && entry.value.is_str())
+    {
+        return Err(entry.expected("the natural log of a number of days"));
+    }
     let mut spec = Spec::new(family, &values);
     for (key, slot) in [("power", &mut spec.power), ("low", &mut spec.low), ("high", &mut spec.high)] {
-        *slot = section.read(key, Entry::number)?.unwrap_or(*slot);
+        *slot = section.read(key, Entry::length)?.unwrap_or(*slot);
     }
     Ok(spec)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tables::{Column, Decimal, Options};
+use tables::{Column, Decimal, Options, Order};
 
 use super::{Entry, Section};
 use crate::Result;
@@ -25,7 +25,34 @@ pub(crate) struct FileConfig {
     pub x: Option<Vec<Column>>,
     pub y: Option<Column>,
     pub err: Option<Column>,
+    pub by: Option<Column>,
     pub options: Options,
+}
+
+/// How the fit sees the data, wherever they come from.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct View {
+    pub log_x: bool,
+    pub log_y: bool,
+    /// Ranges of the first input whose rows are not fitted.
+    pub exclude: Vec<(f64, f64)>,
+}
+
+const VIEW_KEYS: [&str; 3] = ["log_x", "log_y", "exclude"];
+const FILE_KEYS: [&str; 9] = ["file", "x", "y", "err", "by", "decimal", "missing", "dates", "sheet"];
+
+impl View {
+    pub fn read(section: &Section) -> Result<Self> {
+        let ranges = |entry: &Entry| match entry.value.get(0) {
+            Some(first) if !first.is_array() => entry.range(Entry::position).map(|range| vec![range]),
+            _ => entry.each_or_none(|range| range.range(Entry::position)),
+        };
+        Ok(Self {
+            log_x: section.read("log_x", Entry::boolean)?.unwrap_or(false),
+            log_y: section.read("log_y", Entry::boolean)?.unwrap_or(false),
+            exclude: section.read("exclude", ranges)?.unwrap_or_default(),
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,16 +66,19 @@ pub(crate) struct Simulation {
 }
 
 impl DataConfig {
+    pub fn date_order(&self) -> Option<Order> {
+        if let Self::File(file) = self { file.options.dates } else { None }
+    }
+
     pub fn read(section: Section) -> Result<Self> {
-        let section = section.allow(&["file", "x", "y", "err", "decimal", "missing", "simulate"])?;
+        let section = section.allow(&[&FILE_KEYS[..], &VIEW_KEYS, &["simulate"]].concat())?;
+        if let (None, Some(entry)) = (section.get("file"), FILE_KEYS.iter().find_map(|key| section.get(key)))
+        {
+            return Err(entry.fault("it describes a file, and there is no `data.file`"));
+        }
         match section.one_of(&["file", "simulate"])? {
             None => Ok(Self::Supplied),
-            Some(("simulate", entry)) => {
-                if let Some((_, other)) = section.entries().find(|(name, _)| *name != "simulate") {
-                    return Err(other.fault("it describes a file, and these data are simulated"));
-                }
-                Simulation::read(&entry).map(Self::Simulate)
-            }
+            Some(("simulate", entry)) => Simulation::read(&entry).map(Self::Simulate),
             Some((_, file)) => {
                 let decimal = |entry: &Entry| entry.choice([(".", Decimal::Point), (",", Decimal::Comma)]);
                 let word = |entry: &Entry| match entry.value.as_str() {
@@ -60,9 +90,16 @@ impl DataConfig {
                     x: section.read("x", |entry| entry.each(Entry::column))?,
                     y: section.read("y", Entry::column)?,
                     err: section.read("err", Entry::column)?,
+                    by: section.read("by", Entry::column)?,
                     options: Options {
+                        dates: section.read("dates", |entry| {
+                            entry.choice([("day-first", Order::DayFirst), ("month-first", Order::MonthFirst)])
+                        })?,
+                        sheet: section.read("sheet", Entry::text)?.map(String::from),
                         decimal: section.read("decimal", decimal)?,
-                        missing: section.read("missing", |entry| entry.each(word))?.unwrap_or_default(),
+                        missing: section
+                            .read("missing", |entry| entry.each_or_none(word))?
+                            .unwrap_or_default(),
                     },
                 }))
             }

@@ -31,6 +31,14 @@ pub(crate) fn suggestion(word: &str, known: &[&str]) -> String {
     }
 }
 
+/// A column as the config refers to it.
+pub(crate) fn column_name(column: &tables::Column) -> String {
+    match column {
+        tables::Column::Name(name) => name.clone(),
+        tables::Column::Position(position) => format!("column {position}"),
+    }
+}
+
 impl<'a> Section<'a> {
     pub fn root(source: &'a Source) -> Self {
         Self { source, key: String::new(), table: Some(&source.table) }
@@ -162,6 +170,11 @@ impl<'a> Entry<'a> {
             return Err(self.fault("the list is empty"));
         }
         items.iter().map(|value| read(&Self { value, ..self.clone() })).collect()
+    }
+
+    /// The same for a list that may be empty.
+    pub fn each_or_none<T>(&self, read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
+        if self.value.as_array().is_some_and(Vec::is_empty) { Ok(Vec::new()) } else { self.each(read) }
     }
 
     /// `[low, high]`, with each end as `read` sees it.

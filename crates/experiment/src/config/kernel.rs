@@ -46,6 +46,8 @@ pub(crate) struct KernelConfig {
     pub given: Vec<(String, Given)>,
     pub isotropic: bool,
     pub inputs: Option<Vec<Column>>,
+    /// The column for each of whose values it has an independent copy.
+    pub group: Option<Column>,
     pub slow: Option<Box<Self>>,
     /// Whether it is the slow half of one of the [`SUMS`].
     pub is_slow: bool,
@@ -61,6 +63,11 @@ pub(crate) fn members(registry: &Registry) -> Vec<Member> {
         Some(Member { name, kind, slow: registry.kernels.get(SLOW_TYPE) })
     };
     plain.chain(SUMS.into_iter().filter_map(sum)).collect()
+}
+
+/// What results call the term at this key.
+pub(crate) fn term_name(key: &str) -> &str {
+    key.strip_prefix("kernel.").unwrap_or(key)
 }
 
 /// Whether a table, or one nested in it, names a kernel.
@@ -82,6 +89,31 @@ impl KernelConfig {
             fallback.copied().collect(),
             true,
         )
+    }
+
+    /// The distinct columns that it and the kernels inside it are grouped by.
+    pub fn groups(&self) -> Vec<Column> {
+        let inner =
+            self.terms.iter().chain(self.times.as_deref()).chain(self.slow.as_deref()).flat_map(Self::groups);
+        self.group.clone().into_iter().chain(inner).fold(Vec::new(), |mut distinct, column| {
+            distinct.extend((!distinct.contains(&column)).then_some(column));
+            distinct
+        })
+    }
+
+    /// The names of the terms that every alternative and every group has, if it is a sum.
+    pub fn term_names(&self) -> Vec<String> {
+        fn collect(node: &KernelConfig, names: &mut Vec<String>) {
+            if node.group.is_none() {
+                names.extend((!node.members.is_empty()).then(|| term_name(&node.key()).into()));
+                let slow =
+                    node.slow.as_deref().filter(|_| node.members.iter().all(|member| member.slow.is_some()));
+                node.terms.iter().chain(slow).for_each(|term| collect(term, names));
+            }
+        }
+        let mut names = Vec::new();
+        collect(self, &mut names);
+        if names.len() > 1 { names } else { Vec::new() }
     }
 
     pub fn key(&self) -> String {
@@ -110,7 +142,7 @@ impl Reader<'_> {
             return Err(section.fault(format!("kernels may be nested at most {MAX_DEPTH} deep")));
         }
         let below = |name: &str| [&path[..], &[name.to_string()]].concat();
-        let (mut terms, mut allowed) = (Vec::new(), vec!["type", "times", "inputs", "isotropic"]);
+        let (mut terms, mut allowed) = (Vec::new(), vec!["type", "times", "inputs", "isotropic", "group"]);
         for (name, entry) in
             section.entries().filter(|(name, entry)| *name != "times" && is_term(entry.value))
         {
@@ -134,6 +166,11 @@ impl Reader<'_> {
             let owner = if has_amplitude { "each term of a sum" } else { "the kernel that it multiplies" };
             return Err(entry.fault(format!("the amplitude belongs to {owner}")));
         }
+        if let Some(entry) =
+            ["inputs", "isotropic"].iter().find_map(|key| section.get(key)).filter(|_| members.is_empty())
+        {
+            return Err(entry.fault("it belongs to each term of a sum"));
+        }
         let slow = members.iter().find_map(|member| member.slow).map(|kind| {
             allowed.push(SLOW);
             let member = Member { name: kind.name, kind, slow: None };
@@ -153,6 +190,7 @@ impl Reader<'_> {
             given: given.collect::<Result<_>>()?,
             isotropic: section.read("isotropic", Entry::boolean)?.unwrap_or(false),
             inputs: section.read("inputs", |entry| entry.each(Entry::column))?,
+            group: section.read("group", Entry::column)?,
             times: section.read("times", times)?,
             slow: slow.transpose()?,
             is_slow: false,

@@ -7,18 +7,21 @@ mod entry;
 mod inference;
 pub(crate) mod kernel;
 mod predict;
+pub(crate) mod quantity;
 pub(crate) mod resolved;
 mod source;
 
 pub(crate) use axis::Axis;
 pub(crate) use choice::Choice;
-pub(crate) use data::{DataConfig, FileConfig, Simulation};
-pub(crate) use entry::{Entry, Section, suggestion};
+pub(crate) use data::{DataConfig, FileConfig, Simulation, View};
+pub(crate) use entry::{Entry, Section, column_name, suggestion};
 use gp_posterior::{Level, MAX_FIELD_NODES, SolverChoice};
 pub(crate) use inference::{Inference, Method};
 pub(crate) use kernel::KernelConfig;
 pub(crate) use predict::{MAX_TARGETS, Predict, TargetConfig};
 pub use source::Source;
+
+use tables::Column;
 
 use crate::{Registry, Result};
 
@@ -26,13 +29,19 @@ use crate::{Registry, Result};
 pub(crate) const TABLES: [&str; 9] =
     ["task", "data", "mean", "kernel", "likelihood", "field", "inference", "predict", "sweep"];
 
+const MAX_COVARIATES: usize = 32;
+
 /// A checked config for smoothing.
 #[derive(Clone)]
 pub struct Config {
     pub(crate) source: Source,
     pub(crate) families: priors::Registry,
     pub(crate) data: DataConfig,
+    pub(crate) view: View,
     pub(crate) level: Option<Level>,
+    pub(crate) covariates: Vec<Column>,
+    /// The columns that terms are grouped by.
+    pub(crate) groups: Vec<Column>,
     pub(crate) kernel: KernelConfig,
     /// Whether the kernel is the default one in full, whose sums are only kept where they matter.
     pub(crate) is_default_kernel: bool,
@@ -61,11 +70,30 @@ impl Config {
             && (inference.method.name(), inference.solver, &field) == ("auto", SolverChoice::Auto, &None);
         let mut fallback = kernel::DEFAULT_TYPES.to_vec();
         fallback.extend(kernel::SUMS.iter().filter(|_| is_default_kernel).map(|sum| sum.0));
+        let (kernel, view) =
+            (KernelConfig::read(kernel, registry, &fallback)?, View::read(&root.section("data")?)?);
+        let (mean, groups) = (root.section("mean")?.allow(&["level", "covariates"])?, kernel.groups());
+        if field.iter().flatten().any(|axis| axis.is_log != view.log_x) {
+            return Err(source.fault(
+                "field.grid",
+                "a field's nodes are evenly spaced, so give a `range`, or a `log_range` under `data.log_x`",
+            ));
+        } else if field.is_some() && !groups.is_empty() {
+            return Err(source.fault("field", "a field cannot have a term with a `group`"));
+        }
+        let covariates =
+            mean.read("covariates", |entry| entry.each_or_none(Entry::column))?.unwrap_or_default();
+        if covariates.len() > MAX_COVARIATES {
+            return Err(source.fault("mean.covariates", format!("there may be up to {MAX_COVARIATES}")));
+        }
         Ok(Self {
+            covariates,
+            groups,
+            view,
             families: registry.priors.clone(),
             data: DataConfig::read(root.section("data")?)?,
-            level: root.section("mean")?.allow(&["level"])?.read("level", choice::read_level)?,
-            kernel: KernelConfig::read(kernel, registry, &fallback)?,
+            level: mean.read("level", choice::read_level)?,
+            kernel,
             predict: Predict::read(root.section("predict")?)?,
             is_default_kernel,
             noise,
@@ -74,13 +102,24 @@ impl Config {
             source,
         })
     }
+
+    /// Whether `data.exclude` has any range.
+    pub fn excludes_rows(&self) -> bool {
+        !self.view.exclude.is_empty()
+    }
+
+    /// How many joint draws its results hold.
+    pub fn draws(&self) -> usize {
+        self.predict.draws()
+    }
+
+    /// The groups and then the covariates, each with the key that names it.
+    pub(crate) fn other_columns(&self) -> impl Iterator<Item = (&'static str, &Column)> {
+        let groups = self.groups.iter().map(|column| ("kernel", column));
+        groups.chain(self.covariates.iter().map(|column| ("mean.covariates", column)))
+    }
 }
 
 fn read_field(entry: &Entry) -> Result<Vec<Axis>> {
-    let grid = entry.section()?.allow(&["grid"])?.require("grid")?;
-    let axes = Axis::read_grid(&grid, MAX_FIELD_NODES)?;
-    if axes.iter().any(|axis| axis.is_log) {
-        return Err(grid.fault("a field's nodes are evenly spaced, so give a `range`"));
-    }
-    Ok(axes)
+    Axis::read_grid(&entry.section()?.allow(&["grid"])?.require("grid")?, MAX_FIELD_NODES)
 }

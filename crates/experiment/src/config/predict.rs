@@ -20,18 +20,39 @@ pub(crate) enum TargetConfig {
 #[derive(Clone, Debug)]
 pub(crate) struct Predict {
     pub targets: TargetConfig,
-    pub draws: usize,
+    draws: Option<usize>,
+    pub derivative: bool,
+    pub integral: Option<(f64, f64)>,
+    /// Whether to find maxima, and the range if it is not the data's.
+    pub maximum: Option<Option<(f64, f64)>>,
+    /// Whether it is one fit of many, which needs no figure of its own.
+    pub is_brief: bool,
 }
 
 impl Predict {
     pub fn read(section: Section) -> Result<Self> {
-        let section = section.allow(&["grid", "file", "at", "draws"])?;
+        let section = section.allow(&["grid", "file", "at", "draws", "derivative", "integral", "maximum"])?;
         let targets = match section.one_of(&["grid", "file", "at"])? {
             None => TargetConfig::Default,
             Some(("grid", entry)) => TargetConfig::Grid(Axis::read_grid(&entry, MAX_TARGETS)?),
             Some(("file", entry)) => TargetConfig::File(section.source.path(entry.text()?)),
-            Some((_, entry)) => TargetConfig::At(entry.each(|point| point.each(Entry::number))?),
+            Some((_, entry)) => TargetConfig::At(entry.each(|point| point.each(Entry::position))?),
         };
-        Ok(Self { targets, draws: section.read("draws", |entry| entry.count(0, MAX_DRAWS))?.unwrap_or(8) })
+        let maximum = |entry: &Entry| match entry.value.as_bool() {
+            Some(is_wanted) => Ok(is_wanted.then_some(None)),
+            None => entry.range(Entry::position).map(|range| Some(Some(range))),
+        };
+        Ok(Self {
+            targets,
+            draws: section.read("draws", |entry| entry.count(0, MAX_DRAWS))?,
+            derivative: section.read("derivative", Entry::boolean)?.unwrap_or(false),
+            integral: section.read("integral", |entry| entry.range(Entry::position))?,
+            maximum: section.read("maximum", maximum)?.flatten(),
+            is_brief: false,
+        })
+    }
+
+    pub fn draws(&self) -> usize {
+        self.draws.unwrap_or(if self.is_brief { 0 } else { 8 })
     }
 }

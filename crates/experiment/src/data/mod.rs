@@ -1,51 +1,27 @@
 //! The observations that a config names, checked and ready to fit.
 
+mod checks;
+mod columns;
 mod file;
 mod functions;
 mod simulate;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-pub(crate) use file::{read_file, read_points, read_table};
+pub use columns::{Columns, Series};
+pub use file::read_points;
+pub(crate) use file::{Loaded, read_file};
 pub(crate) use functions::{FUNCTIONS, Shape};
 use gp_posterior::Dataset;
-use kernels::MAX_INPUTS;
+use kernels::Points;
+use ndarray::ArrayView2;
 pub use simulate::Truth;
 
-use crate::config::DataConfig;
+use crate::config::{DataConfig, column_name, quantity, suggestion};
 use crate::{Config, Error, Result};
 
-/// Values beyond this, or spreads below its inverse, would overflow once squared and summed.
-const LARGEST: f64 = 1e100;
-
-/// A named column of numbers, with NaN for a missing value.
-#[derive(Clone, Debug)]
-pub struct Series {
-    /// Its header.
-    pub name: String,
-    /// A value for each row.
-    pub values: Vec<f64>,
-}
-
-impl Series {
-    /// Names the values.
-    pub fn new(name: &str, values: impl Into<Vec<f64>>) -> Self {
-        Self { name: name.into(), values: values.into() }
-    }
-}
-
-/// Observations as they were given.
-#[derive(Clone, Debug)]
-pub struct Columns {
-    /// At least one input.
-    pub x: Vec<Series>,
-    /// The observed values.
-    pub y: Series,
-    /// Their error bars, if known.
-    pub err: Option<Series>,
-}
-
-/// Makes the error about a row of one of the [`Columns`], counted as inputs, y, err.
+/// Makes the error about a row of one of [`Columns::all`].
 pub(crate) type Locate<'a> = &'a dyn Fn(usize, usize, &str) -> Error;
 
 /// Checked observations.
@@ -53,33 +29,60 @@ pub(crate) type Locate<'a> = &'a dyn Fn(usize, usize, &str) -> Error;
 pub struct Data {
     /// The inputs' names.
     pub inputs: Vec<String>,
-    /// The name of y.
-    pub output: String,
-    /// The rows that are fitted.
+    /// The rows that have every value, in their own order and units. The others are the groups, then the covariates.
+    pub given: Columns,
+    /// The rows that are fitted, after any logs. Its inputs are followed by the others.
     pub dataset: Arc<Dataset>,
+    /// The rows of `given` that are predicted but not fitted, ascending.
+    pub excluded: Vec<u32>,
     /// How many rows were left out for a missing value.
     pub skipped: usize,
+    /// Whether the fit works in the logs of the inputs.
+    pub log_x: bool,
+    /// Whether the fit works in the log of y.
+    pub log_y: bool,
     /// The function that simulated data came from.
     pub truth: Option<Truth>,
+    /// What a new point has for each of the others, from the dataset's origin: a new group, or a covariate's mean.
+    pub(crate) usual: Vec<f64>,
 }
 
 impl Data {
-    /// Checks columns that the caller holds.
-    pub fn new(columns: Columns) -> Result<Self> {
+    /// Checks columns that the caller holds, and applies the config's `[data]` to them.
+    pub fn new(mut columns: Columns, config: &Config) -> Result<Self> {
+        let others = std::mem::take(&mut columns.others);
+        for (key, column) in config.other_columns() {
+            let (name, known) =
+                (column_name(column), others.iter().map(|other| &*other.name).collect::<Vec<_>>());
+            let missing = || {
+                config
+                    .source
+                    .fault(key, format!("there is no column `{name}`. {}", suggestion(&name, &known)))
+            };
+            columns.others.push(others.iter().find(|other| other.name == name).ok_or_else(missing)?.clone());
+        }
         let names: Vec<String> = columns.all().map(|series| series.name.clone()).collect();
         let locate = |row, column: usize, problem: &str| {
             Error::Input(format!("`{}`, at index {row}: {problem}", names[column]))
         };
-        Self::check(columns, "the data", &locate)
+        Self::check(columns, config, "the data", &locate)
     }
 
-    /// Reads or simulates the data of a config. `piped` is what a `file` of `-` holds.
+    /// Reads or simulates the data of a config, with the keys of `[data]` that say which columns were taken.
+    /// `piped` is what a `file` of `-` holds.
     pub(crate) fn load(
         config: &Config,
         piped: Option<&[u8]>,
     ) -> Result<(Self, Vec<(&'static str, toml::Value)>)> {
         match &config.data {
-            DataConfig::File(file) => file::load(file, &config.source, piped),
+            DataConfig::File(file) => {
+                let mut loaded = Loaded::new(file, config, piped)?;
+                let columns = std::mem::take(&mut loaded.columns);
+                let data = Self::check(columns, config, loaded.name(), &|row, column, problem| {
+                    loaded.fault(row, column, problem)
+                })?;
+                Ok((data, loaded.keys))
+            }
             DataConfig::Simulate(simulation) => {
                 simulate::load(simulation, config).map(|data| (data, Vec::new()))
             }
@@ -87,78 +90,120 @@ impl Data {
         }
     }
 
-    pub(crate) fn check(mut columns: Columns, name: &str, locate: Locate) -> Result<Self> {
-        let (rows, inputs) = (columns.y.values.len(), columns.x.len());
-        if !(1..=MAX_INPUTS).contains(&inputs) {
-            return Err(Error::Input(format!(
-                "{name}: there are {inputs} inputs, and a fit takes 1 to {MAX_INPUTS}"
-            )));
-        }
-        if let Some(other) = columns.all().find(|series| series.values.len() != rows) {
-            let (y, length) = (&columns.y.name, other.values.len());
-            return Err(Error::Input(format!("`{}` has {length} values, and `{y}` has {rows}", other.name)));
-        }
-        let keep = columns.usable_rows(locate)?;
-        let count = keep.iter().filter(|&&kept| kept).count();
-        if count < 2 {
-            let missing = if rows > count {
-                format!(" ({} more have a missing value)", rows - count)
-            } else {
-                String::new()
-            };
-            let found = if count == 1 { "there is only one row" } else { "there are no rows" };
-            return Err(Error::Input(format!("{name}: {found} to fit{missing}. A fit needs at least two")));
-        }
-        for series in columns.x.iter_mut().chain([&mut columns.y]).chain(&mut columns.err) {
+    pub(crate) fn check(mut given: Columns, config: &Config, name: &str, locate: Locate) -> Result<Self> {
+        let (view, keep) = (&config.view, checks::complete_rows(&given, &config.view, name, locate)?);
+        for series in given.all_mut() {
             let mut kept = keep.iter();
             series.values.retain(|_| kept.next() == Some(&true));
         }
-        let x: Vec<&[f64]> = columns.x.iter().map(|series| &series.values[..]).collect();
-        let dataset = Dataset::new(&x, &columns.y.values, columns.err.as_ref().map(|err| &err.values[..]));
-        let is_constant = dataset.y.iter().all(|&y| y == dataset.y[0]) && dataset.spread == 0.0;
-        let mut spreads =
-            dataset.spans.iter().zip(&columns.x).filter(|(span, _)| **span > 0.0).collect::<Vec<_>>();
-        spreads.extend((!is_constant).then_some((&dataset.spread, &columns.y)));
-        if let Some((_, series)) = spreads.into_iter().find(|(spread, _)| **spread < LARGEST.recip()) {
+        let (count, x) = (given.y.values.len(), &given.x[0].values);
+        let is_excluded =
+            |row: &u32| view.exclude.iter().any(|(from, to)| (from..=to).contains(&&x[*row as usize]));
+        let (excluded, fitted): (Vec<u32>, Vec<u32>) = (0..count as u32).partition(is_excluded);
+        checks::enough_rows(name, fitted.len(), excluded.len(), keep.len() - count)?;
+        let mut dataset = if excluded.is_empty() {
+            dataset(&given, config)
+        } else {
+            dataset(&given.select(&fitted), config)
+        };
+        dataset.order.iter_mut().for_each(|row| *row = fitted[*row as usize]);
+        let is_constant = dataset.spread == 0.0 && dataset.y.iter().all(|&y| y == dataset.y[0]);
+        let spans =
+            dataset.spans.iter().zip(given.x.iter().chain(&given.others)).filter(|(span, _)| **span > 0.0);
+        let mut spreads = spans.chain((!is_constant).then_some((&dataset.spread, &given.y)));
+        if let Some((_, series)) = spreads.find(|(spread, _)| **spread < checks::LARGEST.recip()) {
             return Err(Error::Input(format!(
                 "{name}: `{}` varies by under 1e-100. Change its unit",
                 series.name
             )));
         }
-        Ok(Self {
-            inputs: columns.x.into_iter().map(|series| series.name).collect(),
-            output: columns.y.name,
+        let mean =
+            |other: usize| dataset.x.along(given.x.len() + other).iter().sum::<f64>() / fitted.len() as f64;
+        let usual = (0..given.others.len())
+            .map(|other| if other < config.groups.len() { -1.0 } else { mean(other) })
+            .collect();
+        let data = Self {
+            inputs: given.x.iter().map(|series| series.name.clone()).collect(),
             dataset: Arc::new(dataset),
-            skipped: rows - count,
+            skipped: keep.len() - count,
+            log_x: view.log_x,
+            log_y: view.log_y,
             truth: None,
+            given,
+            excluded,
+            usual,
+        };
+        quantity::check_kinds(&config.source, &data).map(|()| data)
+    }
+
+    /// An input's value as the fit sees it.
+    pub(crate) fn working(&self, x: f64) -> f64 {
+        if self.log_x { x.ln() } else { x }
+    }
+
+    /// The user's value of an input, from the fit's.
+    pub(crate) fn restored(&self, x: f64) -> f64 {
+        if self.log_x { x.exp() } else { x }
+    }
+
+    /// A value of the function in the units of y.
+    pub fn response(&self, function: f64) -> f64 {
+        if self.log_y { function.exp() } else { function }
+    }
+
+    /// What turns the log density of the fitted values into that of y, at one of the dataset's rows.
+    pub(crate) fn log_jacobian(&self, row: usize) -> f64 {
+        if self.log_y { -self.dataset.y[row] } else { 0.0 }
+    }
+
+    /// An input's value as text.
+    pub(crate) fn position_text(&self, input: usize, x: f64) -> String {
+        if self.given.x[input].is_date {
+            tables::DateFormat::of([x].into_iter()).text(x)
+        } else {
+            x.to_string()
+        }
+    }
+
+    /// Points in the user's units, a row each, as solvers take them.
+    pub(crate) fn locate(&self, points: ArrayView2<f64>) -> Points {
+        Points::from_fn(points.nrows(), self.dataset.spans.len(), |row, input| {
+            match input.checked_sub(self.inputs.len()) {
+                Some(other) => self.usual[other],
+                None => self.working(points[(row, input)]) - self.dataset.origin[input],
+            }
+        })
+    }
+
+    /// Rows of `given`, with their own groups and covariates, as solvers take them.
+    pub(crate) fn locate_rows(&self, rows: &[u32]) -> Points {
+        let value = |row: usize, input: usize| match input.checked_sub(self.inputs.len()) {
+            Some(other) => self.given.others[other].values[row],
+            None => self.working(self.given.x[input].values[row]),
+        };
+        Points::from_fn(rows.len(), self.dataset.spans.len(), |k, input| {
+            value(rows[k] as usize, input) - self.dataset.origin[input]
         })
     }
 }
 
-impl Columns {
-    fn all(&self) -> impl Iterator<Item = &Series> {
-        self.x.iter().chain([&self.y]).chain(&self.err)
-    }
-
-    /// Whether each row has every value.
-    fn usable_rows(&self, locate: Locate) -> Result<Vec<bool>> {
-        let mut keep = vec![true; self.y.values.len()];
-        for series in self.all() {
-            keep.iter_mut().zip(&series.values).for_each(|(kept, value)| *kept &= !value.is_nan());
+fn dataset(columns: &Columns, config: &Config) -> Dataset {
+    fn logged(series: &Series, is_logged: bool) -> Cow<'_, [f64]> {
+        if is_logged {
+            series.values.iter().map(|value| value.ln()).collect()
+        } else {
+            Cow::Borrowed(&series.values)
         }
-        for (column, series) in self.all().enumerate() {
-            let least = if column > self.x.len() { 0.0 } else { -LARGEST };
-            let is_bad = |(value, kept): (&f64, &bool)| *kept && !(least..=LARGEST).contains(value);
-            if let Some(row) = series.values.iter().zip(&keep).position(is_bad) {
-                let value = series.values[row];
-                let problem = if value.abs() > LARGEST {
-                    format!("{value:e} is beyond the limit of 1e100")
-                } else {
-                    format!("the error bar {value} is negative")
-                };
-                return Err(locate(row, column, &problem));
-            }
-        }
-        Ok(keep)
     }
+    let inputs = columns.x.iter().map(|input| logged(input, config.view.log_x));
+    let inputs: Vec<_> = inputs.chain(columns.others.iter().map(|other| logged(other, false))).collect();
+    let err = columns.err.as_ref().map(|err| match config.view.log_y {
+        true => err.values.iter().zip(&columns.y.values).map(|(err, y)| err / y).collect(),
+        false => logged(err, false),
+    });
+    Dataset::new(
+        &inputs.iter().map(|input| &**input).collect::<Vec<_>>(),
+        &logged(&columns.y, config.view.log_y),
+        err.as_deref(),
+    )
 }

@@ -1,6 +1,6 @@
 //! Data with a known truth.
 
-use gp_posterior::Process;
+use gp_posterior::{Part, Process};
 use kernels::Points;
 use ndarray::{Array1, Axis};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 use super::{Columns, Data, Series, Shape};
-use crate::config::{Choice, Simulation};
+use crate::config::{Choice, Simulation, View};
 use crate::{Config, Error, Result, model};
 
 /// A random function is drawn at the data and at this many even steps, and is linear in between.
@@ -42,9 +42,9 @@ impl Truth {
     }
 }
 
-fn data(x: &[f64], y: Vec<f64>, err: Option<f64>) -> Result<Data> {
+fn data(x: &[f64], y: Vec<f64>, err: Option<f64>, config: &Config) -> Result<Data> {
     let err = err.map(|err| Series::new("err", vec![err; x.len()]));
-    Data::new(Columns { x: vec![Series::new("x", x)], y: Series::new("y", y), err })
+    Data::new(Columns { err, ..Columns::xy(x, y) }, config)
 }
 
 pub(super) fn load(simulation: &Simulation, config: &Config) -> Result<Data> {
@@ -80,7 +80,7 @@ pub(super) fn load(simulation: &Simulation, config: &Config) -> Result<Data> {
     let observe = |&x: &f64| truth.at(x).unwrap_or(f64::NAN) + noise * rng.sample::<f64, _>(StandardNormal);
     // With no extra noise allowed, error bars are the only way to account for the scatter.
     let error_bars = simulation.error_bars.unwrap_or(config.noise == Some(Choice::Fixed(0.0)));
-    let data = data(&x, x.iter().map(observe).collect(), error_bars.then_some(noise))?;
+    let data = data(&x, x.iter().map(observe).collect(), error_bars.then_some(noise), config)?;
     Ok(Data { truth: Some(truth), ..data })
 }
 
@@ -92,7 +92,8 @@ fn draw_from_prior(
     rng: &mut Xoshiro256PlusPlus,
     hyperparameters: &mut Vec<(String, f64)>,
 ) -> Result<Vec<f64>> {
-    let reference = data(x, vec![0.0; x.len()], Some(1.0))?;
+    let reference =
+        data(x, vec![0.0; x.len()], Some(1.0), &Config { view: View::default(), ..config.clone() })?;
     let mut candidates = model::candidates(config, &reference)?;
     let candidate = candidates.swap_remove(rng.random_range(0..candidates.len()));
     let mut setting: Array1<f64> = candidate.draw_setting(|| rng.random()).into();
@@ -109,6 +110,9 @@ fn draw_from_prior(
             .source
             .fault("data.simulate.n", format!("this kernel can be drawn at {most} points at most")));
     }
-    let targets: Points = dataset.locate(ndarray::aview1(places).insert_axis(Axis(1)));
-    process.draw(setting.insert_axis(Axis(0)).view(), &targets, &[rng.random()]).remove(0).ok_or_else(failed)
+    let targets: Points = reference.locate(ndarray::aview1(places).insert_axis(Axis(1)));
+    process
+        .draw(setting.insert_axis(Axis(0)).view(), &targets, Part::WHOLE, &[rng.random()])
+        .remove(0)
+        .ok_or_else(failed)
 }

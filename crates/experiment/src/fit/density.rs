@@ -26,7 +26,7 @@ const THINNING: usize = 10;
 /// A model that is ready to be evaluated.
 pub(crate) struct Prepared {
     pub coordinates: Coordinates,
-    pub process: Process,
+    pub process: Arc<Process>,
     /// The same model on ever smaller parts of the data.
     pilots: Vec<Process>,
     guides: Vec<Guide>,
@@ -55,7 +55,7 @@ impl Prepared {
         pilots.retain(|pilot| 2.0 * pilot.cost() < process.cost());
         let coordinates = Coordinates::new(Arc::new(candidate), config)?;
         let guides = guides(&coordinates, &data.dataset);
-        Ok(Self { coordinates, process, pilots, guides, evaluations: AtomicUsize::new(0) })
+        Ok(Self { coordinates, process: Arc::new(process), pilots, guides, evaluations: AtomicUsize::new(0) })
     }
 
     pub fn candidate(&self) -> &Candidate {
@@ -124,6 +124,9 @@ impl LogDensity for Density<'_> {
         };
         let mut scores: Vec<Score> = points.rows().into_iter().zip(settings.rows()).map(prior).collect();
         let possible: Vec<usize> = (0..scores.len()).filter(|&k| scores[k].log_density.is_finite()).collect();
+        if self.progress.is_cancelled() {
+            return vec![f64::NEG_INFINITY.into(); scores.len()];
+        }
         if possible.len() < scores.len() {
             settings = settings.select(Axis(0), &possible);
         }
@@ -145,7 +148,7 @@ impl LogDensity for Density<'_> {
         let (settings, axes) = (coordinates.settings(points), &coordinates.axes);
         let wanted: Vec<usize> =
             axes.iter().map(|axis| axis.parameter).filter(|k| k + 1 < settings.ncols()).collect();
-        let analytic = (self.objective == Objective::Posterior)
+        let analytic = (self.objective == Objective::Posterior && !self.progress.is_cancelled())
             .then(|| self.process.gradients(settings.view(), &wanted));
         let Some(likelihoods) = analytic.flatten() else { return central_differences(self, points) };
         self.count(points.nrows());

@@ -7,6 +7,9 @@ mod peaks;
 mod periodogram;
 mod screen;
 
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
 use coordinates::Map;
 use density::{Objective, Prepared};
 use grid_inference::{FixedGrid, Integrator, LogDensity, Posterior, integrate_all, log_sum_exp};
@@ -16,7 +19,7 @@ use screen::Champion;
 
 use crate::config::Method;
 use crate::model::Candidate;
-use crate::{Config, Data, Error, Progress, Result, model};
+use crate::{Config, Data, Ensemble, Error, Progress, Result, model};
 
 /// One kernel's share of a [`Fit`].
 pub(crate) struct Member {
@@ -35,8 +38,11 @@ pub(crate) struct Place {
 
 /// The posterior of a model, given its data.
 pub struct Fit {
-    pub(crate) config: Config,
-    pub(crate) data: Data,
+    pub(crate) config: Arc<Config>,
+    pub(crate) data: Arc<Data>,
+    pub(crate) ensemble: OnceLock<Ensemble>,
+    /// How long the inference took.
+    pub(crate) seconds: f64,
     /// Empty if y is constant, which needs no model.
     pub(crate) members: Vec<Member>,
     pub(crate) log_evidence: Option<f64>,
@@ -49,10 +55,13 @@ pub struct Fit {
 
 impl Fit {
     /// Integrates over the config's kernels and their hyperparameters.
-    pub fn new(config: Config, data: Data, progress: &dyn Progress) -> Result<Self> {
+    pub fn new(config: impl Into<Arc<Config>>, data: Data, progress: &dyn Progress) -> Result<Self> {
+        let start = Instant::now();
         let mut fit = Self {
-            config,
-            data,
+            config: config.into(),
+            data: Arc::new(data),
+            ensemble: OnceLock::new(),
+            seconds: 0.0,
             members: Vec::new(),
             log_evidence: None,
             modes: Vec::new(),
@@ -64,7 +73,7 @@ impl Fit {
             // Entering the thread pool once is much cheaper than once for each batch.
             rayon::scope(|_| fit.infer(progress))?;
         }
-        Ok(fit)
+        Ok(Self { seconds: start.elapsed().as_secs_f64(), ..fit })
     }
 
     /// The data that were fitted.
@@ -103,7 +112,9 @@ impl Fit {
         if !total.is_finite() {
             return Err(self.no_likelihood(&models));
         }
-        self.log_evidence = Some(total - (models.len() as f64).ln());
+        let jacobian: f64 = (0..dataset.count()).map(|row| self.data.log_jacobian(row)).sum();
+        // The kernels are equally likely, so the evidence is their mean.
+        self.log_evidence = Some(total - (models.len() as f64).ln() + jacobian);
         let member = |(model, posterior)| Member {
             model,
             probability: (evidence(&posterior) - total).exp(),

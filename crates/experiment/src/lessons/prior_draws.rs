@@ -53,8 +53,8 @@ impl PriorDraws {
         let rng = Xoshiro256PlusPlus::seed_from_u64(configs[0].inference.seed);
         let noise: Array1<f64> = rng.sample_iter(StandardNormal).take(x.len()).collect();
         // Default priors need data for their units, and these have a spread of 1.
-        let (zeros, ones) = (Series::new("y", vec![0.0; x.len()]), Series::new("err", vec![1.0; x.len()]));
-        let data = Data::new(Columns { x: vec![Series::new("x", &x[..])], y: zeros, err: Some(ones) })?;
+        let err = Some(Series::new("err", vec![1.0; x.len()]));
+        let data = Data::new(Columns { err, ..Columns::xy(&x[..], vec![0.0; x.len()]) }, &configs[0])?;
         let fields = variants.par_iter().zip(configs).map(|((name, _), config)| {
             Ok(Series::new(name, field(Config { field: None, ..config }, &data, &noise)?))
         });

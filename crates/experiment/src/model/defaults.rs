@@ -46,9 +46,9 @@ impl<'a> Defaults<'a> {
         Level { mu: self.data.mean, sigma: 10.0 * self.data.spread }
     }
 
-    /// Wide enough for the data to cross their whole spread between two neighbours.
-    pub fn slope_sigma(&self, spacing: Spacing) -> f64 {
-        10.0 * self.data.spread / spacing.step
+    /// Wide enough for the data to cross their whole spread within this length.
+    pub fn slope_sigma(&self, length: f64) -> f64 {
+        10.0 * self.data.spread / length
     }
 
     /// Cut below the median gap, where signal cannot be told from noise.

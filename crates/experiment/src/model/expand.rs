@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use gp_posterior::{Field, Model};
+use gp_posterior::{Field, Model, Slope};
 use kernels::{Factor, Kernel, KernelType, Parameter, Product, Role};
 use tables::Column;
 
 use super::defaults::Defaults;
+use super::parts::SameGroup;
 use super::spacing::{Spacing, Spacings};
 use super::{Candidate, Hyperparameter, Kind};
 use crate::config::kernel::{Given, Member};
@@ -69,14 +70,10 @@ impl<'a> Expansion<'a> {
             is_default: config.noise.is_none(),
             guess: Some(0.5 * dataset.spread),
         });
-        let mut slopes: Vec<(usize, f64)> = Vec::new();
-        for factor in products.iter().flat_map(|(_, factors)| factors).filter(|factor| factor.kind.free_slope)
-        {
-            if slopes.iter().all(|(input, _)| *input != factor.inputs[0]) {
-                let spacing = self.spacing(&factor.path, &factor.inputs[..1], 1)?;
-                slopes.push((factor.inputs[0], self.defaults.slope_sigma(spacing)));
-            }
-        }
+        let visible = self.data.inputs.len() + config.groups.len();
+        let slopes = self.slopes(&products, visible)?;
+        let is_grouped = |factor: &Factor| factor.inputs[0] >= self.data.inputs.len();
+        let is_shared = products.iter().map(|(_, factors)| !factors.iter().any(is_grouped)).collect();
         let product = |(amplitudes, factors): (Vec<usize>, _)| Product {
             amplitude: amplitudes[0],
             weights: amplitudes[1..].to_vec(),
@@ -85,7 +82,7 @@ impl<'a> Expansion<'a> {
         let model = Model {
             kernel: Kernel {
                 terms: products.into_iter().map(product).collect(),
-                spans: dataset.spans.clone(),
+                spans: dataset.spans[..visible].to_vec(),
             },
             level: config.level.unwrap_or_else(|| self.defaults.level()),
             slopes,
@@ -93,7 +90,36 @@ impl<'a> Expansion<'a> {
             solver: config.inference.solver,
             backend: config.inference.backend,
         };
-        Ok(Candidate { name, model, parameters: self.parameters, ordered: self.ordered })
+        Ok(Candidate { name, model, parameters: self.parameters, ordered: self.ordered, is_shared })
+    }
+
+    /// The covariates, which are the dataset's inputs from `first` on, and then the slopes that kernels bring.
+    fn slopes(&self, products: &[(Vec<usize>, Vec<Factor>)], first: usize) -> Result<Vec<Slope>> {
+        let (data, mut slopes) = (self.data, Vec::<Slope>::new());
+        for input in first..data.dataset.spans.len() {
+            let (other, values) = (input - data.inputs.len(), ndarray::aview1(data.dataset.x.along(input)));
+            if data.dataset.spans[input] == 0.0 {
+                let problem = format!(
+                    "`{}` is the same in every row, so its effect cannot be told from the level",
+                    data.given.others[other].name
+                );
+                return Err(self.config.source.fault("mean.covariates", problem));
+            }
+            slopes.push(Slope {
+                input,
+                pivot: data.usual[other],
+                sigma: self.defaults.slope_sigma(values.std(0.0)),
+            });
+        }
+        for factor in products.iter().flat_map(|(_, factors)| factors).filter(|factor| factor.kind.free_slope)
+        {
+            if slopes.iter().all(|slope| slope.input != factor.inputs[0]) {
+                let sigma =
+                    self.defaults.slope_sigma(self.spacing(&factor.path, &factor.inputs[..1], 1)?.step);
+                slopes.push(Slope { input: factor.inputs[0], pivot: 0.0, sigma });
+            }
+        }
+        Ok(slopes)
     }
 
     fn node(&mut self, node: &KernelConfig, has_amplitude: bool) -> Result<Sum> {
@@ -124,6 +150,18 @@ impl<'a> Expansion<'a> {
                 products.iter().flat_map(|left| other.products.iter().map(move |right| (left, right)));
             products =
                 pairs.map(|(a, b)| ([&a.0[..], &b.0[..]].concat(), [&a.1[..], &b.1[..]].concat())).collect();
+        }
+        if let Some(place) = self.config.groups.iter().position(|group| Some(group) == node.group.as_ref()) {
+            let (kind, inputs) = (KernelType::of::<SameGroup>(), vec![self.data.inputs.len() + place]);
+            let factor = Factor {
+                path: format!("{}.group", node.key()),
+                kind,
+                inputs,
+                scales: Vec::new(),
+                parameters: Vec::new(),
+            };
+            products.iter_mut().for_each(|(_, factors)| factors.push(factor.clone()));
+            name += &format!(" by {}", self.data.given.others[place].name);
         }
         Ok(Sum { name, products, parameters: first..self.parameters.len() })
     }

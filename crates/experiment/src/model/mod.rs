@@ -3,6 +3,7 @@
 mod checks;
 mod defaults;
 mod expand;
+mod parts;
 pub(crate) mod spacing;
 
 use gp_posterior::{Field, FieldAxis, Model};
@@ -56,6 +57,8 @@ pub(crate) struct Candidate {
     pub parameters: Vec<Hyperparameter>,
     /// Runs of interchangeable hyperparameters that are kept in descending order.
     pub ordered: Vec<Vec<usize>>,
+    /// Whether each of the kernel's products is the same for every group.
+    is_shared: Vec<bool>,
 }
 
 impl Candidate {
@@ -100,7 +103,8 @@ pub(crate) fn candidates(config: &Config, data: &Data) -> Result<Vec<Candidate>>
         return Err(config.source.fault("kernel", problem));
     }
     checks::check_repeats(config, data)?;
-    let (spacings, defaults) = (Spacings::of(&data.dataset), Defaults::new(&config.families, &data.dataset));
+    let (spacings, defaults) =
+        (Spacings::of(&data.dataset, data.inputs.len()), Defaults::new(&config.families, &data.dataset));
     let field = field(config, data)?;
     let mut candidates = Vec::new();
     for mut index in 0..count {

@@ -23,7 +23,7 @@ pub(crate) struct Spacings {
 }
 
 impl Spacings {
-    pub fn of(data: &Dataset) -> Self {
+    pub fn of(data: &Dataset, inputs: usize) -> Self {
         let along = |input: usize| {
             let mut gaps = data.x.along(input).to_vec();
             if input > 0 {
@@ -34,7 +34,7 @@ impl Spacings {
             gaps.retain(|&gap| gap > 0.0);
             (data.spans[input], median(&mut gaps), gaps.len() + 1)
         };
-        let inputs = 0..data.spans.len();
+        let inputs = 0..inputs;
         let is_new = |&row: &usize| inputs.clone().any(|k| data.x.along(k)[row] != data.x.along(k)[row - 1]);
         Self {
             distinct_points: 1 + (1..data.count()).filter(is_new).count(),

@@ -11,6 +11,7 @@ use crate::{Config, Data, Fit, Result, data, model};
 
 /// The fewest and the most points of a default curve.
 const LINE_POINTS: (usize, usize) = (200, 50_000);
+const SECONDS_A_DAY: f64 = 86_400.0;
 const MAP_POINTS: usize = 36;
 const SLICE_POINTS: usize = 50;
 
@@ -40,10 +41,10 @@ impl Targets {
         Self { points, layout: None, axes: None, is_coarse: false }
     }
 
-    fn grid(axes: &[Axis]) -> Self {
+    fn grid(axes: &[Axis], data: &Data) -> Self {
         let layout = match axes {
             [only] if only.steps.points >= 50 => Some(Layout::Line),
-            [a, b] if a.steps.points.min(b.steps.points) >= 8 && !a.is_log && !b.is_log => {
+            [a, b] if a.steps.points.min(b.steps.points) >= 8 && [a.is_log, b.is_log] == [data.log_x; 2] => {
                 Some(Layout::Map(a.steps.points, b.steps.points))
             }
             _ => None,
@@ -54,24 +55,34 @@ impl Targets {
     /// The points that a config names, or its field's nodes. They are checked before any long work starts.
     pub fn given(config: &Config, data: &Data) -> Result<Option<Self>> {
         let inputs = data.inputs.len();
+        let predict = &config.predict;
+        let asked = [
+            ("derivative", predict.derivative),
+            ("integral", predict.integral.is_some()),
+            ("maximum", predict.maximum.is_some()),
+        ];
+        if let Some((key, _)) = asked.into_iter().find(|(_, is_asked)| *is_asked && inputs > 1) {
+            return Err(config.source.fault(
+                &format!("predict.{key}"),
+                format!("it takes one input, and the data have {inputs}"),
+            ));
+        }
         let mismatch = |key: &str, what: &str| {
             Err(config.source.fault(key, format!("it needs {what} for each of the {inputs} inputs")))
         };
         let targets = match (&config.predict.targets, &config.field) {
-            (TargetConfig::Default, Some(axes)) if axes.len() == inputs => Self::grid(axes),
+            (TargetConfig::Default, Some(axes)) if axes.len() == inputs => Self::grid(axes, data),
             (TargetConfig::Default, _) => return Ok(None),
-            (TargetConfig::Grid(axes), _) if axes.len() == inputs => Self::grid(axes),
+            (TargetConfig::Grid(axes), _) if axes.len() == inputs => Self::grid(axes, data),
             (TargetConfig::Grid(_), _) => return mismatch("predict.grid", "a list with an axis"),
             (TargetConfig::At(points), _) if points.iter().all(|point| point.len() == inputs) => {
                 Self::scattered(Array2::from_shape_fn((points.len(), inputs), |(i, j)| points[i][j]))
             }
             (TargetConfig::At(_), _) => return mismatch("predict.at", "a list of points, with a coordinate"),
-            (TargetConfig::File(path), _) => {
-                Self::scattered(data::read_points(&data::read_table(path)?, &data.inputs)?)
-            }
+            (TargetConfig::File(path), _) => Self::scattered(data::read_points(path, data, config)?),
         };
         if config.field.as_ref().is_some_and(|axes| axes.len() == inputs) {
-            let located = data.dataset.locate(targets.points.view());
+            let located = data.locate(targets.points.view());
             model::check_inside_field(config, data, &located, "the points to predict at")?;
         }
         Ok(Some(targets))
@@ -83,12 +94,17 @@ impl Targets {
         let range = |input: usize| {
             let (low, span) = (dataset.origin[input], dataset.spans[input]);
             let others = also.into_iter().flat_map(|points| points.column(input).to_vec());
-            others.fold((low, low + span), |(low, high), x| (low.min(x), high.max(x)))
+            others
+                .map(|x| fit.data.working(x))
+                .fold((low, low + span), |(low, high), x| (low.min(x), high.max(x)))
         };
-        let axis = |input: usize, points: usize| Axis::linear(range(input).0, range(input).1, points);
-        match fit.data.inputs.len() {
+        let axis = |input: usize, points: usize| Axis {
+            is_log: fit.data.log_x,
+            ..Axis::linear(range(input).0, range(input).1, points)
+        };
+        let mut targets = match fit.data.inputs.len() {
             1 => line(fit, range(0)),
-            2 => Self::grid(&[axis(0, MAP_POINTS), axis(1, MAP_POINTS)]),
+            2 => Self::grid(&[axis(0, MAP_POINTS), axis(1, MAP_POINTS)], &fit.data),
             inputs => {
                 let middle =
                     |input: usize| dataset.origin[input] + median(&mut dataset.x.along(input).to_vec());
@@ -101,9 +117,22 @@ impl Targets {
                         middles[input]
                     }
                 });
-                Self { layout: Some(Layout::Slices(SLICE_POINTS)), ..Self::scattered(points) }
+                Self {
+                    layout: Some(Layout::Slices(SLICE_POINTS)),
+                    ..Self::scattered(points.mapv(|x| fit.data.restored(x)))
+                }
+            }
+        };
+        // Dates read better in whole seconds.
+        for (input, mut days) in
+            targets.points.columns_mut().into_iter().enumerate().filter(|(k, _)| fit.data.given.x[*k].is_date)
+        {
+            targets.axes = None;
+            if dataset.spans[input] * SECONDS_A_DAY > 10.0 * days.len() as f64 {
+                days.mapv_inplace(|days| (days * SECONDS_A_DAY).round() / SECONDS_A_DAY);
             }
         }
+        targets
     }
 }
 
@@ -115,9 +144,15 @@ fn line(fit: &Fit, (from, to): (f64, f64)) -> Targets {
     let wanted =
         main_modes.map(|(_, (place, _))| points_needed(fit, place, to - from)).fold(fewest as f64, f64::max);
     if from == to {
-        return Targets { layout: Some(Layout::Line), ..Targets::scattered(Array2::from_elem((1, 1), from)) };
+        return Targets {
+            layout: Some(Layout::Line),
+            ..Targets::scattered(Array2::from_elem((1, 1), fit.data.restored(from)))
+        };
     } else if wanted <= most.min(10 * fewest + 8 * dataset.count()) as f64 {
-        return Targets::grid(&[Axis::linear(from, to, wanted as usize)]);
+        return Targets::grid(
+            &[Axis { is_log: fit.data.log_x, ..Axis::linear(from, to, wanted as usize) }],
+            &fit.data,
+        );
     }
     let (mut step, mut is_coarse) = ((to - from) / wanted, false);
     let near_data = loop {
@@ -134,7 +169,7 @@ fn line(fit: &Fit, (from, to): (f64, f64)) -> Targets {
     let mut points: Vec<f64> = fine.chain((0..fewest).map(|k| coarse.at(k))).collect();
     points.sort_by(f64::total_cmp);
     points.dedup();
-    let points = ndarray::Array1::from(points).insert_axis(ArrayAxis(1));
+    let points = ndarray::Array1::from(points).mapv(|x| fit.data.restored(x)).insert_axis(ArrayAxis(1));
     Targets { layout: Some(Layout::Line), is_coarse, ..Targets::scattered(points) }
 }
 
@@ -152,7 +187,7 @@ fn cells_near(x: &[f64], step: f64, most: usize) -> Option<Vec<i64>> {
 }
 
 /// Points are close enough once a straight line between two errs by less than the data can tell or the eye see.
-fn points_needed(fit: &Fit, place: &Place, length: f64) -> f64 {
+pub(super) fn points_needed(fit: &Fit, place: &Place, length: f64) -> f64 {
     let (dataset, kernel) = (&fit.data.dataset, &fit.members[place.member].model.candidate().model.kernel);
     let (setting, x) = (place.setting.to_vec(), dataset.x.along(0));
     let stride = x.len() / 1000 + 1;
@@ -165,7 +200,9 @@ fn points_needed(fit: &Fit, place: &Place, length: f64) -> f64 {
     let (noise, middle) = (setting[setting.len() - 1].hypot(err), x[x.len() / 2]);
     let (mut covariance, mut scratch) = (Matrix::default(), Matrix::default());
     let mut is_fine = |step: f64| {
-        let points = Points::line(&[middle, middle + 0.5 * step, middle + step]);
+        let points = Points::from_fn(3, kernel.spans.len(), |i, input| {
+            f64::from(input == 0) * (middle + 0.5 * step * i as f64)
+        });
         kernel.covariance(&setting, Entries::Lower(&points), &mut covariance, &mut scratch);
         let k = |i, j| covariance[(i, j)];
         let error = k(1, 1) - k(1, 0) - k(2, 1) + 0.25 * (k(0, 0) + k(2, 2)) + 0.5 * k(2, 0);

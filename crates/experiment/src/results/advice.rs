@@ -1,7 +1,7 @@
 //! What a fit found and what to beware of, in plain words.
 
-use super::Summary;
 use super::marginals::Pooled;
+use super::{Derivative, Summary};
 use crate::config::Choice;
 use crate::fit::coordinates::Map;
 use crate::fit::fixed_grid;
@@ -18,7 +18,7 @@ pub(super) fn finding(fit: &Fit, summary: &Summary) -> String {
     let Some((best, probability)) = summary.kernels.iter().max_by(|a, b| a.1.total_cmp(b.1)) else {
         return format!(
             "Every value of {} is {}, so the curve is that constant.",
-            fit.data.output, fit.data.dataset.y[0]
+            fit.data.given.y.name, fit.data.given.y.values[fit.data.dataset.order[0] as usize]
         );
     };
     let kernel = match (summary.kernels.len(), probability) {
@@ -31,7 +31,13 @@ pub(super) fn finding(fit: &Fit, summary: &Summary) -> String {
     let describe = |name: &str, words: &str| {
         let statistics = summary.hyperparameters.get(name)?;
         let [low, middle, high] = figures::interval(statistics.q025, statistics.median, statistics.q975);
-        Some(format!("{words} {middle} (95% interval {low} to {high})"))
+        let unit = match (name.starts_with("kernel"), fit.data.given.x[0].is_date) {
+            (true, true) => " days",
+            (true, false) if fit.data.log_x => " in log x",
+            (false, _) if fit.data.log_y => " in log y",
+            _ => "",
+        };
+        Some(format!("{words} {middle}{unit} (95% interval {low} to {high})"))
     };
     let noise = if fit.data.dataset.err.is_some() { "scatter beyond the error bars is" } else { "noise is" };
     let parts = [("kernel.period", "period is"), ("kernel.scale", "scale is"), ("likelihood.noise", noise)];
@@ -131,4 +137,9 @@ pub(super) fn coarse_curve(points: usize) -> String {
     format!(
         "The curve has more detail than its {points} default points show. Set `predict.grid` to look closer."
     )
+}
+
+pub(super) fn partial_derivative(Derivative { kernels, weight, .. }: &Derivative) -> Option<String> {
+    let (kernels, share) = (kernels.join(", "), figures::percent(*weight));
+    (*weight < 0.99).then(|| format!("The derivative comes from the kernels that have one ({kernels}), which hold {share} of the posterior."))
 }

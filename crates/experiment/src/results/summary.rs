@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Drawn, advice};
 use crate::fit::Place;
-use crate::{FORMAT, Fit};
+use crate::{Band, FORMAT, Fit, Interval, Maximum, Score};
 
 /// One hyperparameter's posterior.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -42,6 +42,18 @@ pub struct Accuracy {
     pub coverage: f64,
 }
 
+/// Where the derivative comes from.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Derivative {
+    /// The kernels that have one.
+    pub kernels: Vec<String>,
+    /// Their share of the posterior.
+    pub weight: f64,
+    /// Its highest point, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maximum: Option<Maximum>,
+}
+
 /// Where the time went.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[allow(missing_docs)]
@@ -49,6 +61,7 @@ pub struct Seconds {
     pub read: f64,
     pub inference: f64,
     pub predict: f64,
+    pub residuals: f64,
     pub write: f64,
 }
 
@@ -80,6 +93,20 @@ pub struct Summary {
     /// The free hyperparameters at the joint maximum, if that was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub joint_map: Option<IndexMap<String, f64>>,
+    /// The coefficient of each covariate.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub covariates: IndexMap<String, Band>,
+    /// The integral, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub integral: Option<Interval>,
+    /// The curve's highest point, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maximum: Option<Maximum>,
+    /// The derivative's sources, if it was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub derivative: Option<Derivative>,
+    /// The leave-one-out score. `None` where the data count as exact.
+    pub loo: Option<Score>,
     /// The errors of the estimates, for simulated data.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accuracy: Option<Accuracy>,
@@ -94,7 +121,7 @@ pub struct Summary {
 }
 
 impl Fit {
-    /// The numbers that describe it.
+    /// The numbers that need no prediction.
     pub fn summary(&self) -> Summary {
         let joined = |names: IndexSet<&str>| match names.len() {
             0 => "none".to_string(),
@@ -131,6 +158,11 @@ impl Fit {
             hyperparameters: pooled.iter().map(|pooled| (pooled.name.clone(), pooled.statistics)).collect(),
             modes: self.modes.iter().map(mode).collect(),
             joint_map: self.joint_map.as_ref().map(free),
+            covariates: IndexMap::new(),
+            integral: None,
+            maximum: None,
+            derivative: None,
+            loo: None,
             accuracy: None,
             diagnostics: diagnosed
                 .iter()
@@ -142,6 +174,32 @@ impl Fit {
         };
         summary.finding = advice::finding(self, &summary);
         summary
+    }
+}
+
+impl Summary {
+    /// Its numbers as one row of a table, under dotted names.
+    pub fn numbers(&self) -> IndexMap<String, f64> {
+        fn flatten(name: String, value: &serde_json::Value, row: &mut IndexMap<String, f64>) {
+            row.extend(value.as_f64().map(|number| (name.clone(), number)));
+            value
+                .as_object()
+                .into_iter()
+                .flatten()
+                .for_each(|(key, inner)| flatten(format!("{name}.{key}"), inner, row));
+        }
+        let (mut row, whole) = (IndexMap::new(), serde_json::to_value(self).unwrap_or_default());
+        row.extend([
+            ("n".into(), self.n as f64),
+            ("log_evidence".into(), self.log_evidence.unwrap_or(f64::NAN)),
+        ]);
+        self.hyperparameters
+            .keys()
+            .for_each(|name| flatten(name.clone(), &whole["hyperparameters"][name], &mut row));
+        for name in ["kernels", "covariates", "integral", "maximum", "derivative", "loo", "rows_skipped"] {
+            flatten(name.into(), &whole[name], &mut row);
+        }
+        row
     }
 }
 

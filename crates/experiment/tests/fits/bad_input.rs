@@ -1,6 +1,9 @@
 //! Bad input gets an error that names its cause.
 
 use experiment::Error;
+use proptest::collection::vec;
+use proptest::prelude::ProptestConfig;
+use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -95,5 +98,54 @@ fn a_kernel_is_refused_where_it_is_not_positive_definite() {
             try_fit(&inputs[..2], inputs[0], None, &format!("kernel.type = '{name}'")),
             "valid in one input",
         );
+    }
+}
+
+const KEYS: [&str; 16] = [
+    "kernel.scale",
+    "kernel.type",
+    "kernel.times",
+    "kernel.a",
+    "kernel.group",
+    "kernel.slow",
+    "likelihood.noise",
+    "mean.level",
+    "mean.covariates",
+    "data.exclude",
+    "data.simulate",
+    "field.grid",
+    "predict.at",
+    "predict.grid",
+    "predict.integral",
+    "inference.grid.kernel.scale",
+];
+const VALUES: [&str; 16] = [
+    "0",
+    "-1",
+    "1e300",
+    "1e-300",
+    "inf",
+    "[]",
+    "[[]]",
+    "{}",
+    "''",
+    "'é1 day'",
+    "2020-01-01",
+    "[0, 1e99]",
+    "'two-scale'",
+    "{ type = 'cosine' }",
+    "{ range = [-1e308, 1e308], points = 2 }",
+    "{ prior = 'gamma', shape = 1e-9, rate = 1e99 }",
+];
+
+proptest::proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 1500, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn no_config_causes_a_panic_or_a_nan(pairs in vec((0..KEYS.len(), 0..VALUES.len()), 1..3), tail in "(\\PC{0,6})?") {
+        let lines: String = pairs.iter().map(|&(key, value)| format!("{} = {}\n", KEYS[key], VALUES[value])).collect();
+        if let Ok(fitted) = try_fit(&[&even(6)], &noisy(&even(6), wave, 0.1, 0), None, &(lines + &tail)) {
+            proptest::prop_assert!(fitted.predicted.curve.function.iter().all(|band| (band.mean + band.sd).is_finite()));
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Whole fits through the library, on data made here.
 
+mod answers;
 mod bad_input;
 mod brute_force;
 mod calibration;
@@ -19,8 +20,14 @@ fn registry() -> Registry {
 fn try_fit(inputs: &[&[f64]], y: &[f64], err: Option<&[f64]>, config: &str) -> Result<Smoothing> {
     let x =
         inputs.iter().zip(["x", "z", "w", "v"]).map(|(values, name)| Series::new(name, *values)).collect();
-    let data = Data::new(Columns { x, y: Series::new("y", y), err: err.map(|err| Series::new("err", err)) })?;
-    Smoothing::new(Config::new(Source::parse("test.toml", config)?, &registry())?, data, &())
+    let config = Config::new(Source::parse("test.toml", config)?, &registry())?;
+    let columns = Columns {
+        x,
+        y: Series::new("y", y),
+        err: err.map(|err| Series::new("err", err)),
+        others: Vec::new(),
+    };
+    Smoothing::new(config.clone(), Data::new(columns, &config)?, &())
 }
 
 fn fit(x: &[f64], y: &[f64], config: &str) -> Smoothing {
@@ -28,7 +35,7 @@ fn fit(x: &[f64], y: &[f64], config: &str) -> Smoothing {
 }
 
 fn bands(fit: &Smoothing, at: &[f64]) -> Vec<Band> {
-    fit.fit.predict(ndarray::aview1(at).insert_axis(ndarray::Axis(1))).unwrap().function
+    fit.fit.ensemble().predict(ndarray::aview1(at).insert_axis(ndarray::Axis(1))).unwrap().function
 }
 
 fn uniform(count: usize, seed: u64) -> Vec<f64> {

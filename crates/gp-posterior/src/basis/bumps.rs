@@ -51,7 +51,7 @@ impl Tier {
 
     /// The distance from each bump of a block to a point this `fraction` of the way through the middle cell.
     #[inline(always)]
-    fn distances<V: Vector>(self, zero: V, block: usize, fraction: f64) -> V {
+    pub fn distances<V: Vector>(self, zero: V, block: usize, fraction: f64) -> V {
         const STEPS: Block = Block([0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
         (zero.constant(fraction + (self.cover() / 2 - 1) as f64 - (block * LANES) as f64) - zero.load(&STEPS))
             * self.spacing

@@ -7,14 +7,14 @@ mod weights;
 
 use std::sync::Arc;
 
-use kernels::{Kernel, Points};
+use kernels::Kernel;
 use linalg_core::{Block, LANES, Vector, with_lanes};
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use rayon::prelude::*;
 
 use crate::observations::Observations;
 use crate::packed;
-use crate::solver::{self, Conditional, Normals, Solver, Spread};
+use crate::solver::{self, Conditional, Normals, Request, Solver};
 use band::BandFactor;
 use bumps::{Sums, TIERS, Tier};
 use weights::Setting;
@@ -136,11 +136,14 @@ impl Basis {
         settings: &[Setting],
         mut targets: &[(f64, usize)],
         normals: &mut [Normals],
+        request: Request,
     ) -> Vec<Conditional> {
         let setting = &settings[0];
         let x = self.data.x().along(0);
-        let mut results: Vec<_> =
-            settings.iter().map(|_| Conditional::zeros(self.data.columns.len(), targets.len())).collect();
+        let mut results: Vec<_> = settings
+            .iter()
+            .map(|_| Conditional::zeros(self.data.columns.len(), targets.len(), request.spread.each()))
+            .collect();
         let apart = setting.scale * setting.tier.spacing * setting.tier.overlap as f64 * 1.2;
         while let Some(&(first, _)) = targets.first() {
             let mut end = x.partition_point(|&x| x < first);
@@ -162,7 +165,7 @@ impl Basis {
             let (sums, places) =
                 with_lanes!(zero => weights::lay_out(zero, (&self.data, start..end), setting, stretch));
             for (k, (setting, result)) in settings.iter().zip(&mut results).enumerate() {
-                with_lanes!(zero => weights::condition(zero, (&sums, &places), setting, stretch, normals.get_mut(k), result));
+                with_lanes!(zero => weights::condition(zero, (&sums, &places), setting, (stretch, request.part.steps.is_some()), normals.get_mut(k), result));
             }
             targets = rest;
         }
@@ -194,21 +197,15 @@ impl Solver for Basis {
         )
     }
 
-    fn condition(
-        &self,
-        settings: ArrayView2<f64>,
-        targets: &Points,
-        spread: Spread,
-    ) -> Vec<Option<Conditional>> {
-        let targets = solver::ascending(targets);
+    /// The kernel has one term, so any part of it is the whole.
+    fn condition(&self, settings: ArrayView2<f64>, request: Request) -> Vec<Option<Conditional>> {
+        let targets = solver::ascending(request.targets);
         let settings: Vec<Setting> = settings.rows().into_iter().map(|row| self.setting(row)).collect();
         let key = |k: usize| (settings[k].scale.to_bits(), settings[k].tier.blocks, settings[k].split.key());
         let condition = |(_, rows): (_, Vec<usize>)| {
-            let seeds = if let Spread::Draws(seeds) = spread { seeds } else { &[] };
-            let mut normals: Vec<Normals> =
-                rows.iter().filter_map(|&row| seeds.get(row).copied().map(Normals::new)).collect();
+            let mut normals = request.spread.normals(rows.iter().copied());
             let group: Vec<Setting> = rows.iter().map(|&row| settings[row]).collect();
-            rows.into_iter().zip(self.condition_group(&group, &targets, &mut normals))
+            rows.into_iter().zip(self.condition_group(&group, &targets, &mut normals, request))
         };
         let mut results: Vec<_> =
             solver::group_by(settings.len(), key).into_par_iter().flat_map_iter(condition).collect();

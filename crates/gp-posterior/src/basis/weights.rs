@@ -46,11 +46,17 @@ fn mean_weights(factor: &BandFactor<f64>, setting: &Setting, width: usize) -> Ve
     weights
 }
 
+/// The values of the bumps that cover a point, or their derivatives.
 #[inline(always)]
-fn covering<V: Vector>(zero: V, tier: Tier, fraction: f64) -> [Block; MAX_BLOCKS] {
-    let mut values = [Block::default(); MAX_BLOCKS];
+fn covering<V: Vector>(zero: V, setting: &Setting, fraction: f64, is_slope: bool) -> [Block; MAX_BLOCKS] {
+    let (mut values, tier) = ([Block::default(); MAX_BLOCKS], setting.tier);
     for block in 0..tier.blocks {
-        values[block] = tier.values(zero, block, fraction).block();
+        let factor = if is_slope {
+            tier.distances(zero, block, fraction) * (-2.0 / setting.scale)
+        } else {
+            zero + 1.0
+        };
+        values[block] = (tier.values(zero, block, fraction) * factor).block();
     }
     values
 }
@@ -88,7 +94,7 @@ pub(super) fn gram_from_residuals<V: Vector>(
     let (mut layout, mut residuals) = (setting.layout(), vec![0.0; width]);
     for (row, &x) in data.x().along(0).iter().enumerate() {
         let (first, fraction) = layout.place(x);
-        let values = covering(zero, tier, fraction);
+        let values = covering(zero, setting, fraction, false);
         let precision = data.weight(setting.split.shape, row) / setting.split.multiple;
         for a in 0..width {
             residuals[a] =
@@ -125,26 +131,37 @@ pub(super) fn condition<V: Vector>(
     zero: V,
     (sums, places): (&Sums, &[Place]),
     setting: &Setting,
-    targets: &[(f64, usize)],
+    (targets, is_slope): (&[(f64, usize)], bool),
     normals: Option<&mut Normals>,
     result: &mut Conditional,
 ) {
-    let (width, tier) = (result.means.nrows(), setting.tier);
+    let ((width, count), tier) = (result.means.dim(), setting.tier);
     let factor = sums.factorise(setting.ratio(), true);
     let mut weights = mean_weights(&factor, setting, width);
     match normals {
         Some(normals) => {
-            weights.push(factor.solve_upper(|row| {
-                normals.draw() * (factor.inverse_pivot(row) * setting.weight_variance()).sqrt()
-            }));
+            for _ in 0..result.spread.len() / count {
+                let scaled =
+                    |row| normals.draw() * (factor.inverse_pivot(row) * setting.weight_variance()).sqrt();
+                weights.push(factor.solve_upper(scaled));
+            }
         }
-        None => variances(zero, (&factor, weights[0].len()), setting, places, targets, &mut result.spread),
+        None => variances(
+            zero,
+            (&factor, weights[0].len()),
+            setting,
+            places,
+            (targets, is_slope),
+            &mut result.spread,
+        ),
     }
     for (&(first, fraction), &(_, target)) in places.iter().zip(targets) {
-        let values = covering(zero, tier, fraction);
+        let values = covering(zero, setting, fraction, is_slope);
         for (column, weights) in weights.iter().enumerate() {
-            let to =
-                if column < width { &mut result.means[(column, target)] } else { &mut result.spread[target] };
+            let to = match column.checked_sub(width) {
+                Some(draw) => &mut result.spread[draw * count + target],
+                None => &mut result.means[(column, target)],
+            };
             *to = total(products(zero, &values[..tier.blocks], &weights[first..]));
         }
     }
@@ -160,7 +177,7 @@ fn variances<V: Vector>(
     (factor, count): (&BandFactor<f64>, usize),
     setting: &Setting,
     places: &[Place],
-    targets: &[(f64, usize)],
+    (targets, is_slope): (&[(f64, usize)], bool),
     out: &mut [f64],
 ) {
     const RING: usize = 64;
@@ -190,7 +207,7 @@ fn variances<V: Vector>(
             .sum();
         band[row % RING][MIDDLE] = factor.inverse_pivot(row) - explained;
         while let Some((&(_, fraction), &(_, target))) = waiting.next_if(|(place, _)| place.0 == row) {
-            let values = covering(zero, tier, fraction);
+            let values = covering(zero, setting, fraction, is_slope);
             let mut sum = zero;
             for k in 0..cover {
                 let along = products(zero, &values[..tier.blocks], &band[(row + k) % RING][MIDDLE - k..]);

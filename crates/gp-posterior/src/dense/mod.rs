@@ -1,7 +1,7 @@
 //! The dense solver: any kernel and any number of inputs, in cubic time. It also serves fields.
 
 mod error_table;
-mod gradient;
+mod inverse;
 mod predict;
 mod reduction;
 mod sparse;
@@ -16,8 +16,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::observations::Observations;
-use crate::solver::{self, Conditional, Gradient, Sensitivity, Solver, Spread};
+use crate::solver::{self, Conditional, Gradient, Request, Sensitivity, Solver, Spread};
 use crate::{Field, Model, packed};
+use predict::Wanted;
 use reduction::Reduction;
 pub(crate) use sparse::SparseRows;
 use whitened::{Design, Interpolation, Whitened};
@@ -76,7 +77,7 @@ impl Dense {
     pub fn new(model: &Model, data: Arc<Observations>) -> Self {
         let sites = model.field.as_ref().map_or_else(|| data.x().clone(), Field::nodes);
         let interpolation =
-            |field: &Field| Interpolation::new(&data, field.interpolation(data.x()), field.count());
+            |field: &Field| Interpolation::new(&data, field.weights(data.x(), false), field.count());
         let field = model.field.as_ref().map(|field| (field.clone(), interpolation(field)));
         let (whitened, reductions, idle) = Default::default();
         Self {
@@ -286,22 +287,27 @@ impl Solver for Dense {
     fn condition(
         &self,
         settings: ArrayView2<f64>,
-        targets: &Points,
-        spread: Spread,
+        Request { targets, part, spread }: Request,
     ) -> Vec<Option<Conditional>> {
-        let interpolation = self.field.as_ref().map(|(field, _)| field.interpolation(targets));
-        let joint = matches!(spread, Spread::Draws(_)) && interpolation.is_none();
+        let kernel = &part.terms.map_or_else(|| self.kernel.clone(), |marked| self.kernel.only(marked));
+        let joint = matches!(spread, Spread::Draws(..)) && self.field.is_none();
         let size = self.sites.count() + if joint { targets.count() } else { 0 };
         self.each(settings.nrows(), size, |row, work| {
             let (theta, noise) = solver::parts(settings.row(row));
             let (whitened, multiple) = self.whiten(noise);
             self.factorise(theta, &whitened, multiple, work)?;
-            let seed = if let Spread::Draws(seeds) = spread { Some(seeds[row]) } else { None };
-            match (&whitened.design, &interpolation) {
-                (Design::Sparse(design), Some(rows)) => self.condition_field(design, rows, seed, work),
-                (design, _) => self.condition_points(theta, design, targets, seed, work),
+            let draws = if let Spread::Draws(seeds, each) = spread { Some((seeds[row], each)) } else { None };
+            let wanted = Wanted { kernel, theta, targets, step: part.steps.map(|steps| steps[row]), draws };
+            match &whitened.design {
+                Design::Sparse(design) => self.condition_field(&wanted, design, work),
+                design => self.condition_points(&wanted, design, work),
             }
         })
+    }
+
+    fn inverse(&self, settings: ArrayView2<f64>) -> Option<Vec<Option<Conditional>>> {
+        let inverse = |row, work: &mut Workspace| self.inverse_at(settings.row(row), work);
+        self.field.is_none().then(|| self.each(settings.nrows(), 2 * self.sites.count(), inverse))
     }
 
     fn draw_limit(&self) -> usize {

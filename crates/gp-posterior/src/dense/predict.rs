@@ -1,6 +1,6 @@
 //! The dense solver's means, variances and draws, from a factorised workspace.
 
-use kernels::{Entries, Points};
+use kernels::{Entries, Kernel, Points};
 use linalg_core::{Matrix, correlate_noise, subtract_gram};
 
 use super::whitened::Design;
@@ -10,21 +10,65 @@ use crate::solver::{Conditional, Normals};
 /// Targets are taken this many at a time, so that memory does not grow with their number.
 const TARGETS_AT_ONCE: usize = 256;
 
+/// What is wanted at one setting.
+pub(super) struct Wanted<'a> {
+    /// The terms that are meant.
+    pub kernel: &'a Kernel,
+    pub theta: &'a [f64],
+    pub targets: &'a Points,
+    /// The step of a central difference, for the derivative.
+    pub step: Option<f64>,
+    /// A seed and a number of draws, in place of variances.
+    pub draws: Option<(u64, usize)>,
+}
+
+impl Wanted<'_> {
+    /// Each side of the difference with its weight, or the points themselves.
+    fn sides(&self, points: &Points) -> Vec<(Points, f64)> {
+        match self.step {
+            Some(step) => vec![(points.shifted(step), 0.5 / step), (points.shifted(-step), -0.5 / step)],
+            None => vec![(points.clone(), 1.0)],
+        }
+    }
+
+    fn weighted_sum<'p>(
+        &self,
+        parts: impl Iterator<Item = (Entries<'p>, f64)>,
+        out: &mut Matrix,
+        scratch: &mut Matrix,
+    ) {
+        let mut addend = Matrix::default();
+        for (k, (entries, weight)) in parts.enumerate() {
+            self.kernel.covariance(self.theta, entries, if k == 0 { out } else { &mut addend }, scratch);
+            for j in (0..out.columns()).filter(|_| self.step.is_some()) {
+                match k {
+                    0 => out.column_mut(j).iter_mut().for_each(|entry| *entry *= weight),
+                    _ => out
+                        .column_mut(j)
+                        .iter_mut()
+                        .zip(addend.column(j))
+                        .for_each(|(sum, entry)| *sum += weight * entry),
+                }
+            }
+        }
+    }
+}
+
 impl Dense {
     pub(super) fn condition_points(
         &self,
-        theta: &[f64],
+        wanted: &Wanted,
         design: &Design,
-        targets: &Points,
-        seed: Option<u64>,
         work: &mut Workspace,
     ) -> Option<Conditional> {
-        let mut result = Conditional::zeros(work.solved.columns(), targets.count());
+        let mut result = Conditional::zeros(work.solved.columns(), wanted.targets.count(), 1);
         let (cross, mut prior) = (&mut work.nodes, Matrix::default());
-        let indices: Vec<usize> = (0..targets.count()).collect();
-        for chunk in indices.chunks(if seed.is_some() { usize::MAX } else { TARGETS_AT_ONCE }) {
-            let points = targets.select(chunk);
-            self.kernel.covariance(theta, Entries::Between(&self.sites, &points), cross, &mut work.scratch);
+        let indices: Vec<usize> = (0..wanted.targets.count()).collect();
+        for chunk in indices.chunks(if wanted.draws.is_some() { usize::MAX } else { TARGETS_AT_ONCE }) {
+            let sides = wanted.sides(&wanted.targets.select(chunk));
+            let between =
+                sides.iter().map(|(points, weight)| (Entries::Between(&self.sites, points), *weight));
+            wanted.weighted_sum(between, cross, &mut work.scratch);
             if let Design::Scaled(scales) = design {
                 (0..chunk.len()).for_each(|j| {
                     cross.column_mut(j).iter_mut().zip(scales).for_each(|(k, scale)| *k *= scale)
@@ -32,11 +76,15 @@ impl Dense {
             }
             self.backend.solve_lower(&work.system, cross)?;
             explain(cross, &work.solved, chunk[0], &mut result);
-            let entries =
-                if seed.is_some() { Entries::Lower(&points) } else { Entries::Paired(&points, &points) };
-            self.kernel.covariance(theta, entries, &mut prior, &mut work.scratch);
-            match seed {
-                Some(seed) => result.spread = deviation(&mut prior, cross, seed)?,
+            let pairs = sides.iter().flat_map(|a| sides.iter().map(move |b| (&a.0, &b.0, a.1 * b.1)));
+            let entries = pairs.map(|(a, b, weight)| match (wanted.draws, wanted.step) {
+                (Some(_), None) => (Entries::Lower(a), weight),
+                (Some(_), Some(_)) => (Entries::Between(a, b), weight),
+                (None, _) => (Entries::Paired(a, b), weight),
+            });
+            wanted.weighted_sum(entries, &mut prior, &mut work.scratch);
+            match wanted.draws {
+                Some(draws) => result.spread = deviations(&mut prior, cross, draws)?,
                 None => chunk
                     .iter()
                     .zip(prior.column(0))
@@ -48,13 +96,17 @@ impl Dense {
 
     pub(super) fn condition_field(
         &self,
+        wanted: &Wanted,
         design: &SparseRows,
-        targets: &SparseRows,
-        seed: Option<u64>,
         work: &mut Workspace,
     ) -> Option<Conditional> {
-        let Workspace { system, solved, nodes, scratch: at_nodes } = work;
-        let mut result = Conditional::zeros(solved.columns(), targets.count());
+        let (Workspace { system, solved, nodes, scratch: at_nodes }, (field, _)) =
+            (work, self.field.as_ref()?);
+        let targets = field.weights(wanted.targets, wanted.step.is_some());
+        let mut result = Conditional::zeros(solved.columns(), targets.count(), 1);
+        if wanted.kernel.terms.len() < self.kernel.terms.len() {
+            wanted.kernel.covariance(wanted.theta, Entries::Lower(&self.sites), nodes, at_nodes);
+        }
         super::mirror(nodes, usize::MAX);
         design.times(nodes, false, at_nodes);
         self.backend.solve_lower(system, at_nodes)?;
@@ -68,20 +120,19 @@ impl Dense {
             );
             explain(cross, solved, first, &mut result);
         }
-        let drawn = match seed {
-            Some(seed) => Some(deviation(nodes, at_nodes, seed)?),
-            None => None,
-        };
-        for (target, spread) in result.spread.iter_mut().enumerate() {
-            let prior = || {
-                targets
-                    .row(target)
-                    .iter()
+        if let Some(draws) = wanted.draws {
+            let (drawn, targets) = (deviations(nodes, at_nodes, draws)?, &targets);
+            let each = drawn.chunks(field.count());
+            result.spread = each
+                .flat_map(|draw| (0..targets.count()).map(move |target| targets.dot(target, draw)))
+                .collect();
+        } else {
+            for (target, spread) in result.spread.iter_mut().enumerate() {
+                let corners = targets.row(target).iter();
+                *spread += corners
                     .map(|&(node, weight)| weight * targets.dot(target, nodes.column(node)))
-            };
-            *spread = drawn
-                .as_ref()
-                .map_or_else(|| *spread + prior().sum::<f64>(), |drawn| targets.dot(target, drawn));
+                    .sum::<f64>();
+            }
         }
         Some(result)
     }
@@ -96,12 +147,12 @@ fn explain(cross: &Matrix, solved: &Matrix, first: usize, result: &mut Condition
     }
 }
 
-/// A draw with covariance `prior` − `cross`ᵀ`cross`.
-fn deviation(prior: &mut Matrix, cross: &Matrix, seed: u64) -> Option<Vec<f64>> {
+/// Draws with covariance `prior` − `cross`ᵀ`cross`, one after another.
+fn deviations(prior: &mut Matrix, cross: &Matrix, (seed, count): (u64, usize)) -> Option<Vec<f64>> {
     // The subtraction's rounding is relative to the prior variance.
     let negligible = (0..prior.rows()).map(|i| prior[(i, i)]).fold(0.0, f64::max) * 4e-15;
     subtract_gram(prior, cross);
     let mut normals = Normals::new(seed);
-    let noise: Vec<f64> = (0..prior.rows()).map(|_| normals.draw()).collect();
+    let noise: Vec<f64> = (0..count * prior.rows()).map(|_| normals.draw()).collect();
     correlate_noise(prior, negligible, &noise)
 }

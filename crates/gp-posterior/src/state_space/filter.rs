@@ -22,6 +22,8 @@ pub(super) struct Filter<'a> {
     scratch: Vec<Block>,
     /// The sum of the logs of the innovation variances so far.
     pub log_determinant: Block,
+    /// What [`Filter::record`] returns, once it has been called.
+    record: Option<Vec<Block>>,
 }
 
 impl<'a> Filter<'a> {
@@ -39,6 +41,7 @@ impl<'a> Filter<'a> {
             width,
             scratch: vec![Block::default(); scratch_length(form.size(), width)],
             log_determinant: Block::default(),
+            record: None,
         }
     }
 
@@ -69,22 +72,29 @@ impl<'a> Filter<'a> {
         }
     }
 
+    /// Runs, and returns for each row: its covariance with the states, its innovations, and its inverse variance.
+    pub fn record(&mut self, belief: &mut [Block], from: f64, rows: Range<usize>) -> &[Block] {
+        self.record.get_or_insert_default().clear();
+        self.run(belief, from, rows, None);
+        self.record.as_deref().unwrap_or_default()
+    }
+
     #[inline(always)]
     fn sweep_by_shape<V: Vector>(&mut self, zero: V, belief: &mut [Block], rows: Range<usize>, steps: usize) {
         macro_rules! in_registers {
             ($(($size:literal, $width:literal)),*) => {
                 match (self.form.terms().len(), self.form.size(), self.width) {
-                    $((1, $size, $width) => {
+                    $((1, $size, $width) if self.record.is_none() => {
                         const LENGTH: usize = belief_length($size, $width);
                         let (mut local, mut scratch) = ([Block::default(); LENGTH], [Block::default(); scratch_length($size, $width)]);
                         local.copy_from_slice(&belief[..LENGTH]);
                         let terms = std::slice::from_ref(&(0..$size));
-                        self.sweep(zero, terms, Belief::new($size, $width, &mut local), &mut scratch, rows, steps);
+                        self.sweep::<V, false>(zero, terms, Belief::new($size, $width, &mut local), &mut scratch, rows, steps);
                         belief[..LENGTH].copy_from_slice(&local);
                     })*
                     (_, size, width) => {
                         let mut scratch = std::mem::take(&mut self.scratch);
-                        self.sweep(zero, self.form.terms(), Belief::new(size, width, belief), &mut scratch, rows, steps);
+                        self.sweep::<V, true>(zero, self.form.terms(), Belief::new(size, width, belief), &mut scratch, rows, steps);
                         self.scratch = scratch;
                     }
                 }
@@ -94,7 +104,7 @@ impl<'a> Filter<'a> {
     }
 
     #[inline(always)]
-    fn sweep<V: Vector>(
+    fn sweep<V: Vector, const MAY_RECORD: bool>(
         &mut self,
         zero: V,
         terms: &[Range<usize>],
@@ -139,6 +149,9 @@ impl<'a> Filter<'a> {
             let variance = function(zero, terms, shared) + noise;
             determinant.include(variance);
             let inverse = variance.recip();
+            if MAY_RECORD && let Some(record) = &mut self.record {
+                record.extend(shared.iter().chain(&innovations[..width]).chain([&inverse.block()]));
+            }
             // With one term the first row is a pure product, which keeps its digits however small the noise.
             let exact = usize::from(terms.len() == 1);
             belief.observe(zero, shared, innovations, inverse, exact);
@@ -158,7 +171,7 @@ impl<'a> Filter<'a> {
 
 /// The function's value for these states: the sum of each term's first.
 #[inline(always)]
-pub(super) fn function<V: Vector>(zero: V, terms: &[Range<usize>], states: &[Block]) -> V {
+fn function<V: Vector>(zero: V, terms: &[Range<usize>], states: &[Block]) -> V {
     let mut sum = zero.load(&states[0]);
     for term in &terms[1..] {
         sum = sum + zero.load(&states[term.start]);

@@ -1,18 +1,19 @@
 //! The state-space solver: exact and linear in time for one input, with eight settings in each filter.
 
 mod filter;
+mod leave_out;
 mod smoother;
 mod update;
 
 use std::sync::Arc;
 
-use kernels::{Points, StateSpace};
+use kernels::StateSpace;
 use linalg_core::{Block, LANES};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use crate::observations::Observations;
-use crate::solver::{self, Conditional, Normals, Solver, Spread};
+use crate::solver::{self, Conditional, Request, Solver};
 use filter::Filter;
 use smoother::Smoother;
 use update::{Belief, belief_length};
@@ -74,24 +75,33 @@ impl Solver for Kalman {
         Array2::from_shape_vec((settings.nrows(), length), out).expect("a row for each setting")
     }
 
+    fn inverse(&self, settings: ArrayView2<f64>) -> Option<Vec<Option<Conditional>>> {
+        let batches: Vec<ArrayView2<f64>> = settings.axis_chunks_iter(Axis(0), LANES).collect();
+        Some(
+            batches
+                .into_par_iter()
+                .flat_map_iter(|batch| leave_out::inverse(&self.form, &self.data, batch))
+                .map(Some)
+                .collect(),
+        )
+    }
+
     fn condition(
         &self,
         settings: ArrayView2<f64>,
-        targets: &Points,
-        spread: Spread,
+        Request { targets, part, spread }: Request,
     ) -> Vec<Option<Conditional>> {
         let targets = solver::ascending(targets);
         let batches: Vec<ArrayView2<f64>> = settings.axis_chunks_iter(Axis(0), LANES).collect();
         let per_task = if self.bytes_per_target() * targets.len() > LARGE_LINKS { usize::MAX } else { 1 };
         let condition = |(batch, settings): (usize, ArrayView2<f64>)| {
-            let seeds = if let Spread::Draws(seeds) = spread {
-                &seeds[batch * LANES..][..settings.nrows()]
-            } else {
-                &[]
-            };
-            let mut normals: Vec<Normals> = seeds.iter().copied().map(Normals::new).collect();
-            Smoother { form: &self.form, data: &self.data, settings: settings.view() }
-                .condition(&targets, &mut normals)
+            let rows = batch * LANES..batch * LANES + settings.nrows();
+            let step = part.steps.and_then(|steps| steps[rows.clone()].iter().copied().reduce(f64::min));
+            Smoother::new(&self.form, &self.data, settings.view(), part.terms, step).condition(
+                &targets,
+                &mut spread.normals(rows),
+                spread.each(),
+            )
         };
         batches
             .into_par_iter()

@@ -7,10 +7,10 @@
 
 use kernels::StateSpace;
 use linalg_core::{Block, LANES, Vector, with_lanes};
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
 
-use super::filter::{Filter, function};
+use super::filter::Filter;
 use super::update::{Belief, belief_length, dot};
 use crate::observations::Observations;
 use crate::packed;
@@ -20,9 +20,19 @@ use crate::solver::{Conditional, Normals};
 type Target = (f64, usize);
 
 pub(super) struct Smoother<'a> {
-    pub form: &'a StateSpace,
-    pub data: &'a Observations,
-    pub settings: ArrayView2<'a, f64>,
+    form: &'a StateSpace,
+    data: &'a Observations,
+    settings: ArrayView2<'a, f64>,
+    /// The weight of each state in what is wanted, going forward and going backward from the origin.
+    readouts: [Vec<Block>; 2],
+}
+
+/// A run of links that is followed, and where its results go.
+struct Leg<'a> {
+    targets: &'a [Target],
+    readout: &'a [Block],
+    /// Which draw is being made.
+    draw: usize,
 }
 
 /// Where the forward pass has got to.
@@ -33,7 +43,42 @@ struct Position {
     covariance: Vec<Block>,
 }
 
-impl Smoother<'_> {
+impl<'a> Smoother<'a> {
+    /// For the sum of the marked `terms`, or with a `step` for its derivative.
+    pub fn new(
+        form: &'a StateSpace,
+        data: &'a Observations,
+        settings: ArrayView2<'a, f64>,
+        terms: Option<&[bool]>,
+        step: Option<f64>,
+    ) -> Self {
+        // A transition's first row gives the function a step ahead. Nothing here cancels, so the step can be tiny.
+        let ahead = step.map(|step| {
+            let mut transitions = form.transitions(settings.slice(s![.., ..-1]), 1);
+            transitions.fill(0.0, &[0.01 * step]);
+            (transitions, 0.01 * step)
+        });
+        let mut forward = vec![Block::default(); form.size()];
+        for (term, states) in
+            form.terms().iter().enumerate().filter(|(term, _)| terms.is_none_or(|marked| marked[*term]))
+        {
+            for (k, state) in states.clone().enumerate() {
+                let now = f64::from(k == 0);
+                forward[state] = match &ahead {
+                    Some((transitions, step)) => {
+                        Block(transitions.steps(term).0[k].0.map(|later| (later - now) / step))
+                    }
+                    None => Block::splat(now),
+                };
+            }
+        }
+        let backward = forward
+            .iter()
+            .map(|weight| Block(weight.0.map(|x| if step.is_some() { -x } else { x })))
+            .collect();
+        Self { form, data, settings, readouts: [forward, backward] }
+    }
+
     fn width(&self) -> usize {
         self.form.size() + self.data.columns.len()
     }
@@ -42,47 +87,38 @@ impl Smoother<'_> {
         belief_length(self.form.size(), self.width())
     }
 
-    /// Conditions on ascending `targets`. With `normals`, one for each setting, it draws.
-    pub fn condition(&self, targets: &[Target], normals: &mut [Normals]) -> Vec<Conditional> {
-        let (size, length) = (self.form.size(), self.link_length());
-        let columns = self.data.columns.len();
+    /// Conditions on ascending `targets`. With `normals`, one for each setting, it makes as many draws as `each`.
+    pub fn condition(&self, targets: &[Target], normals: &mut [Normals], each: usize) -> Vec<Conditional> {
+        let (size, length, columns) = (self.form.size(), self.link_length(), self.data.columns.len());
         let mut results: Vec<_> =
-            (0..self.settings.nrows()).map(|_| Conditional::zeros(columns, targets.len())).collect();
+            (0..self.settings.nrows()).map(|_| Conditional::zeros(columns, targets.len(), each)).collect();
         let (before, after) = targets.split_at(targets.partition_point(|target| target.0 < 0.0));
         let mut links = self.links(after, true);
         with_lanes!(zero => self.fold_backward(zero, &mut links));
-        let mut origin = Position {
-            means: vec![Block::default(); size * (columns + 1)],
-            covariance: vec![Block::default(); size * size],
-        };
-        self.follow(&mut links[..length], &[], &mut origin, normals, &mut results);
-        self.follow(
-            &mut links[length..][..after.len() * length],
-            after,
-            &mut origin.clone(),
-            normals,
-            &mut results,
-        );
-        if !before.is_empty() {
-            // Before the first datum, the process runs backward from the origin as its mirror image runs forward.
-            let mirrored: Vec<Target> = before.iter().rev().map(|&(x, index)| (-x, index)).collect();
-            let (signs, flip) = (self.form.mirror(), |block: &mut Block, sign: f64| {
-                block.0.iter_mut().for_each(|x| *x *= sign)
-            });
+        // Before the first datum, the process runs backward from the origin as its mirror image runs forward.
+        let mirrored: Vec<Target> = before.iter().rev().map(|&(x, index)| (-x, index)).collect();
+        let mut links_before =
+            if before.is_empty() { vec![Block::default(); length] } else { self.links(&mirrored, false) };
+        let (signs, flip) =
+            (self.form.mirror(), |block: &mut Block, sign: f64| block.0.iter_mut().for_each(|x| *x *= sign));
+        for draw in 0..each {
+            let mut follow = |links: &mut [Block], targets, direction: usize, at: &mut Position| {
+                let leg = Leg { targets, readout: &self.readouts[direction], draw };
+                with_lanes!(zero => self.follow(zero, links, leg, at, normals, &mut results));
+            };
+            let mut origin = Position {
+                means: vec![Block::default(); size * (columns + 1)],
+                covariance: vec![Block::default(); size * size],
+            };
+            follow(&mut links[..length], &[], 0, &mut origin);
+            follow(&mut links[length..][..after.len() * length], after, 0, &mut origin.clone());
             origin.means.iter_mut().enumerate().for_each(|(k, mean)| flip(mean, signs[k % size]));
             origin
                 .covariance
                 .iter_mut()
                 .enumerate()
                 .for_each(|(k, entry)| flip(entry, signs[k / size] * signs[k % size]));
-            let mut links = self.links(&mirrored, false);
-            self.follow(
-                &mut links[length..][..before.len() * length],
-                &mirrored,
-                &mut origin,
-                normals,
-                &mut results,
-            );
+            follow(&mut links_before[length..][..before.len() * length], &mirrored, 1, &mut origin);
         }
         results
     }
@@ -137,23 +173,12 @@ impl Smoother<'_> {
         }
     }
 
-    fn follow(
-        &self,
-        links: &mut [Block],
-        targets: &[Target],
-        at: &mut Position,
-        normals: &mut [Normals],
-        results: &mut [Conditional],
-    ) {
-        with_lanes!(zero => self.follow_in_lanes(zero, links, targets, at, normals, results));
-    }
-
     #[inline(always)]
-    fn follow_in_lanes<V: Vector>(
+    fn follow<V: Vector>(
         &self,
         zero: V,
         links: &mut [Block],
-        targets: &[Target],
+        Leg { targets, readout, draw }: Leg,
         at: &mut Position,
         normals: &mut [Normals],
         results: &mut [Conditional],
@@ -181,19 +206,22 @@ impl Smoother<'_> {
             }
             let spread = if normals.is_empty() {
                 for i in 0..size {
-                    scratch[i] = function(zero, self.form.terms(), &at.covariance[i * size..]).block();
+                    scratch[i] = dot(zero, size, readout, &at.covariance[i * size..]).block();
                 }
-                function(zero, self.form.terms(), &scratch).block()
+                dot(zero, size, readout, &scratch).block()
             } else {
                 add_noise(zero, link.covariance, normals, deviation, &mut scratch);
-                function(zero, self.form.terms(), deviation).block()
+                dot(zero, size, readout, deviation).block()
             };
             let Some(&(_, target)) = targets.get(k) else { continue };
             for c in 0..columns {
-                let mean = function(zero, self.form.terms(), &means[c * size..]).block();
+                let mean = dot(zero, size, readout, &means[c * size..]).block();
                 results.iter_mut().zip(mean.0).for_each(|(result, mean)| result.means[(c, target)] = mean);
             }
-            results.iter_mut().zip(spread.0).for_each(|(result, spread)| result.spread[target] = spread);
+            results
+                .iter_mut()
+                .zip(spread.0)
+                .for_each(|(result, spread)| result.spread[draw * result.means.ncols() + target] = spread);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gp_posterior::{Dataset, Level, Model, SolverChoice};
+use gp_posterior::{Dataset, Level, Model, Slope, SolverChoice};
 use kernels::{Factor, Kernel, Product, Registry};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -48,7 +48,10 @@ pub fn model(example: &Example, data: &Dataset, solver: SolverChoice) -> Model {
     Model {
         kernel: example.kernel.clone(),
         level: Level { mu: data.mean + data.spread, sigma: 3.0 * data.spread },
-        slopes: has_slope.then_some((0, data.spread / data.spans[0])).into_iter().collect(),
+        slopes: has_slope
+            .then_some(Slope { input: 0, pivot: 0.0, sigma: data.spread / data.spans[0] })
+            .into_iter()
+            .collect(),
         field: None,
         solver,
         backend: linalg_core::backends()[0],

@@ -8,6 +8,8 @@ use plotters::coord::types::RangedCoordf64;
 enum Ticks {
     Linear,
     Log,
+    /// The values are days since 1970.
+    Dates,
     /// A name at each whole number from zero.
     Names(Vec<String>),
     Hidden,
@@ -47,6 +49,10 @@ impl Scale {
         Self { ticks: Ticks::Log, ..Self::linear(label, values.into_iter().map(f64::ln)) }
     }
 
+    pub fn dates(label: &str, values: impl IntoIterator<Item = f64>) -> Self {
+        Self { ticks: Ticks::Dates, ..Self::linear(label, values) }
+    }
+
     /// The first name is at the top of an upright axis.
     pub fn names(names: Vec<String>) -> Self {
         Self { label: String::new(), from: names.len() as f64 - 0.5, to: -0.5, ticks: Ticks::Names(names) }
@@ -66,7 +72,8 @@ impl Scale {
 
     /// How far along the axis a value lies, from 0 to 1.
     pub fn fraction(&self, value: f64) -> f64 {
-        (if let Ticks::Log = self.ticks { value.ln() } else { value } - self.from) / (self.to - self.from)
+        (if let Ticks::Log = self.ticks { value.max(f64::MIN_POSITIVE).ln() } else { value } - self.from)
+            / (self.to - self.from)
     }
 
     /// Its label, and up to about `most` ticks as fractions with their text.
@@ -78,6 +85,7 @@ impl Scale {
             }
             Ticks::Log if self.to - self.from > 2.0 => (String::new(), log_ticks(self.from, self.to, most)),
             Ticks::Log => linear_ticks(self.from.exp(), self.to.exp(), most),
+            Ticks::Dates => (String::new(), tables::date_ticks(self.from, self.to, most)),
             Ticks::Linear => linear_ticks(self.from, self.to, most),
         };
         let ticks = ticks.into_iter().map(|(value, text)| (self.fraction(value), text));

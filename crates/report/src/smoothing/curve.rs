@@ -5,10 +5,10 @@ use std::ops::Range;
 use experiment::{Band, Data, Drawn, Layout, Smoothing};
 use ndarray::{Array2, s};
 
-use crate::plot::{BLUE, Figure, GREY, INK, Mark, Panel, RED, Raster, SKY, Scale, Shape, WHITE, points};
+use crate::plot::{BLUE, Figure, GREY, INK, Mark, Panel, Point, RED, Raster, SKY, Scale, Shape, WHITE};
 
 /// More data than this are shown as a sample, in front of their whole range.
-const MOST_DOTS: usize = 2500;
+pub(super) const MOST_DOTS: usize = 2500;
 const MOST_ERROR_BARS: usize = 600;
 const MOST_DRAWS: usize = 8;
 /// Beyond this many points, draws would only thicken the curve.
@@ -17,105 +17,154 @@ const MOST_DRAWN_POINTS: usize = 3000;
 pub(super) fn figure(smoothing: &Smoothing) -> Figure {
     let (data, shown) = (smoothing.fit.data(), smoothing.shown());
     match smoothing.layout {
-        Layout::Line => Figure::single(line(data, shown), 380.0),
+        Layout::Line => Figure::single(line(data, shown, MOST_DOTS), 380.0),
         Layout::Map(columns, rows) => map(data, shown, (columns, rows)),
         Layout::Slices(length) => {
-            let y = Scale::linear(&data.output, edges(&shown.curve.function)).padded(0.04);
-            let slice = |(input, name): (usize, &String)| {
-                let (x, marks) = posterior(shown, input, input * length..(input + 1) * length, 0);
-                Panel::new(Scale::linear(name, x), y.clone(), marks)
+            let y = upward(data, edges(data, &shown.curve.function));
+            let slice = |input: usize| {
+                let (x, marks) = posterior(data, shown, input, input * length..(input + 1) * length, 0);
+                Panel::new(across(data, input, x), y.clone(), marks)
             };
-            Figure::grid(data.inputs.iter().enumerate().map(slice).collect(), 180.0)
+            Figure::grid((0..data.inputs.len()).map(slice).collect(), 180.0)
         }
     }
 }
 
-fn edges(bands: &[Band]) -> impl Iterator<Item = f64> {
-    bands.iter().flat_map(|band| [band.q025, band.q975])
+/// The axis of an input.
+pub(super) fn across(data: &Data, input: usize, values: impl IntoIterator<Item = f64>) -> Scale {
+    let name = &data.inputs[input];
+    match data.given.x[input].is_date {
+        true => Scale::dates(name, values),
+        false if data.log_x => Scale::log(name, values),
+        false => Scale::linear(name, values),
+    }
 }
 
-/// An input's values at the data, in the user's coordinates.
-fn along(data: &Data, input: usize) -> impl Iterator<Item = f64> {
-    data.dataset.x.along(input).iter().map(move |x| x + data.dataset.origin[input])
+fn upward(data: &Data, values: impl IntoIterator<Item = f64>) -> Scale {
+    if data.log_y {
+        Scale::log(&data.given.y.name, values)
+    } else {
+        Scale::linear(&data.given.y.name, values)
+    }
+    .padded(0.04)
+}
+
+fn edges(data: &Data, bands: &[Band]) -> impl Iterator<Item = f64> {
+    bands.iter().flat_map(|band| [band.q025, band.q975]).map(|edge| data.response(edge))
+}
+
+/// The fitted rows, ascending in the first input.
+fn fitted(data: &Data) -> impl Iterator<Item = usize> + Clone {
+    data.dataset.order.iter().map(|&row| row as usize)
+}
+
+fn band(data: &Data, x: &[f64], bands: &[Band]) -> Shape {
+    Shape::Band(
+        x.iter()
+            .zip(bands)
+            .map(|(&x, band)| (x, data.response(band.q025), data.response(band.q975)))
+            .collect(),
+    )
+}
+
+fn trace<'a>(data: &Data, x: &[f64], function: impl IntoIterator<Item = &'a f64>) -> Vec<Point> {
+    x.iter().zip(function).map(|(&x, &value)| (x, data.response(value))).collect()
 }
 
 /// The x of some rows, and their band, draws and mean.
 fn posterior(
+    data: &Data,
     Drawn { curve, draws }: &Drawn,
     input: usize,
     rows: Range<usize>,
     most_draws: usize,
 ) -> (Vec<f64>, Vec<Mark>) {
     let (x, bands) = (curve.points.slice(s![rows.clone(), input]).to_vec(), &curve.function[rows.clone()]);
-    let band = Shape::Band(x.iter().zip(bands).map(|(&x, band)| (x, band.q025, band.q975)).collect());
-    let mut marks = vec![Mark::new(band, SKY, 0.0).faded(0.45).labelled("95% band")];
+    let mut marks = vec![Mark::new(band(data, &x, bands), SKY, 0.0).faded(0.45).labelled("95% band")];
     for draw in draws.columns().into_iter().take(most_draws) {
         marks.push(
-            Mark::new(Shape::Line(points(&x, draw.slice(s![rows.clone()]))), BLUE, 0.75)
+            Mark::new(Shape::Line(trace(data, &x, draw.slice(s![rows.clone()]))), BLUE, 0.75)
                 .faded(0.4)
                 .labelled("draws"),
         );
     }
-    let width = if x.len() > MOST_DRAWN_POINTS { 1.0 } else { 2.25 };
+    let (width, label) = (
+        if x.len() > MOST_DRAWN_POINTS { 1.0 } else { 2.0 },
+        if data.log_y { "geometric mean" } else { "mean" },
+    );
     marks.push(
-        Mark::new(Shape::Line(points(&x, bands.iter().map(|band| &band.mean))), BLUE, width).labelled("mean"),
+        Mark::new(Shape::Line(trace(data, &x, bands.iter().map(|band| &band.mean))), BLUE, width)
+            .labelled(label),
     );
     (x, marks)
 }
 
-fn line(data: &Data, shown: &Drawn) -> Panel {
-    let (curve, set, count) = (&shown.curve, &data.dataset, shown.curve.function.len());
-    let (x, mut fitted) =
-        posterior(shown, 0, 0..count, if count > MOST_DRAWN_POINTS { 0 } else { MOST_DRAWS });
-    let observed = x.iter().zip(&curve.observation).map(|(&x, band)| (x, band.q025, band.q975));
-    let mut marks =
-        vec![Mark::new(Shape::Band(observed.collect()), SKY, 0.0).faded(0.16).labelled("95% of new data")];
-    let stride = set.count().div_ceil(MOST_DOTS);
-    let sample: Vec<(f64, f64)> = along(data, 0).zip(set.y.iter().copied()).step_by(stride).collect();
-    let mut extent: Vec<f64> = edges(&curve.observation).collect();
-    if stride > 1 {
-        let range = envelope(data);
+pub(crate) fn line(data: &Data, shown: &Drawn, most_dots: usize) -> Panel {
+    let (curve, given, count) = (&shown.curve, &data.given, shown.curve.function.len());
+    let (x, mut posterior) =
+        posterior(data, shown, 0, 0..count, if count > MOST_DRAWN_POINTS { 0 } else { MOST_DRAWS });
+    let mut marks = vec![
+        Mark::new(band(data, &x, &curve.observation), SKY, 0.0).faded(0.16).labelled("95% of new data"),
+        posterior.remove(0),
+    ];
+    let (stride, datum) = (given.y.values.len().div_ceil(most_dots), |row: usize| {
+        (given.x[0].values[row], given.y.values[row])
+    });
+    let sample: Vec<Point> = fitted(data).step_by(stride).map(datum).collect();
+    let excluded: Vec<Point> = data.excluded.iter().step_by(stride).map(|&row| datum(row as usize)).collect();
+    let mut extent: Vec<f64> =
+        edges(data, &curve.observation).chain(sample.iter().chain(&excluded).map(|(_, y)| *y)).collect();
+    let horizontal = across(data, 0, x.iter().chain(&given.x[0].values).copied()).padded(0.01);
+    if stride > 1 && most_dots == MOST_DOTS {
+        let range = envelope(fitted(data).map(datum), &horizontal);
         extent.extend(range.iter().flatten().map(|(_, y)| y));
         marks.insert(
             0,
             Mark::new(Shape::Segments(range), GREY, 1.0).faded(0.25).labelled("range of the data"),
         );
-    } else if let Some(err) = set.err.as_ref().filter(|_| sample.len() <= MOST_ERROR_BARS) {
-        let bars = sample.iter().zip(err).map(|(&(x, y), err)| [(x, y - err), (x, y + err)]);
+    } else if let Some(err) =
+        given.err.as_ref().filter(|_| given.y.values.len() <= MOST_ERROR_BARS.min(most_dots))
+    {
+        let bars = fitted(data)
+            .map(|row| [-1.0, 1.0].map(|side| (datum(row).0, datum(row).1 + side * err.values[row])));
         marks.push(Mark::new(Shape::Segments(bars.collect()), INK, 0.75).faded(0.4));
     }
-    extent.extend(sample.iter().map(|(_, y)| y));
-    let (radius, opacity) = if sample.len() > 400 { (1.25, 0.45) } else { (2.25, 0.8) };
-    let label = if stride > 1 { format!("1 in {stride} of the data") } else { "data".into() };
-    marks.push(fitted.remove(0));
+    let (radius, opacity) =
+        if sample.len() > 400 || most_dots < MOST_DOTS { (1.25, 0.55) } else { (2.25, 0.8) };
+    let label = if stride > 1 && most_dots == MOST_DOTS {
+        format!("1 in {stride} of the data")
+    } else {
+        "data".into()
+    };
     marks.push(Mark::new(Shape::Dots(sample), INK, radius).faded(opacity).labelled(&label));
+    marks.extend(
+        (!excluded.is_empty())
+            .then(|| Mark::new(Shape::Dots(excluded), RED, radius).faded(opacity).labelled("excluded")),
+    );
     if let Some(map) = &curve.joint_map {
-        extent.extend(map);
-        marks.push(Mark::new(Shape::Line(points(&x, map)), RED, 1.25).labelled("joint MAP"));
+        extent.extend(map.iter().map(|&value| data.response(value)));
+        marks.push(Mark::new(Shape::Line(trace(data, &x, map)), RED, 1.25).labelled("joint MAP"));
     }
-    marks.append(&mut fitted);
+    marks.append(&mut posterior);
     marks.extend(
         curve
             .truth
             .iter()
-            .map(|truth| Mark::new(Shape::Dashed(points(&x, truth)), INK, 1.5).labelled("truth")),
+            .map(|truth| Mark::new(Shape::Dashed(trace(data, &x, truth)), INK, 1.5).labelled("truth")),
     );
-    let ends = [set.origin[0], set.origin[0] + set.spans[0]];
-    let across = Scale::linear(&data.inputs[0], x.into_iter().chain(ends)).padded(0.01);
-    Panel::new(across, Scale::linear(&data.output, extent).padded(0.04), marks)
+    Panel::new(horizontal, upward(data, extent), marks)
 }
 
-/// From the lowest to the highest datum in each column of pixels.
-fn envelope(data: &Data) -> Vec<[(f64, f64); 2]> {
+/// From the lowest to the highest of ascending points in each column of pixels.
+fn envelope(points: impl Iterator<Item = Point>, axis: &Scale) -> Vec<[Point; 2]> {
     const COLUMNS: f64 = 820.0;
-    let (set, mut columns) = (&data.dataset, Vec::<[(f64, f64); 2]>::new());
-    let mut end = f64::NEG_INFINITY;
-    for (x, &y) in along(data, 0).zip(&set.y) {
+    let (mut columns, mut end) = (Vec::<[Point; 2]>::new(), f64::NEG_INFINITY);
+    for (x, y) in points {
         match columns.last_mut() {
-            Some([low, high]) if x < end => (low.1, high.1) = (low.1.min(y), high.1.max(y)),
+            Some([low, high]) if axis.fraction(x) < end => (low.1, high.1) = (low.1.min(y), high.1.max(y)),
             _ => {
                 columns.push([(x, y); 2]);
-                end = x + set.spans[0] / COLUMNS;
+                end = axis.fraction(x) + COLUMNS.recip();
             }
         }
     }
@@ -123,26 +172,30 @@ fn envelope(data: &Data) -> Vec<[(f64, f64); 2]> {
 }
 
 fn map(data: &Data, Drawn { curve, .. }: &Drawn, shape: (usize, usize)) -> Figure {
-    let stride = data.dataset.count().div_ceil(MOST_DOTS);
-    let panel = |title: &str, colours, value: fn(&Band) -> f64| {
+    let (stride, x) = (data.dataset.count().div_ceil(MOST_DOTS), &data.given.x);
+    let panel = |title: &str, colours, value: &dyn Fn(&Band) -> f64| {
         let values = Array2::from_shape_fn(shape, |(i, j)| value(&curve.function[i * shape.1 + j]));
         let raster =
             Raster { scale: Scale::linear("", values.iter().copied()), values, colours, has_key: true };
         // Each pixel of the image is centred on its point.
         let axis = |input: usize, count: usize| {
-            Scale::linear(&data.inputs[input], curve.points.column(input).to_vec())
-                .padded(0.5 / (count - 1) as f64)
+            across(data, input, curve.points.column(input).to_vec()).padded(0.5 / (count - 1) as f64)
         };
-        let dots = |colour, radius| {
-            Mark::new(
-                Shape::Dots(along(data, 0).zip(along(data, 1)).step_by(stride).collect()),
-                colour,
-                radius,
-            )
-        };
-        let marks = vec![dots(WHITE, 2.0), dots(INK, 1.25).labelled("data")];
+        let places =
+            || fitted(data).step_by(stride).map(|row| (x[0].values[row], x[1].values[row])).collect();
+        let marks = vec![
+            Mark::new(Shape::Dots(places()), WHITE, 2.0),
+            Mark::new(Shape::Dots(places()), INK, 1.25).labelled("data"),
+        ];
         Panel { raster: Some(raster), ..Panel::new(axis(0, shape.0), axis(1, shape.1), marks).titled(title) }
     };
-    let mean = panel(&format!("mean of {}", data.output), colorous::VIRIDIS, |band| band.mean);
-    Figure::grid(vec![mean, panel("standard deviation", colorous::MAGMA, |band| band.sd)], 320.0)
+    let [middle, spread] = if data.log_y {
+        ["geometric mean", "standard deviation of the log"]
+    } else {
+        ["mean", "standard deviation"]
+    };
+    let mean = panel(&format!("{middle} of {}", data.given.y.name), colorous::VIRIDIS, &|band| {
+        data.response(band.mean)
+    });
+    Figure::grid(vec![mean, panel(spread, colorous::MAGMA, &|band| band.sd)], 320.0)
 }

@@ -1,5 +1,6 @@
 //! The files and the page of a fit.
 
+mod answers;
 mod curve;
 mod hyperparameters;
 mod sheets;
@@ -7,9 +8,11 @@ mod sheets;
 use std::io;
 use std::path::Path;
 
+pub(crate) use curve::line;
 use experiment::figures::{digits_for, percent, rounded};
 use experiment::{Layout, Smoothing, Summary};
 use serde_json::Value;
+pub(crate) use sheets::Rows;
 
 use crate::page::{Page, Section, Table};
 
@@ -36,6 +39,7 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
     let mut sections =
         vec![Section::new("The function", caption).figure("curve.svg", &curve::figure(smoothing))?];
     sections.extend(accuracy(summary));
+    sections.extend(answers::sections(smoothing)?);
     if !summary.hyperparameters.is_empty() {
         let text = "Each posterior beside its prior, as densities over the logarithm. \
                     Where the two look alike, the data say little.";

@@ -1,45 +1,103 @@
-//! A fit's CSV files.
+//! A fit's CSV files. A batch joins the same rows of many fits, each behind its group's label.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use experiment::{Curve, Drawn, Fit, Smoothing};
+use experiment::{Curve, Data, Drawn, Fit, Series, Smoothing};
+use tables::DateFormat;
 
 use crate::sheet::Sheet;
 
+/// Named columns of equal length.
+pub(crate) struct Rows(Vec<(String, Vec<f64>, Option<DateFormat>)>);
+
+impl Rows {
+    fn of_points(data: &Data, curve: &Curve) -> Self {
+        let input = |(k, input): (usize, &Series)| Series {
+            name: input.name.clone(),
+            values: curve.points.column(k).to_vec(),
+            is_date: input.is_date,
+        };
+        Self::of_series(data.given.x.iter().enumerate().map(input))
+    }
+
+    pub fn of_series(columns: impl Iterator<Item = Series>) -> Self {
+        let column = |Series { name, values, is_date }| {
+            let format = is_date.then(|| DateFormat::of(values.iter().copied()));
+            (name, values, format)
+        };
+        Self(columns.map(column).collect())
+    }
+
+    fn with(mut self, columns: impl IntoIterator<Item = (impl Into<String>, Vec<f64>)>) -> Self {
+        self.0.extend(columns.into_iter().map(|(name, values)| (name.into(), values, None)));
+        self
+    }
+
+    pub fn curve(data: &Data, curve: &Curve) -> Self {
+        Self::of_points(data, curve).with(curve.columns())
+    }
+
+    pub fn draws(data: &Data, Drawn { curve, draws }: &Drawn) -> Self {
+        Self::of_points(data, curve)
+            .with(draws.columns().into_iter().zip(1..).map(|(draw, k)| (format!("draw_{k}"), draw.to_vec())))
+    }
+
+    pub fn residuals(Smoothing { fit, residuals, .. }: &Smoothing, has_excluded: bool) -> Self {
+        let given = &fit.data().given;
+        let mut excluded = vec![0.0; given.y.values.len() * usize::from(has_excluded)];
+        fit.data().excluded.iter().for_each(|&row| excluded[row as usize] = 1.0);
+        let columns = [
+            ("fitted", residuals.fitted.clone()),
+            (
+                "residual",
+                given.y.values.iter().zip(&residuals.fitted).map(|(y, fitted)| y - fitted).collect(),
+            ),
+            ("loo_mean", residuals.loo_mean.clone()),
+            ("loo_sd", residuals.loo_sd.clone()),
+            ("loo_z", residuals.loo_z.clone()),
+            ("outlier", residuals.loo_z.iter().map(|z| f64::from(z.abs() > residuals.threshold)).collect()),
+        ];
+        Self::of_series(given.x.iter().chain([&given.y]).cloned())
+            .with(columns)
+            .with(has_excluded.then_some(("excluded", excluded)))
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.0.iter().map(|(name, ..)| name.clone()).collect()
+    }
+
+    pub fn write_rows(&self, sheet: &mut Sheet<impl Write>, label: Option<&str>) -> io::Result<()> {
+        for row in 0..self.0[0].1.len() {
+            label.map_or(Ok(()), |label| sheet.text(label))?;
+            for (_, values, format) in &self.0 {
+                match format {
+                    Some(format) => sheet.text(&format.text(values[row]))?,
+                    None => sheet.numbers([values[row]])?,
+                }
+            }
+            sheet.end_row()?;
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        let mut sheet = Sheet::new(out, &self.names())?;
+        self.write_rows(&mut sheet, None)?;
+        sheet.finish().map(drop)
+    }
+}
+
 pub(super) fn write(smoothing: &Smoothing, folder: &Path) -> io::Result<()> {
-    let inputs = &smoothing.fit.data().inputs;
-    write_curve(inputs, &smoothing.predicted.curve, File::create(folder.join("curve.csv"))?)?;
-    write_draws(inputs, &smoothing.predicted, &folder.join("draws.csv"))?;
-    write_settings(&smoothing.fit, &folder.join("hyperparameters.csv"))
-}
-
-fn write_curve(inputs: &[String], curve: &Curve, out: impl Write) -> io::Result<()> {
-    let extras = [("joint_map", &curve.joint_map), ("truth", &curve.truth)];
-    let extras: Vec<_> =
-        extras.into_iter().filter_map(|(name, values)| Some((name, values.as_ref()?))).collect();
-    let own = ["mean", "sd", "q025", "q975", "obs_sd", "obs_q025", "obs_q975"]
-        .into_iter()
-        .chain(extras.iter().map(|extra| extra.0));
-    let mut sheet = Sheet::new(out, &inputs.iter().map(String::as_str).chain(own).collect::<Vec<_>>())?;
-    for (row, (function, observation)) in curve.function.iter().zip(&curve.observation).enumerate() {
-        sheet.numbers(curve.points.row(row).iter().copied())?;
-        sheet.numbers([function.mean, function.sd, function.q025, function.q975])?;
-        sheet.numbers([observation.sd, observation.q025, observation.q975])?;
-        sheet.row(extras.iter().map(|(_, values)| values[row]))?;
-    }
-    sheet.finish()
-}
-
-fn write_draws(inputs: &[String], Drawn { curve, draws }: &Drawn, path: &Path) -> io::Result<()> {
-    let header: Vec<String> =
-        inputs.iter().cloned().chain((1..=draws.ncols()).map(|k| format!("draw_{k}"))).collect();
-    let mut sheet = Sheet::create(path, &header)?;
-    for (point, draws) in curve.points.rows().into_iter().zip(draws.rows()) {
-        sheet.row(point.iter().chain(draws).copied())?;
-    }
-    sheet.finish()
+    let (data, file) = (smoothing.fit.data(), |name: &str| File::create(folder.join(name)));
+    let residuals = || Rows::residuals(smoothing, !data.excluded.is_empty()).write(file("residuals.csv")?);
+    let (residuals, rest) = rayon::join(residuals, || {
+        Rows::curve(data, &smoothing.predicted.curve).write(file("curve.csv")?)?;
+        Rows::draws(data, &smoothing.predicted).write(file("draws.csv")?)?;
+        write_settings(&smoothing.fit, &folder.join("hyperparameters.csv"))
+    });
+    residuals.and(rest)
 }
 
 fn write_settings(fit: &Fit, path: &Path) -> io::Result<()> {
@@ -53,5 +111,5 @@ fn write_settings(fit: &Fit, path: &Path) -> io::Result<()> {
         sheet.numbers(row.values)?;
         sheet.row([row.log_prior, row.log_likelihood, row.log_fit, row.log_volume, row.weight])?;
     }
-    sheet.finish()
+    sheet.finish().map(drop)
 }

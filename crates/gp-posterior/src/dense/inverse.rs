@@ -1,13 +1,28 @@
-//! The likelihood's gradient, for little more than the cost of inverting the covariance.
+//! What the inverse of the covariance gives: the likelihood's gradient, and each row's prediction from the others.
 
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::whitened::Design;
 use super::{Dense, Workspace};
 use crate::packed;
-use crate::solver::{self, Gradient, Sensitivity};
+use crate::solver::{self, Conditional, Gradient, Sensitivity};
 
 impl Dense {
+    pub(super) fn inverse_at(&self, setting: ArrayView1<f64>, work: &mut Workspace) -> Option<Conditional> {
+        let (theta, noise) = solver::parts(setting);
+        let (whitened, multiple) = self.whiten(noise);
+        self.factorise(theta, &whitened, multiple, work)?;
+        self.backend.invert(&work.system, &mut work.nodes)?;
+        let scale =
+            |row: usize| if let Design::Scaled(scales) = &whitened.design { scales[row] } else { 1.0 };
+        let mut means = symmetric_product(&work.nodes, whitened.columns.to_array().view());
+        means.indexed_iter_mut().for_each(|((_, row), entry)| *entry *= scale(row));
+        Some(Conditional {
+            means,
+            spread: (0..work.nodes.rows()).map(|row| work.nodes[(row, row)] * scale(row).powi(2)).collect(),
+        })
+    }
+
     /// For a function f(ln|S|, G) = −½(ln|S| + g(G)) of an evaluation, df = ½·tr(W dS) with W = U g′ Uᵀ − S⁻¹.
     /// Here U = S⁻¹C.
     pub(super) fn gradient(

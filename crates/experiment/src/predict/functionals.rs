@@ -1,0 +1,187 @@
+//! Single numbers that describe the curve: its integral, its maximum, and its covariates' coefficients.
+
+use gp_posterior::{Band, Part, Sample};
+use grid_inference::Marginal;
+use indexmap::IndexMap;
+use ndarray::{Array1, ArrayView1, Axis, aview1};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use serde::Serialize;
+
+use super::targets::points_needed;
+use super::{Ensemble, Thinned};
+use crate::{Error, Fit, Result};
+
+/// The most draws behind an integral or a maximum. They give its spread to about 1%.
+const DRAWS: usize = 8000;
+/// Fine curves get fewer draws, so that the numbers drawn stay near this, but never fewer than the second.
+const BUDGET: (usize, usize) = (8_000_000, 256);
+const NODES: (usize, usize) = (401, 50_000);
+/// Settings are drawn from this many at a time, which bounds the memory.
+const AT_ONCE: usize = 16;
+
+/// One number's posterior.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct Interval {
+    pub mean: f64,
+    pub sd: f64,
+    pub q025: f64,
+    pub median: f64,
+    pub q975: f64,
+}
+
+/// The highest point of a curve.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Maximum {
+    /// How high it is.
+    pub height: Interval,
+    /// Where it is. A date is in days since 1970.
+    pub place: Interval,
+}
+
+/// Joint draws on one grid, each reduced to a few numbers.
+struct Reduced<const N: usize>(Vec<(f64, [f64; N])>);
+
+impl<const N: usize> Reduced<N> {
+    fn interval(&self, k: usize) -> Result<Interval> {
+        let total: f64 = self.0.iter().map(|(weight, _)| weight).sum();
+        let average = |value: &dyn Fn(f64) -> f64| {
+            self.0.iter().map(|(weight, values)| weight / total * value(values[k])).sum::<f64>()
+        };
+        let (mean, marginal) = (
+            average(&|value| value),
+            Marginal::new(self.0.iter().map(|(weight, values)| (values[k], *weight))),
+        );
+        let marginal = marginal
+            .filter(|_| mean.is_finite())
+            .ok_or_else(|| Error::Failed("the function could not be drawn".into()))?;
+        let [q025, median, q975] = [0.025, 0.5, 0.975].map(|probability| marginal.quantile(probability));
+        Ok(Interval { mean, sd: average(&|value| (value - mean).powi(2)).sqrt(), q025, median, q975 })
+    }
+
+    fn maximum(&self) -> Result<Maximum> {
+        Ok(Maximum { height: self.interval(0)?, place: self.interval(1)? })
+    }
+}
+
+fn highest(x: &Array1<f64>, values: impl Iterator<Item = f64>) -> [f64; 2] {
+    values
+        .zip(x)
+        .map(|(value, &x)| [value, x])
+        .reduce(|best, next| if next[0] > best[0] { next } else { best })
+        .unwrap_or_default()
+}
+
+impl Fit {
+    /// Points over a range that resolve the curve, evenly spaced as the fit sees them.
+    fn nodes(&self, (from, to): (f64, f64)) -> Array1<f64> {
+        let (from, to) = (self.data.working(from), self.data.working(to));
+        let needed = self.modes.first().map_or(0.0, |(place, _)| 2.0 * points_needed(self, place, to - from));
+        let count = (needed as usize).clamp(NODES.0, NODES.1).min(self.ensemble().draw_limit());
+        Array1::linspace(from, to, count).mapv(|x| self.data.restored(x))
+    }
+
+    /// The integral over a range of x, in the units of x and y.
+    pub fn integral(&self, range: (f64, f64)) -> Result<Interval> {
+        let (x, ensemble) = (self.nodes(range), self.ensemble());
+        let widths =
+            Array1::from_shape_fn(x.len(), |k| 0.5 * (x[(k + 1).min(x.len() - 1)] - x[k.saturating_sub(1)]));
+        let integral = |draw: ArrayView1<f64>| {
+            [draw.iter().zip(&widths).map(|(value, width)| self.data.response(*value) * width).sum()]
+        };
+        ensemble.reduce(ensemble.active().map(|part| (part, None)).collect(), &x, integral)?.interval(0)
+    }
+
+    /// The highest point of the curve within a range of x, in the units of x and y.
+    pub fn maximum(&self, range: (f64, f64)) -> Result<Maximum> {
+        let (x, ensemble) = (self.nodes(range), self.ensemble());
+        let top = |draw: ArrayView1<f64>| highest(&x, draw.iter().map(|value| self.data.response(*value)));
+        ensemble.reduce(ensemble.active().map(|part| (part, None)).collect(), &x, top)?.maximum()
+    }
+
+    /// The highest point of the derivative within a range of x.
+    pub fn steepest(&self, range: (f64, f64)) -> Result<Maximum> {
+        let (x, smooth) = (self.nodes(range), self.ensemble().differentiable()?);
+        let top = |draw: ArrayView1<f64>| {
+            highest(
+                &x,
+                draw.iter().zip(&x).map(|(slope, x)| if self.data.log_x { slope / x } else { *slope }),
+            )
+        };
+        let parts = smooth.iter().map(|kept| (&kept.part, Some(&kept.steps[..]))).collect();
+        let mut reduced = self.ensemble().reduce(parts, &x, top)?;
+        reduced.0.iter_mut().filter(|_| smooth.is_empty()).for_each(|(_, top)| top[0] = 0.0);
+        reduced.maximum()
+    }
+
+    /// The coefficient of each covariate.
+    pub fn coefficients(&self) -> Result<IndexMap<String, Band>> {
+        let (ensemble, names) = (self.ensemble(), &self.data.given.others[self.config.groups.len()..]);
+        if names.is_empty() || self.members.is_empty() {
+            return Ok(names.iter().map(|series| (series.name.clone(), Band::default())).collect());
+        }
+        // Covariates come first among the slopes, and only some kernels add one of their own.
+        let own = |part: &Thinned| {
+            let mut slopes = part.process.slopes(part.settings.view());
+            slopes.iter_mut().flatten().for_each(|all| {
+                [&mut all.mean, &mut all.variance].into_iter().for_each(|list| list.truncate(names.len()))
+            });
+            slopes
+        };
+        let bands =
+            ensemble.mixture(&ensemble.active().collect::<Vec<_>>(), |_, part| own(part))?.bands(|_| 0.0);
+        Ok(names.iter().map(|series| series.name.clone()).zip(bands).collect())
+    }
+}
+
+impl Ensemble {
+    /// Draws at `x` from each part, or from its derivative where it has steps.
+    ///
+    /// Each draw also counts mirrored about its mean, so that anything linear gets its exact mean.
+    fn reduce<const N: usize>(
+        &self,
+        parts: Vec<(&Thinned, Option<&[f64]>)>,
+        x: &Array1<f64>,
+        reduce: impl Fn(ArrayView1<f64>) -> [f64; N],
+    ) -> Result<Reduced<N>> {
+        let targets = self.locate(x.view().insert_axis(Axis(1)))?;
+        if self.parts.is_empty() {
+            return Ok(Reduced(vec![(
+                1.0,
+                reduce(Array1::from_elem(x.len(), self.data.dataset.y[0]).view()),
+            )]));
+        }
+        let total: f64 = parts.iter().flat_map(|(part, _)| &part.weights).sum();
+        let slots = parts.iter().map(|(part, _)| part.weights.len()).sum::<usize>().max(AT_ONCE);
+        let each = (BUDGET.0 / x.len()).clamp(BUDGET.1, DRAWS).div_ceil(slots);
+        let (mut rng, mut reduced) =
+            (Xoshiro256PlusPlus::seed_from_u64(self.config.inference.seed), Vec::new());
+        for (part, steps) in parts {
+            let copies = |row: usize| ((part.weights[row] / total * slots as f64).round() as usize).max(1);
+            let rows: Vec<usize> =
+                (0..part.weights.len()).flat_map(|row| std::iter::repeat_n(row, copies(row))).collect();
+            for rows in rows.chunks(AT_ONCE) {
+                let seeds: Vec<u64> = rows.iter().map(|_| rng.random()).collect();
+                let steps = steps.map(|steps| rows.iter().map(|&row| steps[row]).collect::<Vec<f64>>());
+                let (which, settings) = (
+                    Part { steps: steps.as_deref(), ..part.candidate.shared() },
+                    part.settings.select(Axis(0), rows),
+                );
+                for (&row, sample) in
+                    rows.iter().zip(part.process.sample(settings.view(), &targets, which, &seeds, each))
+                {
+                    let Some(Sample { mean, deviations }) = sample else { continue };
+                    let draws = deviations
+                        .rows()
+                        .into_iter()
+                        .flat_map(|deviation| [&aview1(&mean) + &deviation, &aview1(&mean) - &deviation]);
+                    reduced.extend(
+                        draws.map(|draw| (part.weights[row] / copies(row) as f64, reduce(draw.view()))),
+                    );
+                }
+            }
+        }
+        Ok(Reduced(reduced))
+    }
+}

@@ -1,0 +1,169 @@
+//! An ensemble as a run's folder stores it, so that it predicts elsewhere with no new inference.
+
+use std::sync::Arc;
+
+use gp_posterior::{Level, Process, Slope};
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use super::{Ensemble, Thinned};
+use crate::fit::Place;
+use crate::model::Candidate;
+use crate::{Columns, Config, Data, Error, FORMAT, Registry, Result, Source, model};
+
+/// The contents of the two files.
+pub struct Stored {
+    /// Everything but the data's values, as JSON.
+    pub posterior: Vec<u8>,
+    /// The values of each of [`Columns::all`] in turn, as little-endian 64-bit floats.
+    pub data: Vec<u8>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Document {
+    format: u32,
+    config: String,
+    columns: Columns,
+    kernels: Vec<Kernel>,
+    /// The index of its kernel, and its setting.
+    joint_map: Option<(usize, Vec<f64>)>,
+}
+
+/// The mean's priors are stored, so that a later release's defaults cannot change a prediction.
+#[derive(Deserialize, Serialize)]
+struct Kernel {
+    name: String,
+    hyperparameters: Vec<String>,
+    /// Its mu and sigma.
+    level: (f64, f64),
+    /// The input, pivot and sigma of each.
+    slopes: Vec<(usize, f64, f64)>,
+    weights: Vec<f64>,
+    /// Settings one after another.
+    settings: Vec<f64>,
+    pool: Vec<f64>,
+}
+
+impl Stored {
+    /// The name of the file for `posterior`.
+    pub const POSTERIOR: &str = "posterior.json";
+    /// The name of the file for `data`.
+    pub const DATA: &str = "data.bin";
+
+    /// Reads them from a run's folder.
+    pub fn read(folder: &std::path::Path) -> Result<Self> {
+        if folder.is_dir() && !folder.join(Self::POSTERIOR).exists() {
+            let (folder, file) = (folder.display(), Self::POSTERIOR);
+            return Err(Error::Input(format!(
+                "{folder} has no {file}. Only a single fit saves one, not `by`, a sweep or a lesson"
+            )));
+        }
+        let read = |name| crate::data::read_file(&folder.join(name));
+        Ok(Self { posterior: read(Self::POSTERIOR)?, data: read(Self::DATA)? })
+    }
+}
+
+fn names(candidate: &Candidate) -> Vec<String> {
+    candidate.parameters.iter().map(|parameter| parameter.name()).collect()
+}
+
+fn damaged(why: impl std::fmt::Display) -> Error {
+    Error::Input(format!("the saved posterior is damaged: {why}"))
+}
+
+impl Ensemble {
+    /// Its stored form, given its config as text.
+    pub fn store(&self, config: &str) -> Result<Stored> {
+        let kernel = |Thinned { candidate, settings, weights, pool, .. }: &Thinned| Kernel {
+            name: candidate.name.clone(),
+            hyperparameters: names(candidate),
+            level: (candidate.model.level.mu, candidate.model.level.sigma),
+            slopes: candidate
+                .model
+                .slopes
+                .iter()
+                .map(|slope| (slope.input, slope.pivot, slope.sigma))
+                .collect(),
+            weights: weights.clone(),
+            settings: settings.iter().copied().collect(),
+            pool: pool.iter().copied().collect(),
+        };
+        let document = Document {
+            format: FORMAT,
+            config: config.into(),
+            columns: self.data.given.select(&[]),
+            kernels: self.parts.iter().map(kernel).collect(),
+            joint_map: self.joint_map.as_ref().map(|place| (place.member, place.setting.to_vec())),
+        };
+        let posterior = serde_json::to_vec(&document).map_err(|error| Error::Failed(error.to_string()))?;
+        Ok(Stored {
+            posterior,
+            data: self
+                .data
+                .given
+                .all()
+                .flat_map(|series| &series.values)
+                .flat_map(|value| value.to_le_bytes())
+                .collect(),
+        })
+    }
+
+    /// The ensemble that was stored. The registry must have its kernels.
+    pub fn restore(stored: &Stored, registry: &Registry) -> Result<Self> {
+        let document: serde_json::Value = serde_json::from_slice(&stored.posterior).map_err(damaged)?;
+        if let Some(format) = document["format"].as_u64().filter(|&format| format > FORMAT.into()) {
+            return Err(Error::Input(format!(
+                "the saved posterior has format {format}, and this gpsmooth reads up to {FORMAT}"
+            )));
+        }
+        let Document { config, mut columns, kernels, joint_map, .. } =
+            serde_json::from_value(document).map_err(damaged)?;
+        let (width, (values, rest)) = (columns.all().count(), stored.data.as_chunks::<8>());
+        if values.is_empty() || !rest.is_empty() || values.len() % width != 0 {
+            return Err(damaged(format!("{} has the wrong length", Stored::DATA)));
+        }
+        for (series, values) in columns.all_mut().zip(values.chunks(values.len() / width)) {
+            series.values = values.iter().copied().map(f64::from_le_bytes).collect();
+        }
+        let config = Config::new(Source::parse("the saved config", &config)?, registry)?;
+        let data = Data::new(columns, &config)?;
+        let candidates =
+            if data.dataset.spread > 0.0 { model::candidates(&config, &data)? } else { Vec::new() };
+        let parts = kernels
+            .into_iter()
+            .map(|kernel| kernel.restore(&candidates, &data))
+            .collect::<Result<Vec<_>>>()?;
+        let fits = |(member, setting): &(usize, Vec<f64>)| {
+            parts.get(*member).is_some_and(|part| part.settings.ncols() == setting.len())
+        };
+        if parts.is_empty() != candidates.is_empty() || !joint_map.iter().all(fits) {
+            return Err(damaged("its kernels do not match its config"));
+        }
+        let joint_map = joint_map.map(|(member, setting)| Place { member, setting: setting.into() });
+        Ok(Self { config: Arc::new(config), data: Arc::new(data), parts, joint_map })
+    }
+}
+
+impl Kernel {
+    fn restore(self, candidates: &[Candidate], data: &Data) -> Result<Thinned> {
+        let is_it =
+            |candidate: &&Candidate| candidate.name == self.name && names(candidate) == self.hyperparameters;
+        let found = candidates
+            .iter()
+            .find(is_it)
+            .filter(|_| self.slopes.iter().all(|slope| slope.0 < data.dataset.spans.len()));
+        let mut candidate =
+            found.ok_or_else(|| damaged(format!("{} does not match its config", self.name)))?.clone();
+        candidate.model.level = Level { mu: self.level.0, sigma: self.level.1 };
+        candidate.model.slopes =
+            self.slopes.into_iter().map(|(input, pivot, sigma)| Slope { input, pivot, sigma }).collect();
+        let width = self.hyperparameters.len();
+        Ok(Thinned {
+            process: Arc::new(Process::new(&candidate.model, &data.dataset).map_err(damaged)?),
+            candidate: Arc::new(candidate),
+            settings: Array2::from_shape_vec((self.weights.len(), width), self.settings).map_err(damaged)?,
+            pool: Array2::from_shape_vec((self.pool.len() / width, width), self.pool).map_err(damaged)?,
+            weights: self.weights,
+        })
+    }
+}

@@ -1,0 +1,47 @@
+//! `--by`.
+
+use super::*;
+
+const LABELS: [&str; 4] = ["<script>", "=1+1", "../x", "lonely"];
+
+fn desk() -> Desk {
+    let desk = Desk::new();
+    let rows = table("")
+        .lines()
+        .skip(1)
+        .flat_map(|line| LABELS[..3].iter().map(move |label| format!("{label},{line}\n")))
+        .collect::<String>();
+    desk.write("many.csv", format!("star,time,flux\n{rows}lonely,1,2\n"));
+    desk
+}
+
+#[test]
+fn each_group_is_fitted_as_it_is_alone_and_a_bad_one_stops_no_other() {
+    let desk = desk();
+    let alone = desk.summary(&["fit", "data.csv"]);
+    let curve = desk.column("out/curve.csv", "q975");
+    assert_eq!(desk.summary(&["fit", "many.csv", "--by", "star"])["failed"], 1);
+    assert_eq!(desk.column("out/curve.csv", "q975"), curve.repeat(3));
+    let cell = |name| desk.texts("out/summary.csv", name)[1].parse::<f64>().unwrap();
+    assert_eq!(alone["hyperparameters"]["kernel.scale"]["median"], cell("kernel.scale.median"));
+    assert_eq!(alone["log_evidence"], cell("log_evidence"));
+    assert!(desk.texts("out/summary.csv", "error")[3].contains("only one row"));
+    desk.refuses(
+        &["fit", "many.csv", "--by", "star", "--set", "inference.solver=basis"],
+        "no group could be fitted",
+    );
+}
+
+#[test]
+fn labels_stay_text() {
+    let desk = desk();
+    let summary = desk.summary(&["fit", "many.csv", "--by", "star"]);
+    assert_eq!(desk.texts("out/summary.csv", "star"), ["<script>", "'=1+1", "../x", "lonely"]);
+    assert!(
+        ["report.html", "curves.svg"]
+            .iter()
+            .all(|file| !desk.read(&format!("out/{file}")).contains("<script"))
+    );
+    assert_eq!(summary["files"].as_array().unwrap().len(), 7);
+    assert_eq!(std::fs::read_dir(desk.path(".")).unwrap().count(), 3);
+}
