@@ -112,6 +112,7 @@ fn the_worked_examples() {
     assert_near(&desk.column("out/residuals.csv", "residual")[240].into(), -0.003, 0.001);
     desk.summary(&["run", &shipped("seasons.toml")]);
     let season = desk.column("out/curve.csv", "season_mean");
-    let swing = season.iter().copied().fold(f64::MIN, f64::max) - season.iter().copied().fold(f64::MAX, f64::min);
+    let swing =
+        season.iter().copied().fold(f64::MIN, f64::max) - season.iter().copied().fold(f64::MAX, f64::min);
     assert_near(&swing.into(), 6.5, 0.7);
 }

@@ -85,6 +85,8 @@ fn dates_go_in_and_come_out() {
         desk.read("out/curve.svg").contains("2020-03-")
             && desk.texts("out/residuals.csv", "day")[0] == "2020-03-01"
     );
+    desk.write("points.csv", "day\n04/03/2020 12:00\n");
+    assert!(desk.succeeds(&["predict", "out", "points.csv"]) == desk.read("out/curve.csv"));
     desk.refuses(&["fit", "dated.csv", "--set", "predict.at=[2020]"], "expected a date");
     desk.refuses(&["fit", "data.csv", "--set", "kernel.scale=1 week"], "only for a length along dates");
 }

@@ -1,6 +1,7 @@
 //! Every registered kernel, prior, backend, solver and integrator, each on its own.
 
 mod factorisations;
+mod fits;
 mod integrators;
 mod solvers;
 
@@ -25,5 +26,6 @@ fn main() {
     factorisations::bench(criterion);
     solvers::bench(criterion, &registry);
     integrators::bench(criterion, &registry);
+    fits::bench(criterion, &registry);
     criterion.final_summary();
 }

@@ -1,6 +1,6 @@
 import sys
 
-from peers import dense, notebook, sampling, series
+from peers import binding, dense, notebook, sampling, series, tables
 
 BENCHMARKS = {
     "notebook": notebook.smoothing,
@@ -8,8 +8,11 @@ BENCHMARKS = {
     "default": dense.default_model,
     "likelihood": series.likelihood,
     "million": series.million,
+    "reading": tables.reading,
+    "batch": tables.batch,
     "emcee": sampling.with_emcee,
     "co2": sampling.co2,
+    "python": binding.overhead,
 }
 
 names = sys.argv[1:] or list(BENCHMARKS)

@@ -1,7 +1,6 @@
 """Beside the usual ways to get a posterior from the peers."""
 
 import time
-import tomllib
 from typing import Any
 
 import emcee
@@ -10,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro
 import tinygp
+import tomllib
 from numpyro import distributions
 from numpyro.diagnostics import effective_sample_size
 
@@ -77,7 +77,7 @@ def co2() -> None:
     # The chain starts at our mode, so it is spared the search that our time includes.
     mode = {name: jnp.asarray(value) for name, value in ours.summary["modes"][0]["at"].items()}
     nuts = numpyro.infer.NUTS(model, init_strategy=numpyro.infer.init_to_value(values=mode))
-    chain = numpyro.infer.MCMC(nuts, num_warmup=150, num_samples=300, progress_bar=False)
+    chain = numpyro.infer.MCMC(nuts, num_warmup=100, num_samples=100, progress_bar=False)
     chain.warmup(jax.random.key(0))
     jax.block_until_ready(chain.post_warmup_state)
     start = time.perf_counter()

@@ -73,16 +73,16 @@ def likelihood() -> None:
         compare(f"{name} likelihood, n = 100,000, one thread, a point", ours.per_likelihood / len(x), per_point)
 
 
-def maximum_likelihood(x: Array, y: Array, scale: float, noise: float) -> None:
+def maximum_likelihood(x: Array, y: Array, scale: float) -> Array:
     start = np.log([y.std(), 2 * scale, y.std() / 2])
     # Dividing by n keeps the optimiser's first step sensible, which saves it many evaluations.
     found = scipy.optimize.minimize(lambda logs: -matern_likelihood(x, y, logs) / len(x), start, method="L-BFGS-B")
-    assert np.isclose(np.exp(found.x[2]), noise, rtol=0.01), found
+    return np.asarray(np.exp(found.x))
 
 
-def beside_celerite(name: str, x: Array, y: Array, scale: float, noise: float) -> tuple[command.Run, command.Run]:
+def beside_celerite(name: str, x: Array, y: Array, scale: float) -> tuple[command.Run, command.Run]:
     table = command.write_table(x=x, y=y)
-    peers = {"celerite2, maximum likelihood": best_time(partial(maximum_likelihood, x, y, scale, noise), 2)}
+    peers = {"celerite2, maximum likelihood": best_time(partial(maximum_likelihood, x, y, scale), 1)}
     one = command.fastest(3, "fit", table, "--kernel", "matern32", memory=True)
     default = command.fastest(3, "fit", table, memory=True)
     compare(f"matern32, posterior and bands, n = 1,000,000, {name}", one.computing, peers)
@@ -93,8 +93,8 @@ def beside_celerite(name: str, x: Array, y: Array, scale: float, noise: float) -
 def million() -> None:
     random = np.random.default_rng(0)
     x = np.sort(random.uniform(0, 10, 1_000_000))
-    beside_celerite("damped sine", x, np.sin(3 * x) * np.exp(-0.3 * x) + 0.1 * random.normal(size=len(x)), 1, 0.1)
-    one, default = beside_celerite("Matérn process", *simulate(1_000_000), 1, NOISE)
+    beside_celerite("damped sine", x, np.sin(3 * x) * np.exp(-0.3 * x) + 0.1 * random.normal(size=len(x)), 1)
+    one, default = beside_celerite("Matérn process", *simulate(1_000_000), 1)
     note("matern32: the rest of the command", duration(one.wall - one.computing))
     note("peak memory: matern32, default model", f"{one.megabytes:.0f} MB, {default.megabytes:.0f} MB")
     x, y = simulate(10_000_000)

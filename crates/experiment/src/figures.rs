@@ -17,7 +17,7 @@ pub fn rounded(value: f64, digits: usize) -> String {
 /// The significant digits that tell the ends of an interval apart from a value inside it.
 pub fn digits_for(low: f64, value: f64, high: f64) -> usize {
     let width = (high - low) / value.abs();
-    if width > 0.0 { (2.0 - width.log10().floor()).clamp(3.0, 15.0) as usize } else { 3 }
+    if width > 0.0 { (2.0 - width.log10().floor()).clamp(3.0, 16.0) as usize } else { 3 }
 }
 
 /// An interval's ends and its middle, with the digits that they need.

@@ -103,6 +103,11 @@ pub fn run(source: Source, registry: &Registry, progress: &dyn Progress) -> Resu
 }
 
 impl Run {
+    /// The fit, if it is a single one.
+    pub fn smoothing(&self) -> Option<&Smoothing> {
+        if let Outcome::Smoothing(smoothing) = &self.outcome { Some(smoothing) } else { None }
+    }
+
     /// The run of a fit to columns that the caller held. Its folder keeps them as [`KEPT_DATA`].
     pub fn of(smoothing: Smoothing) -> Self {
         let (mut resolved, given) =
@@ -112,6 +117,9 @@ impl Run {
         resolved.fill(&["data", "x"], (1..=given.x.len() as i64).collect::<Vec<_>>());
         resolved.fill(&["data", "y"], given.x.len() as i64 + 1);
         given.err.iter().for_each(|_| resolved.fill(&["data", "err"], given.x.len() as i64 + 2));
+        if let TargetConfig::File(points) = &smoothing.fit.config.predict.targets {
+            resolved.set_path(&["predict", "file"], points);
+        }
         write_defaults(&smoothing, &mut resolved);
         Self {
             outcome: Outcome::Smoothing(Box::new(smoothing)),

@@ -24,13 +24,15 @@ pub struct Values {
     pub numbers: Vec<f64>,
     /// Whether they are dates.
     pub is_date: bool,
+    /// The order of day and month, if the dates showed it.
+    pub order: Option<Order>,
     /// The distinct labels, in order of appearance.
     pub labels: Vec<String>,
 }
 
 enum Reader {
     Numbers { decimal: Option<Decimal>, prefers_comma: bool },
-    Dates { order: Order, has_zone: Option<bool> },
+    Dates { order: Option<Order>, has_zone: Option<bool> },
     Labels(IndexSet<String>),
 }
 
@@ -57,10 +59,11 @@ impl Table {
             Ok(())
         })?;
         let values = |(reader, numbers)| match reader {
+            Reader::Numbers { .. } => Values { numbers, ..Values::default() },
+            Reader::Dates { order, .. } => Values { numbers, is_date: true, order, ..Values::default() },
             Reader::Labels(labels) => {
-                Values { numbers, is_date: false, labels: labels.into_iter().collect() }
+                Values { numbers, labels: labels.into_iter().collect(), ..Values::default() }
             }
-            reader => Values { numbers, is_date: matches!(reader, Reader::Dates { .. }), labels: Vec::new() },
         };
         Ok(readers.into_iter().zip(numbers).map(values).collect())
     }
@@ -76,7 +79,7 @@ impl Table {
         let is_compact =
             first.len() == 8 && first.parse::<u32>().is_ok() && names::names_a_date(&self.names()[column]);
         if kind == Kind::NumbersOrDates && cell::is_date(&first) && (is_compact || !cell::is_number(&first)) {
-            let order = options.dates.map_or_else(|| self.order(column), Ok)?;
+            let order = options.dates.map_or_else(|| self.order(column), |order| Ok(Some(order)))?;
             return Ok(Reader::Dates { order, has_zone: None });
         }
         let mut implied = self.layout.decimals.iter().flatten().copied();
@@ -90,7 +93,7 @@ impl Table {
     }
 
     /// The order that the first telling date of a column shows.
-    fn order(&self, column: usize) -> Result<Order, TableError> {
+    fn order(&self, column: usize) -> Result<Option<Order>, TableError> {
         let (mut rows, mut doubtful) = (0.., None);
         let shown = self.scan(|row| {
             let (index, cell) = (rows.next()?, row.cells().nth(column)?);
@@ -114,7 +117,7 @@ impl Table {
                 );
                 Err(self.fault(row, column, &problem))
             }
-            (order, _) => Ok(order.unwrap_or(Order::DayFirst)),
+            (order, _) => Ok(order),
         }
     }
 }
@@ -127,7 +130,7 @@ impl Reader {
     fn read(&mut self, cell: &str) -> Result<f64, String> {
         match self {
             Self::Numbers { decimal, prefers_comma } => number(cell, *decimal, *prefers_comma),
-            Self::Dates { order, has_zone } => match dates::moment(cell, *order) {
+            Self::Dates { order, has_zone } => match dates::moment(cell, order.unwrap_or(Order::DayFirst)) {
                 Some(moment) if *has_zone.get_or_insert(moment.has_zone) == moment.has_zone => {
                     Ok(moment.days)
                 }
@@ -147,13 +150,13 @@ impl Reader {
 fn number(cell: &str, decimal: Option<Decimal>, prefers_comma: bool) -> Result<f64, String> {
     let decimal = match decimal {
         Some(decimal) => decimal,
-        None if !cell.contains(',') => Decimal::Point,
+        None if !(cell.contains(',') || prefers_comma && cell.contains('.')) => Decimal::Point,
         None => match cell::implied_decimal(cell) {
             Some(decimal) => decimal,
-            None if prefers_comma || !cell::is_number(cell) => Decimal::Comma,
+            None if prefers_comma && !cell.contains('.') || !cell::is_number(cell) => Decimal::Comma,
             None => {
                 return Err(format!(
-                    "the comma in `{cell}` could mark decimals or thousands. Set `data.decimal` to \",\" or \".\""
+                    "`{cell}` could show decimals or thousands. Set `data.decimal` to \",\" or \".\""
                 ));
             }
         },
@@ -161,7 +164,7 @@ fn number(cell: &str, decimal: Option<Decimal>, prefers_comma: bool) -> Result<f
     cell::number(cell, decimal).ok_or_else(|| match cell::is_number(cell) {
         true => format!("`{}` has another decimal mark than the rest", shown(cell)),
         false => format!(
-            "`{}` is not a finite number. If it means a missing value, list it in `data.missing`",
+            "`{}` is not a finite number. If it means a missing value, list it in `data.missing`. If it stands above the table, set `data.skip`",
             shown(cell)
         ),
     })

@@ -24,9 +24,9 @@ pub(crate) struct Moment {
 }
 
 /// Formats that can be read in one way only. A dash stands for any separator.
-const PLAIN: [&str; 11] = [
+const PLAIN: [&str; 12] = [
     "%Y-%m-%d", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%Y-%b-%d", "%d-%b-%y", "%b-%Y", "%B-%Y",
-    "%Y-%b", "%Y-%m",
+    "%b-%y", "%Y-%b", "%Y-%m",
 ];
 const TIMES: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p"];
 
@@ -66,10 +66,14 @@ fn calendar_date(text: &str, order: Order) -> Option<Date> {
         };
         format.split('-').count() == fields.len() && format.split('-').zip(&fields).all(digits)
     };
-    PLAIN.into_iter().chain(numeric).chain(["%m-%Y"]).filter(has_whole_year).find_map(|format| {
-        let parts = BrokenDownTime::parse(format, fields.join("-")).ok()?;
-        Date::new(parts.year()?, parts.month()?, parts.day().unwrap_or(1)).ok()
-    })
+    // 19-01-02 could as well have the year first.
+    let numeric = &numeric[..if text.contains('-') { 1 } else { 2 }];
+    PLAIN.into_iter().chain(numeric.iter().copied()).chain(["%m-%Y"]).filter(has_whole_year).find_map(
+        |format| {
+            let parts = BrokenDownTime::parse(format, fields.join("-")).ok()?;
+            Date::new(parts.year()?, parts.month()?, parts.day().unwrap_or(1)).ok()
+        },
+    )
 }
 
 pub(crate) fn moment(cell: &str, order: Order) -> Option<Moment> {

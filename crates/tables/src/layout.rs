@@ -5,6 +5,7 @@ use crate::records::{Records, SPACES};
 
 /// In order of preference.
 const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', SPACES];
+const NO_DELIMITER: u8 = 0;
 const SAMPLE_ROWS: usize = 400;
 
 pub(crate) struct Layout {
@@ -66,11 +67,12 @@ fn best_width(rows: &[SampleRow]) -> (usize, usize) {
 
 impl Layout {
     /// `None` if no row holds a number.
-    pub fn of(text: &str) -> Option<Self> {
-        let readings = DELIMITERS.iter().rev().map(|&delimiter| {
-            let rows = sample(text, delimiter);
-            (delimiter, best_width(&rows), rows)
-        });
+    pub fn of(text: &str, is_one_column: bool) -> Option<Self> {
+        let readings =
+            if is_one_column { &[NO_DELIMITER][..] } else { &DELIMITERS }.iter().rev().map(|&delimiter| {
+                let rows = sample(text, delimiter);
+                (delimiter, best_width(&rows), rows)
+            });
         let (delimiter, (width, score), rows) = readings
             .filter(|(_, (_, characters), _)| *characters > 0)
             .max_by_key(|(_, (width, characters), _)| (*width > 1, *characters))?;
@@ -86,7 +88,11 @@ impl Layout {
         let first = first_data_row(&rows, &numeric)?;
         let data: Vec<&SampleRow> =
             rows[first..].iter().filter(|row| row.cells.len() == width && !row.is_comment()).collect();
-        let headers = headers(&rows[..first], width, delimiter);
+        // R's write.table quotes its row labels, and leaves their column out of the header.
+        let has_labels = !numeric[0] || text[rows[first].offset..].trim_start().starts_with('"');
+        let ends_empty = data.iter().all(|row| row.cells[width - 1].is_empty());
+        let unnamed = if ends_empty { Some(width - 1) } else { (has_labels && width > 2).then_some(0) };
+        let headers = headers(&rows[..first], width, delimiter, unnamed);
         let is_row_number = |row: &&SampleRow| row.cells[0].parse::<u32>().is_ok();
         let indexed = width > 2
             && headers.first().is_some_and(|names| ["", "Unnamed: 0"].contains(&&*names[0]))
@@ -120,16 +126,16 @@ fn first_data_row(rows: &[SampleRow], numeric: &[bool]) -> Option<usize> {
     })
 }
 
-fn headers(above: &[SampleRow], width: usize, delimiter: u8) -> Vec<Vec<String>> {
+/// A header that is one name short lacks that of the column `unnamed`.
+fn headers(above: &[SampleRow], width: usize, delimiter: u8, unnamed: Option<usize>) -> Vec<Vec<String>> {
     let names = |row: &SampleRow| {
         let mut cells = row.cells.clone();
         if row.is_comment() {
             cells[0] = cells[0].trim_start_matches('#').trim().into();
             cells.retain(|cell| delimiter != SPACES || !cell.is_empty());
         }
-        // R's write.table leaves the name of its row labels out.
-        if cells.len() + 1 == width && width > 2 && !row.is_comment() {
-            cells.insert(0, String::new());
+        if let Some(column) = unnamed.filter(|_| cells.len() + 1 == width && !row.is_comment()) {
+            cells.insert(column, String::new());
         }
         let is_rule = cells.concat().chars().all(|mark| "-=:+".contains(mark));
         (cells.len() == width && !is_rule).then_some(cells)

@@ -22,6 +22,10 @@ pub struct Options {
     pub dates: Option<Order>,
     /// The sheet of a workbook.
     pub sheet: Option<String>,
+    /// How many lines at the top are no part of the table.
+    pub skip: usize,
+    /// Whether each line is one cell, whatever it holds.
+    pub is_one_column: bool,
 }
 
 /// A table of text.
@@ -39,13 +43,16 @@ impl Table {
         let fault = |problem: &str| TableError(format!("{name} {problem}"));
         let mut text =
             containers::text(bytes, options.sheet.as_deref()).map_err(|problem| fault(&problem))?;
-        let mut layout = Layout::of(&text);
+        // The skipped lines stay as blank ones, so that errors count lines as the user does.
+        let skipped: Vec<usize> = text.split_inclusive('\n').take(options.skip).map(str::len).collect();
+        text.replace_range(..skipped.iter().sum::<usize>(), &"\n".repeat(skipped.len()));
+        let mut layout = Layout::of(&text, options.is_one_column);
         // Columns may be aligned with tabs and spaces together.
         if text.contains('\t') {
             let spaced = text.replace('\t', " ");
             let merit = |layout: &Layout| (layout.width > 1, layout.score);
-            if let Some(aligned) =
-                Layout::of(&spaced).filter(|aligned| Some(merit(aligned)) > layout.as_ref().map(merit))
+            if let Some(aligned) = Layout::of(&spaced, options.is_one_column)
+                .filter(|aligned| Some(merit(aligned)) > layout.as_ref().map(merit))
             {
                 (text, layout) = (spaced, Some(aligned));
             }

@@ -43,6 +43,7 @@ fn forms_of_one_table() {
         ",0,1\n0,1,-0.5\n1,2.5,1200\n2,4,3\n",
         "\"x\" \"y\"\n\"1\" 1 -0.5\n\"2\" 2.5 1200\n\"3\" 4 3\n",
         "x,y,\n1,-0.5,\n2.5,1200,\n4,3,\n",
+        "x,y\n1,-0.5,\n2.5,1200,\n4,3,\n",
         "y,x\n-0.5,1\n1200,2.5\n3,4\n",
     ];
     for file in files {
@@ -125,6 +126,15 @@ fn what_is_ambiguous_or_wrong_is_an_error() {
     assert_refused(read("x y\n1 2\n3\n4 5\n"), "line 3: it has 1 cell");
     assert_refused(read("t,y\n2020-01-01T00:00Z,1\n2020-01-02T00:00,2\n"), "time zone");
     assert_refused(read("t,y\n2020-01-01,1\n2020-02-30,2\n2020-03-01,3\n2020-03-02,3"), "line 3");
+    assert_refused(read("x;y\n1;950\n2;1.020\n"), "`data.decimal`");
+    assert_refused(read("x,y\n1,2.1,0.1\n2,2.9,0.1\n"), "say which columns");
+    assert_refused(read("date,y\n19-01-01,1\n19-01-02,2\n"), "line 2");
+    let preamble = "Gain,2\n\nx,y\n1,2\n3,4\n5,6\n7,8\n";
+    assert_refused(read(&format!("Model,UV\n{preamble}")), "`data.skip`");
+    assert_eq!(
+        read_with(preamble.as_bytes(), &Options { skip: 1, ..Options::default() }).unwrap()[0],
+        [1.0, 3.0, 5.0, 7.0]
+    );
     assert_refused(read(" \n"), "is empty");
 }
 

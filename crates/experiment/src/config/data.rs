@@ -39,7 +39,7 @@ pub(crate) struct View {
 }
 
 const VIEW_KEYS: [&str; 3] = ["log_x", "log_y", "exclude"];
-const FILE_KEYS: [&str; 9] = ["file", "x", "y", "err", "by", "decimal", "missing", "dates", "sheet"];
+const FILE_KEYS: [&str; 10] = ["file", "x", "y", "err", "by", "decimal", "missing", "dates", "sheet", "skip"];
 
 impl View {
     pub fn read(section: &Section) -> Result<Self> {
@@ -95,6 +95,8 @@ impl DataConfig {
                         dates: section.read("dates", |entry| {
                             entry.choice([("day-first", Order::DayFirst), ("month-first", Order::MonthFirst)])
                         })?,
+                        skip: section.read("skip", |entry| entry.count(0, u32::MAX as usize))?.unwrap_or(0),
+                        is_one_column: false,
                         sheet: section.read("sheet", Entry::text)?.map(String::from),
                         decimal: section.read("decimal", decimal)?,
                         missing: section

@@ -103,6 +103,20 @@ impl Config {
         })
     }
 
+    /// A config for one fit of columns that the caller holds. `is_brief` marks it as one of many, as `by` does.
+    pub fn for_columns(source: Source, registry: &Registry, is_brief: bool) -> Result<Self> {
+        let mut config = Self::new(source, registry)?;
+        let root = Section::root(&config.source);
+        root.read("task", |entry| entry.choice([("smooth", ())]))?;
+        if let Some(entry) =
+            root.get("sweep").or(root.section("data")?.one_of(&["file", "simulate"])?.map(|(_, entry)| entry))
+        {
+            return Err(entry.fault("this is one fit of the data that were passed. Run a config for it"));
+        }
+        config.predict.is_brief = is_brief;
+        Ok(config)
+    }
+
     /// Whether `data.exclude` has any range.
     pub fn excludes_rows(&self) -> bool {
         !self.view.exclude.is_empty()

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ndarray::Array2;
-use tables::{Column, Kind, Options, Table, Values};
+use tables::{Column, Kind, Options, Order, Table, Values};
 use toml::Value;
 
 use super::{Columns, Data, Series};
@@ -62,7 +62,7 @@ impl Loaded {
         } else {
             Value::Array(x.iter().map(reference).collect())
         };
-        let keys = [("x", inputs), ("y", reference(&y))]
+        let mut keys: Vec<_> = [("x", inputs), ("y", reference(&y))]
             .into_iter()
             .chain(err.map(|err| ("err", reference(&err))))
             .collect();
@@ -80,6 +80,10 @@ impl Loaded {
         ];
         let kinds = runs.into_iter().flat_map(|(count, kind)| std::iter::repeat_n(kind, count));
         let mut read = table.read(&chosen.iter().copied().zip(kinds).collect::<Vec<_>>(), &file.options)?;
+        let order = read.iter().find_map(|values| values.order);
+        keys.extend(order.map(|order| {
+            ("dates", if order == Order::DayFirst { "day-first" } else { "month-first" }.into())
+        }));
         let by = file.by.as_ref().and_then(|_| Some((names[*chosen.last()?].clone(), read.pop()?)));
         let names = chosen[..own]
             .iter()
@@ -123,7 +127,16 @@ fn choose_columns(
 /// Points to predict at, a row each. The file has the inputs by name, or else nothing but them, in order.
 pub fn read_points(path: &Path, data: &Data, config: &Config) -> Result<Array2<f64>> {
     let options = Options { dates: config.data.date_order(), ..Options::default() };
-    let (table, inputs) = (read_table(path, &options)?, &data.inputs);
+    // A lone column of dates or decimal commas looks like several columns.
+    points(path, data, &options).or_else(|error| {
+        let whole_lines = (data.inputs.len() == 1)
+            .then(|| points(path, data, &Options { is_one_column: true, ..options }).ok());
+        whole_lines.flatten().ok_or(error)
+    })
+}
+
+fn points(path: &Path, data: &Data, options: &Options) -> Result<Array2<f64>> {
+    let (table, inputs) = (read_table(path, options)?, &data.inputs);
     let named = inputs.iter().map(|name| table.find(&Column::Name(name.clone())));
     let columns = named.clone().collect::<std::result::Result<Vec<usize>, _>>().or_else(|error| {
         let in_order = table.content().len() == inputs.len() && named.clone().all(|found| found.is_err());
@@ -131,7 +144,7 @@ pub fn read_points(path: &Path, data: &Data, config: &Config) -> Result<Array2<f
     })?;
     let kinds =
         data.given.x.iter().map(|input| if input.is_date { Kind::NumbersOrDates } else { Kind::Numbers });
-    let values = table.read(&columns.iter().copied().zip(kinds).collect::<Vec<_>>(), &options)?;
+    let values = table.read(&columns.iter().copied().zip(kinds).collect::<Vec<_>>(), options)?;
     if values[0].numbers.len() > MAX_TARGETS {
         return Err(Error::Input(format!("{} has over {MAX_TARGETS} points to predict at", table.name())));
     }

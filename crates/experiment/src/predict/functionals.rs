@@ -17,6 +17,9 @@ const DRAWS: usize = 8000;
 /// Fine curves get fewer draws, so that the numbers drawn stay near this, but never fewer than the second.
 const BUDGET: (usize, usize) = (8_000_000, 256);
 const NODES: (usize, usize) = (401, 50_000);
+/// Every setting is drawn from, so the nodes stay this far below the limit that a cubic solver sets for a few draws.
+const DENSE_SHARE: usize = 6;
+const MOST_ZOOMS: usize = 2;
 /// Settings are drawn from this many at a time, which bounds the memory.
 const AT_ONCE: usize = 16;
 
@@ -49,8 +52,9 @@ impl<const N: usize> Reduced<N> {
         let average = |value: &dyn Fn(f64) -> f64| {
             self.0.iter().map(|(weight, values)| weight / total * value(values[k])).sum::<f64>()
         };
+        let first = self.0.first().map_or(0.0, |(_, values)| values[k]);
         let (mean, marginal) = (
-            average(&|value| value),
+            first + average(&|value| value - first),
             Marginal::new(self.0.iter().map(|(weight, values)| (values[k], *weight))),
         );
         let marginal = marginal
@@ -59,18 +63,6 @@ impl<const N: usize> Reduced<N> {
         let [q025, median, q975] = [0.025, 0.5, 0.975].map(|probability| marginal.quantile(probability));
         Ok(Interval { mean, sd: average(&|value| (value - mean).powi(2)).sqrt(), q025, median, q975 })
     }
-
-    fn maximum(&self) -> Result<Maximum> {
-        Ok(Maximum { height: self.interval(0)?, place: self.interval(1)? })
-    }
-}
-
-fn highest(x: &Array1<f64>, values: impl Iterator<Item = f64>) -> [f64; 2] {
-    values
-        .zip(x)
-        .map(|(value, &x)| [value, x])
-        .reduce(|best, next| if next[0] > best[0] { next } else { best })
-        .unwrap_or_default()
 }
 
 impl Fit {
@@ -78,7 +70,7 @@ impl Fit {
     fn nodes(&self, (from, to): (f64, f64)) -> Array1<f64> {
         let (from, to) = (self.data.working(from), self.data.working(to));
         let needed = self.modes.first().map_or(0.0, |(place, _)| 2.0 * points_needed(self, place, to - from));
-        let count = (needed as usize).clamp(NODES.0, NODES.1).min(self.ensemble().draw_limit());
+        let count = (needed as usize).clamp(NODES.0, NODES.1).min(self.ensemble().draw_limit() / DENSE_SHARE);
         Array1::linspace(from, to, count).mapv(|x| self.data.restored(x))
     }
 
@@ -87,32 +79,68 @@ impl Fit {
         let (x, ensemble) = (self.nodes(range), self.ensemble());
         let widths =
             Array1::from_shape_fn(x.len(), |k| 0.5 * (x[(k + 1).min(x.len() - 1)] - x[k.saturating_sub(1)]));
-        let integral = |draw: ArrayView1<f64>| {
-            [draw.iter().zip(&widths).map(|(value, width)| self.data.response(*value) * width).sum()]
+        // Summing about the data's mean keeps the digits of a curve far from zero.
+        let base = self.data.response(self.data.dataset.mean);
+        let excess = |draw: ArrayView1<f64>| {
+            draw.iter()
+                .zip(&widths)
+                .map(|(value, width)| (self.data.response(*value) - base) * width)
+                .sum::<f64>()
         };
-        ensemble.reduce(ensemble.active().map(|part| (part, None)).collect(), &x, integral)?.interval(0)
+        let parts = ensemble.active().map(|part| (part, None)).collect();
+        ensemble.reduce(parts, &x, |draw| [base * (range.1 - range.0) + excess(draw)])?.interval(0)
     }
 
     /// The highest point of the curve within a range of x, in the units of x and y.
     pub fn maximum(&self, range: (f64, f64)) -> Result<Maximum> {
-        let (x, ensemble) = (self.nodes(range), self.ensemble());
-        let top = |draw: ArrayView1<f64>| highest(&x, draw.iter().map(|value| self.data.response(*value)));
-        ensemble.reduce(ensemble.active().map(|part| (part, None)).collect(), &x, top)?.maximum()
+        let parts: Vec<_> = self.ensemble().active().map(|part| (part, None)).collect();
+        self.highest(&parts, range, |value, _| self.data.response(value))
     }
 
     /// The highest point of the derivative within a range of x.
     pub fn steepest(&self, range: (f64, f64)) -> Result<Maximum> {
-        let (x, smooth) = (self.nodes(range), self.ensemble().differentiable()?);
-        let top = |draw: ArrayView1<f64>| {
-            highest(
-                &x,
-                draw.iter().zip(&x).map(|(slope, x)| if self.data.log_x { slope / x } else { *slope }),
-            )
-        };
-        let parts = smooth.iter().map(|kept| (&kept.part, Some(&kept.steps[..]))).collect();
-        let mut reduced = self.ensemble().reduce(parts, &x, top)?;
-        reduced.0.iter_mut().filter(|_| smooth.is_empty()).for_each(|(_, top)| top[0] = 0.0);
-        reduced.maximum()
+        let smooth = self.ensemble().differentiable()?;
+        let parts: Vec<_> = smooth.iter().map(|kept| (&kept.part, Some(&kept.steps[..]))).collect();
+        self.highest(&parts, range, |slope, x| {
+            if parts.is_empty() {
+                0.0
+            } else if self.data.log_x {
+                slope / x
+            } else {
+                slope
+            }
+        })
+    }
+
+    /// The search closes in until its nodes are much finer than the doubt about the place.
+    fn highest(
+        &self,
+        parts: &[(&Thinned, Option<&[f64]>)],
+        mut range: (f64, f64),
+        height: impl Fn(f64, f64) -> f64,
+    ) -> Result<Maximum> {
+        let mut zooms = 0;
+        loop {
+            let x = self.nodes(range);
+            let top = |draw: ArrayView1<f64>| {
+                let points = draw
+                    .iter()
+                    .zip(&x)
+                    .enumerate()
+                    .map(|(node, (&value, &x))| [height(value, x), x, node as f64]);
+                points.reduce(|best, next| if next[0] > best[0] { next } else { best }).unwrap_or_default()
+            };
+            let reduced = self.ensemble().reduce(parts.to_vec(), &x, top)?;
+            let nodes = reduced.interval(2)?;
+            let (first, last) = (
+                (nodes.q025 - 3.0 * nodes.sd - 2.0).max(0.0) as usize,
+                (nodes.q975 + 3.0 * nodes.sd + 3.0) as usize,
+            );
+            if nodes.sd > 8.0 || zooms == MOST_ZOOMS {
+                return Ok(Maximum { height: reduced.interval(0)?, place: reduced.interval(1)? });
+            }
+            (range, zooms) = ((x[first], x[last.min(x.len() - 1)]), zooms + 1);
+        }
     }
 
     /// The coefficient of each covariate.

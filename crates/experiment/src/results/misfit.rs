@@ -8,6 +8,8 @@ const PARTS: usize = 5;
 const UNEVEN: f64 = 23.5;
 /// The log evidence by which a log must win before it is advised.
 const CLEAR_GAIN: f64 = 5.0;
+/// What each row adds to that, since with many rows a slight advantage adds up.
+const GAIN_A_ROW: f64 = 0.02;
 
 pub(super) fn of_residuals(data: &Data, residuals: &Residuals) -> Vec<String> {
     let Some(score) = residuals.score else { return Vec::new() };
@@ -24,7 +26,7 @@ pub(super) fn of_residuals(data: &Data, residuals: &Residuals) -> Vec<String> {
         rows.sort_by(|&a, &b| x[a as usize].total_cmp(&x[b as usize]));
         let z: Vec<(f64, f64)> =
             rows.iter().map(|&row| (x[row as usize], residuals.loo_z[row as usize])).collect();
-        uneven_noise(data, input, &z, residuals.threshold).or_else(|| missed_pattern(&data.inputs[input], &z))
+        missed_pattern(&data.inputs[input], &z).or_else(|| uneven_noise(data, input, &z, residuals.threshold))
     };
     (0..data.inputs.len()).find_map(along).into_iter().chain(outliers).collect()
 }
@@ -99,5 +101,5 @@ pub(super) fn of_scales(fit: &Fit) -> Option<String> {
     });
     let (gain, _, flags) =
         gains.max_by(|a, b| (a.0 - CLEAR_GAIN * a.1 as f64).total_cmp(&(b.0 - CLEAR_GAIN * b.1 as f64)))?;
-    (gain > CLEAR_GAIN).then(|| format!("A log scale suits these data clearly better, by {gain:.0} in log evidence on a trial fit. Add {flags}."))
+    (gain > CLEAR_GAIN + GAIN_A_ROW * sample.len() as f64).then(|| format!("A log scale suits these data clearly better, by {gain:.0} in log evidence on a trial fit. Add {flags}."))
 }

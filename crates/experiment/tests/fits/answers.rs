@@ -47,6 +47,18 @@ fn the_derivative_the_integral_and_the_maxima_of_a_wave() {
 }
 
 #[test]
+fn a_sharp_maximum_far_from_zero_is_placed_finely() {
+    let x = even(1000);
+    let y = noisy(&x, |x| 1e10 + (-0.5 * ((x - 0.5003) / 0.01).powi(2)).exp(), 0.005, 1);
+    let top = fit(&x, &y, "predict.maximum = true").summary.maximum.unwrap();
+    assert!(
+        (1e-5..1e-4).contains(&top.place.sd) && (top.place.mean - 0.5003).abs() < 3.0 * top.place.sd,
+        "{top:?}"
+    );
+    assert_near(top.height.mean, top.height.median, 0.1 * top.height.sd);
+}
+
+#[test]
 fn the_integral_of_a_brownian_bridge_has_its_known_spread() {
     let config =
         "kernel = { type = 'brownian', amplitude = 1 }\nlikelihood.noise = 0\npredict.integral = [0, 1]";
@@ -108,7 +120,7 @@ fn an_excluded_dip_stays_in_the_residuals() {
 #[test]
 fn replicates_share_a_curve() {
     let (x, wells) = (even(25).repeat(4), (0..100).map(|k| f64::from(k / 25)).collect::<Vec<f64>>());
-    let own = |k: usize| 0.25 * (5.0 * x[k] + [0.0, 0.9, 1.6, 4.0][k / 25]).sin();
+    let own = |k: usize| 0.25 * (5.0 * x[k] + [0.0, 0.5, 1.2, 3.0][k / 25]).sin();
     let y: Vec<f64> = noisy(&x, wave, 0.03, 5).iter().enumerate().map(|(k, y)| y + own(k)).collect();
     let config = "kernel = { shared.type = 'matern52', own = { type = 'matern52', group = 'well' } }";
     let fitted = fit_with(&x, &y, Series::new("well", wells), config);

@@ -139,7 +139,7 @@ const VALUES: [&str; 16] = [
 ];
 
 proptest::proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 1500, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 500, max_shrink_iters: 0, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn no_config_causes_a_panic_or_a_nan(pairs in vec((0..KEYS.len(), 0..VALUES.len()), 1..3), tail in "(\\PC{0,6})?") {

@@ -28,7 +28,7 @@ fn upright_ticks(scale: &Scale, height: f64) -> (String, Vec<(f64, String)>) {
 fn margin(scale: &Scale, height: f64) -> f64 {
     let (label, ticks) = upright_ticks(scale, height);
     ticks.iter().map(|(_, text)| text_width(text)).fold(0.0, f64::max)
-        + if label.is_empty() { 14.0 } else { 34.0 }
+        + if label.is_empty() { 14.0 } else { 38.0 }
 }
 
 impl Figure {
@@ -137,7 +137,9 @@ impl Canvas<'_> {
     fn axes(&self, panel: &Panel, frame: Frame) -> io::Result<()> {
         let grid = if panel.raster.is_some() { 0.0 } else { 0.15 };
         let fits = |(_, ticks): &(String, Vec<(f64, String)>)| {
-            ticks.windows(2).all(|pair| (pair[1].0 - pair[0].0) * frame.width > text_width(&pair[1].1) + 10.0)
+            ticks
+                .windows(2)
+                .all(|pair| (pair[1].0 - pair[0].0) * frame.width > 1.15 * text_width(&pair[1].1) + 10.0)
         };
         let mut tickings =
             (2..=((frame.width / 40.0) as usize).min(12)).rev().map(|most| panel.x.ticks(most));

@@ -30,14 +30,14 @@ pub(super) fn sections(smoothing: &Smoothing) -> io::Result<Vec<Section>> {
     let (data, curve, mut sections) = (smoothing.fit.data(), &smoothing.shown().curve, Vec::new());
     let function = if data.log_y { format!("log {}", data.given.y.name) } else { data.given.y.name.clone() };
     if let Some(bands) = &curve.derivative {
-        let unit = if data.given.x[0].is_date { "day" } else { &data.inputs[0] };
+        let unit = if data.given.x[0].is_date { "day".into() } else { format!("unit of {}", data.inputs[0]) };
         let figure = Figure::single(band_panel(smoothing, &format!("{function} per {unit}"), bands), 240.0);
         sections.push(Section::new("The derivative", "").figure("derivative.svg", &figure)?);
     }
     if smoothing.layout == Layout::Line && !curve.terms.is_empty() {
         let panels =
             curve.terms.iter().map(|(name, bands)| band_panel(smoothing, &function, bands).titled(name));
-        let text = "Each term on its own. The level belongs to none, and a slow term's band includes the doubt about that.";
+        let text = "Each term on its own. A constant can move between the terms and the level, so a band may be much wider than the doubt about a term's shape.";
         sections.push(
             Section::new("Terms", text)
                 .figure("terms.svg", &Figure { panels: panels.collect(), columns: 1, height: 130.0 })?,

@@ -1,0 +1,197 @@
+//! A fit or a saved run. What only a report needs is computed when it is first asked for.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use experiment::{Ensemble, Error, Fit, Progress, Result, Run, Smoothing, Stored};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2, ToPyArray};
+use pyo3::prelude::*;
+use report::{Destination, Files};
+
+use crate::work;
+
+type Array<'py> = Bound<'py, PyArray1<f64>>;
+
+/// A name, values, and whether they are days since 1970.
+type Column<'py> = (String, Array<'py>, bool);
+
+enum Content {
+    Fitted(Arc<Fit>, Box<OnceLock<Run>>),
+    Stored(Files, Option<Box<Ensemble>>),
+}
+
+struct Inner {
+    content: Content,
+    name: String,
+    /// Files that saving must not overwrite.
+    inputs: Vec<PathBuf>,
+}
+
+#[pyclass(frozen, module = "gpsmooth._native")]
+pub(crate) struct Results {
+    inner: Arc<Inner>,
+    threads: usize,
+}
+
+/// What saving a run would write.
+fn files(run: &Run, name: &str, progress: &dyn Progress) -> Result<Files> {
+    let scratch = tempfile::tempdir()
+        .map_err(|error| Error::Failed(format!("cannot make a temporary folder: {error}")))?;
+    let folder = scratch.path().join("run");
+    report::save(run, name, &Destination::new(&folder, &[])?, progress)?;
+    Files::read(&folder)
+}
+
+fn whole_run<'a>(fit: &Arc<Fit>, run: &'a OnceLock<Run>) -> Result<&'a Run> {
+    match run.get() {
+        Some(run) => Ok(run),
+        None => Smoothing::of(fit.clone()).map(|smoothing| run.get_or_init(|| Run::of(smoothing))),
+    }
+}
+
+impl Inner {
+    fn ensemble(&self) -> Result<&Ensemble> {
+        match &self.content {
+            Content::Fitted(fit, _) => Ok(fit.ensemble()),
+            Content::Stored(_, ensemble) => {
+                ensemble.as_deref().ok_or_else(|| Error::Input("only a single fit can predict".into()))
+            }
+        }
+    }
+
+    fn files(&self) -> Result<Files> {
+        match &self.content {
+            Content::Fitted(fit, run) => files(whole_run(fit, run)?, &self.name, &()),
+            Content::Stored(files, _) => Ok(files.clone()),
+        }
+    }
+}
+
+impl Results {
+    pub fn fitted(fit: Arc<Fit>, threads: usize) -> Self {
+        let content = Content::Fitted(fit, Box::default());
+        Self { inner: Arc::new(Inner { content, name: "fit".into(), inputs: Vec::new() }), threads }
+    }
+
+    /// A run that is no single fit is written at once, since a batch does its work as it is written.
+    pub fn ran(
+        run: Run,
+        name: String,
+        inputs: Vec<PathBuf>,
+        threads: usize,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let Some(fit) = run.smoothing().map(|smoothing| smoothing.fit.clone()) else {
+            return Self::stored(files(&run, &name, progress)?, inputs, threads);
+        };
+        Ok(Self {
+            inner: Arc::new(Inner { content: Content::Fitted(fit, Box::new(run.into())), name, inputs }),
+            threads,
+        })
+    }
+
+    pub fn stored(files: Files, inputs: Vec<PathBuf>, threads: usize) -> Result<Self> {
+        if !files.0.contains_key(report::SUMMARY) {
+            return Err(Error::Input(format!("its {} is not that of a gpsmooth run", report::SUMMARY)));
+        }
+        let stored = files.0.get(Stored::POSTERIOR).map(|posterior| Stored {
+            posterior: posterior.clone(),
+            data: files.0.get(Stored::DATA).cloned().unwrap_or_default(),
+        });
+        let ensemble =
+            stored.map(|stored| Ensemble::restore(&stored, &runner::registry()).map(Box::new)).transpose()?;
+        Ok(Self {
+            inner: Arc::new(Inner { content: Content::Stored(files, ensemble), name: String::new(), inputs }),
+            threads,
+        })
+    }
+
+    fn work<T: Send + 'static>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&Inner) -> Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        let inner = self.inner.clone();
+        work::run(py, self.threads, move |_| work(&inner))
+    }
+}
+
+#[pymethods]
+impl Results {
+    fn can_predict(&self) -> bool {
+        !matches!(self.inner.content, Content::Stored(_, None))
+    }
+
+    /// The inputs, y, and any error bars, with the number of inputs and whether x is logged.
+    fn data<'py>(&self, py: Python<'py>) -> PyResult<(Vec<Column<'py>>, usize, bool)> {
+        let data = match &self.inner.content {
+            Content::Fitted(fit, _) => fit.data(),
+            Content::Stored(..) => self.inner.ensemble().map_err(work::raised)?.data(),
+        };
+        let columns = data.given.all().take(data.inputs.len() + 1 + usize::from(data.given.err.is_some()));
+        Ok((
+            columns
+                .map(|series| (series.name.clone(), series.values.to_pyarray(py), series.is_date))
+                .collect(),
+            data.inputs.len(),
+            data.log_x,
+        ))
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        points: PyReadonlyArray2<f64>,
+    ) -> PyResult<Vec<(String, Array<'py>)>> {
+        let points = points.as_array().to_owned();
+        let columns = self.work(py, move |inner| Ok(inner.ensemble()?.predict(points.view())?.columns()))?;
+        Ok(columns.into_iter().map(|(name, values)| (name, values.into_pyarray(py))).collect())
+    }
+
+    fn draw<'py>(
+        &self,
+        py: Python<'py>,
+        points: PyReadonlyArray2<f64>,
+        count: usize,
+        seed: u64,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let points = points.as_array().to_owned();
+        Ok(self.work(py, move |inner| inner.ensemble()?.draw(points.view(), count, seed))?.into_pyarray(py))
+    }
+
+    /// As JSON.
+    fn summary(&self, py: Python) -> PyResult<String> {
+        self.work(py, |inner| match &inner.content {
+            Content::Fitted(fit, run) => {
+                let summary = whole_run(fit, run)?.smoothing().map(|smoothing| &smoothing.summary);
+                serde_json::to_string(&summary).map_err(|error| Error::Failed(error.to_string()))
+            }
+            Content::Stored(files, _) => Ok(String::from_utf8_lossy(&files.0[report::SUMMARY]).into()),
+        })
+    }
+
+    /// The numbers and the warnings of a row of `summary.csv`.
+    fn row(&self, py: Python) -> PyResult<(Vec<(String, f64)>, String)> {
+        self.work(py, |inner| {
+            let Content::Fitted(fit, _) = &inner.content else { return Ok(Default::default()) };
+            let summary = Smoothing::of(fit.clone())?.summary;
+            Ok((summary.numbers().into_iter().collect(), summary.warnings.join(" ")))
+        })
+    }
+
+    fn files(&self, py: Python) -> PyResult<Vec<(String, Vec<u8>)>> {
+        self.work(py, |inner| Ok(inner.files()?.0.into_iter().collect()))
+    }
+
+    fn save(&self, py: Python, folder: PathBuf) -> PyResult<()> {
+        self.work(py, move |inner| {
+            let destination = Destination::new(&folder, &inner.inputs)?;
+            match &inner.content {
+                Content::Fitted(fit, run) => {
+                    report::save(whole_run(fit, run)?, &inner.name, &destination, &()).map(drop)
+                }
+                Content::Stored(files, _) => files.save(&destination),
+            }
+        })
+    }
+}

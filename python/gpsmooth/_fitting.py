@@ -1,0 +1,49 @@
+"""The ways to get a posterior: from arrays, from a config, and from a folder."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+from gpsmooth import _convert, _native
+from gpsmooth._results import Posterior, Results, wrap
+
+
+def fit_columns(
+    x: Any, y: Any, err: Any, columns: Mapping[str, Any], tables: dict[str, Any], threads: int, is_brief: bool = False
+) -> _native.Results:
+    values = _convert.column(y, "y")
+    if values.is_date:
+        raise ValueError(f"`{values.name}` holds dates, and only x may")
+    bars = (
+        None if err is None else _convert.column(err if hasattr(err, "__len__") else [err] * len(values.values), "err")
+    )
+    others = [_convert.labelled(column, name) for name, column in columns.items()]
+    return _native.fit(([*_convert.inputs(x)], values, bars, [*others]), tables, threads, is_brief)
+
+
+def fit(
+    x: Any, y: Any, err: Any = None, *, columns: Mapping[str, Any] | None = None, threads: int = 0, **tables: Any
+) -> Posterior:
+    """Infers the function and its smoothness.
+
+    x: numbers or dates, or a table with a column for each input.
+    y: the observed values. Rows with a missing value are skipped.
+    err: error bars as standard deviations, for each row or one for all.
+    columns: covariates and groups, under the names that `mean.covariates` and a term's `group` use.
+    threads: how many to use, or 0 for one on each core.
+    tables: the tables of a config, such as `kernel={"type": "oscillator"}` or `data={"log_y": True}`.
+        `kernel="matern32"` is short for its type.
+
+    Bad data or a bad config raises ValueError.
+    """
+    return Posterior(fit_columns(x, y, err, {} if columns is None else columns, _convert.tables(tables), threads))
+
+
+def run(config: str | PathLike[str], *, threads: int = 0, **tables: Any) -> Results:
+    """Runs a config file, with the keys of `tables` in place of its own. A single fit gives a `Posterior`."""
+    return wrap(_native.run(config, _convert.tables(tables), threads))
+
+
+def load(folder: str | PathLike[str]) -> Results:
+    """Opens a folder that `save` or the command wrote. A single fit gives a `Posterior`."""
+    return wrap(_native.load(folder))
