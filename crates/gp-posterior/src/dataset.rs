@@ -39,7 +39,7 @@ impl Dataset {
             orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
         };
         let mut order: Vec<u32> = (0..y.len() as u32).collect();
-        if !order.is_sorted_by(|a, b| compare(a, b).is_le()) {
+        if !(inputs[0].is_sorted_by(|a, b| a < b) || order.is_sorted_by(|a, b| compare(a, b).is_le())) {
             // Sorting the first input beside its index avoids a cache miss for each comparison.
             let mut keyed: Vec<(f64, u32)> = inputs[0].iter().map(|x| x + 0.0).zip(0..).collect();
             keyed.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| compare(&a.1, &b.1)));

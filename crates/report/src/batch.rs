@@ -39,11 +39,7 @@ fn digest(label: &str, smoothing: &Smoothing, is_plotted: bool) -> io::Result<Di
         Rows::residuals(smoothing, smoothing.fit.ensemble().config().excludes_rows()),
     ];
     let wants_draws = smoothing.fit.ensemble().config().draws() > 0;
-    let sheet = |rows: Rows| {
-        let mut sheet = Sheet::headless(Vec::new());
-        rows.write_rows(&mut sheet, Some(label))?;
-        Ok((rows.names(), sheet.finish()?))
-    };
+    let sheet = |rows: Rows| Ok((rows.names(), rows.text(0..usize::MAX, Some(label))?));
     let can_plot = smoothing.layout == Layout::Line
         && data.inputs.len() == 1
         && predicted.curve.points.iter().is_sorted();

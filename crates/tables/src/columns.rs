@@ -4,7 +4,8 @@ use indexmap::IndexSet;
 
 use crate::cell::{self, Decimal};
 use crate::dates::{self, Order};
-use crate::{Options, Table, TableError, names};
+use crate::records::SPACES;
+use crate::{Options, Table, TableError, names, plain};
 
 /// What a column is wanted as.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,20 +45,38 @@ impl Table {
             .map(|&(column, kind)| self.reader(column, kind, options))
             .collect::<Result<Vec<_>, _>>()?;
         let sentinels: Vec<f64> = options.missing.iter().filter_map(|word| word.parse().ok()).collect();
-        let (columns, mut numbers): (Vec<usize>, _) =
-            (wanted.iter().map(|(column, _)| *column).collect(), vec![Vec::new(); wanted.len()]);
-        self.read_cells(&columns, |k, cell| {
-            numbers[k].push(match readers[k].read(cell) {
-                Ok(value) if sentinels.contains(&value) && matches!(readers[k], Reader::Numbers { .. }) => {
-                    f64::NAN
-                }
-                Err(_) if cell::is_missing(cell) || options.missing.iter().any(|word| word == cell) => {
-                    f64::NAN
-                }
-                read => read?,
+        let columns: Vec<usize> = wanted.iter().map(|(column, _)| *column).collect();
+        let or_missing = |read: Result<f64, String>, cell: &str| match read {
+            Err(_) if cell::is_missing(cell) || options.missing.iter().any(|word| word == cell) => {
+                Ok(f64::NAN)
+            }
+            read => read,
+        };
+        let has_point = |reader: &Reader| {
+            matches!(
+                reader,
+                Reader::Numbers { decimal: Some(Decimal::Point), .. }
+                    | Reader::Numbers { decimal: None, prefers_comma: false }
+            )
+        };
+        let (body, shape) = (&self.text[self.layout.start..], (self.layout.delimiter, self.layout.width));
+        let missing = |cell: &str| or_missing(Err(String::new()), cell).ok();
+        let is_plain = readers.iter().all(has_point) && shape.0 != SPACES;
+        let mut numbers =
+            is_plain.then(|| plain::read(body, shape, &columns, &missing)).flatten().unwrap_or_default();
+        if numbers.is_empty() {
+            numbers = vec![Vec::new(); wanted.len()];
+            self.read_cells(&columns, |k, cell| {
+                or_missing(readers[k].read(cell), cell).map(|value| numbers[k].push(value))
+            })?;
+        }
+        for (_, numbers) in
+            readers.iter().zip(&mut numbers).filter(|(reader, _)| matches!(reader, Reader::Numbers { .. }))
+        {
+            sentinels.iter().for_each(|sentinel| {
+                numbers.iter_mut().filter(|value| *value == sentinel).for_each(|value| *value = f64::NAN)
             });
-            Ok(())
-        })?;
+        }
         let values = |(reader, numbers)| match reader {
             Reader::Numbers { .. } => Values { numbers, ..Values::default() },
             Reader::Dates { order, .. } => Values { numbers, is_date: true, order, ..Values::default() },

@@ -1,5 +1,6 @@
 //! The text inside a gzip file or a workbook.
 
+use std::borrow::Cow;
 use std::io::{Cursor, Read};
 
 use calamine::{Data, DataType, Reader};
@@ -8,21 +9,26 @@ use calamine::{Data, DataType, Reader};
 const MAX_UNPACKED: u64 = 8 << 30;
 
 /// A file's text: UTF-8, or UTF-16 where a byte-order mark says so.
-pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+pub fn decode(bytes: Vec<u8>) -> String {
+    match encoding_rs::UTF_8.decode(&bytes).0 {
+        // Copying a large file would take longer than checking it twice.
+        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
+        text => text.into_owned(),
+    }
 }
 
-pub(crate) fn text(bytes: &[u8], sheet: Option<&str>) -> Result<String, String> {
-    match bytes {
+pub(crate) fn text(bytes: Vec<u8>, sheet: Option<&str>) -> Result<String, String> {
+    match bytes[..] {
         [0x1f, 0x8b, ..] => {
             let mut unpacked = Vec::new();
-            let read = flate2::read::MultiGzDecoder::new(bytes).take(MAX_UNPACKED).read_to_end(&mut unpacked);
+            let read =
+                flate2::read::MultiGzDecoder::new(&bytes[..]).take(MAX_UNPACKED).read_to_end(&mut unpacked);
             match read.map_err(|error| format!("is a damaged gzip file: {error}"))? as u64 {
                 MAX_UNPACKED => Err(format!("unpacks to more than {} GB", MAX_UNPACKED >> 30)),
-                _ => Ok(decode(&unpacked)),
+                _ => Ok(decode(unpacked)),
             }
         }
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => sheet_text(bytes, sheet),
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => sheet_text(&bytes, sheet),
         _ => Ok(decode(bytes)),
     }
 }

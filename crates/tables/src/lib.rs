@@ -10,6 +10,7 @@ mod containers;
 mod dates;
 mod layout;
 mod names;
+mod plain;
 mod records;
 mod table;
 

@@ -31,7 +31,7 @@ pub struct Options {
 /// A table of text.
 pub struct Table {
     name: String,
-    text: String,
+    pub(crate) text: String,
     pub(crate) layout: Layout,
     /// The line of each row, once an error has needed one.
     lines: OnceLock<Vec<usize>>,
@@ -39,10 +39,10 @@ pub struct Table {
 
 impl Table {
     /// Settles the layout of a file's contents. Messages call the file `name`.
-    pub fn parse(name: &str, bytes: &[u8], options: &Options) -> Result<Self, TableError> {
+    pub fn parse(name: &str, bytes: impl Into<Vec<u8>>, options: &Options) -> Result<Self, TableError> {
         let fault = |problem: &str| TableError(format!("{name} {problem}"));
         let mut text =
-            containers::text(bytes, options.sheet.as_deref()).map_err(|problem| fault(&problem))?;
+            containers::text(bytes.into(), options.sheet.as_deref()).map_err(|problem| fault(&problem))?;
         // The skipped lines stay as blank ones, so that errors count lines as the user does.
         let skipped: Vec<usize> = text.split_inclusive('\n').take(options.skip).map(str::len).collect();
         text.replace_range(..skipped.iter().sum::<usize>(), &"\n".repeat(skipped.len()));

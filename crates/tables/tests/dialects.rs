@@ -58,6 +58,22 @@ fn forms_of_one_table() {
 }
 
 #[test]
+fn a_large_plain_file_reads_as_the_general_reader_has_it() {
+    let row =
+        |k: i32| format!("{},{}\r\n", f64::from(k).sqrt(), ["1e-3", "NA", "", "-.5", " "][k as usize % 5]);
+    let body: String = (0..40_000).map(row).collect();
+    // One quote is enough to send a file to the general reader.
+    let [plain, quoted] =
+        ["7,1", "\"7\",1"].map(|last| format!("{:?}", read(&format!("x,y\n{body}\n{last}")).unwrap()));
+    assert!(plain == quoted);
+    for (last, words) in
+        [("7,1x", "line 40002, column `y`"), ("7,1,2", "line 40002: it has 3"), ("7,inf", "not a finite")]
+    {
+        assert_refused(read(&format!("x,y\n{body}{last}")), words);
+    }
+}
+
+#[test]
 fn missing_values_and_sentinels() {
     let options = Options { missing: vec!["-99.99".into(), "n.d.".into()], ..Options::default() };
     let columns = read_with(b"x,y\n1,\n2,NA\n3,NaN\n4,***\n5,-99.990\n6,n.d.\n7,1\n8,2", &options).unwrap();

@@ -27,7 +27,7 @@ impl Source {
     /// Reads a config file. Its paths are relative to its folder.
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let text = tables::decode(&crate::data::read_file(path)?);
+        let text = tables::decode(crate::data::read_file(path)?);
         Ok(Self { folder: path.parent().unwrap_or(path).into(), ..Self::parse(&name, &text)? })
     }
 

@@ -15,7 +15,7 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
 }
 
 fn read_table(path: &Path, options: &Options) -> Result<Table> {
-    Ok(Table::parse(&path.display().to_string(), &read_file(path)?, options)?)
+    Ok(Table::parse(&path.display().to_string(), read_file(path)?, options)?)
 }
 
 /// A file's columns, with what is needed to say where a bad value stands.

@@ -92,21 +92,28 @@ impl Data {
 
     pub(crate) fn check(mut given: Columns, config: &Config, name: &str, locate: Locate) -> Result<Self> {
         let (view, keep) = (&config.view, checks::complete_rows(&given, &config.view, name, locate)?);
-        for series in given.all_mut() {
+        let is_complete = !keep.contains(&false);
+        for series in given.all_mut().filter(|_| !is_complete) {
             let mut kept = keep.iter();
             series.values.retain(|_| kept.next() == Some(&true));
         }
         let (count, x) = (given.y.values.len(), &given.x[0].values);
         let is_excluded =
             |row: &u32| view.exclude.iter().any(|(from, to)| (from..=to).contains(&&x[*row as usize]));
-        let (excluded, fitted): (Vec<u32>, Vec<u32>) = (0..count as u32).partition(is_excluded);
-        checks::enough_rows(name, fitted.len(), excluded.len(), keep.len() - count)?;
-        let mut dataset = if excluded.is_empty() {
+        let excluded: Vec<u32> = if view.exclude.is_empty() {
+            Vec::new()
+        } else {
+            (0..count as u32).filter(is_excluded).collect()
+        };
+        let fitted = count - excluded.len();
+        checks::enough_rows(name, fitted, excluded.len(), keep.len() - count)?;
+        let dataset = if excluded.is_empty() {
             dataset(&given, config)
         } else {
-            dataset(&given.select(&fitted), config)
+            let rows: Vec<u32> = (0..count as u32).filter(|row| !is_excluded(row)).collect();
+            let dataset = dataset(&given.select(&rows), config);
+            Dataset { order: dataset.order.iter().map(|&row| rows[row as usize]).collect(), ..dataset }
         };
-        dataset.order.iter_mut().for_each(|row| *row = fitted[*row as usize]);
         let is_constant = dataset.spread == 0.0 && dataset.y.iter().all(|&y| y == dataset.y[0]);
         let spans =
             dataset.spans.iter().zip(given.x.iter().chain(&given.others)).filter(|(span, _)| **span > 0.0);
@@ -117,8 +124,7 @@ impl Data {
                 series.name
             )));
         }
-        let mean =
-            |other: usize| dataset.x.along(given.x.len() + other).iter().sum::<f64>() / fitted.len() as f64;
+        let mean = |other: usize| dataset.x.along(given.x.len() + other).iter().sum::<f64>() / fitted as f64;
         let usual = (0..given.others.len())
             .map(|other| if other < config.groups.len() { -1.0 } else { mean(other) })
             .collect();

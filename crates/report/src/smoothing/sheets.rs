@@ -2,9 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use experiment::{Curve, Data, Drawn, Fit, Series, Smoothing};
+use rayon::prelude::*;
 use tables::DateFormat;
 
 use crate::sheet::Sheet;
@@ -68,8 +70,10 @@ impl Rows {
         self.0.iter().map(|(name, ..)| name.clone()).collect()
     }
 
-    pub fn write_rows(&self, sheet: &mut Sheet<impl Write>, label: Option<&str>) -> io::Result<()> {
-        for row in 0..self.0[0].1.len() {
+    /// These of its rows as CSV, each behind the label if there is one.
+    pub fn text(&self, rows: Range<usize>, label: Option<&str>) -> io::Result<Vec<u8>> {
+        let mut sheet = Sheet::headless(Vec::new());
+        for row in rows.start..rows.end.min(self.0[0].1.len()) {
             label.map_or(Ok(()), |label| sheet.text(label))?;
             for (_, values, format) in &self.0 {
                 match format {
@@ -79,13 +83,21 @@ impl Rows {
             }
             sheet.end_row()?;
         }
-        Ok(())
+        sheet.finish()
     }
 
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        let mut sheet = Sheet::new(out, &self.names())?;
-        self.write_rows(&mut sheet, None)?;
-        sheet.finish().map(drop)
+        const RUN: usize = 4096;
+        let mut out = Sheet::new(out, &self.names())?.finish()?;
+        let starts: Vec<usize> = (0..self.0[0].1.len()).step_by(RUN).collect();
+        for starts in starts.chunks(16) {
+            let texts = starts
+                .par_iter()
+                .map(|&start| self.text(start..start + RUN, None))
+                .collect::<io::Result<Vec<_>>>()?;
+            texts.iter().try_for_each(|text| out.write_all(text))?;
+        }
+        out.flush()
     }
 }
 
