@@ -11,11 +11,12 @@ import numpyro
 import tinygp
 import tomllib
 from numpyro import distributions
+from numpyro.diagnostics import effective_sample_size
 
 import command
 from command import Array
 from peers import series
-from peers.timing import best_time, compare
+from peers.timing import compare
 
 
 def with_emcee() -> None:
@@ -73,17 +74,15 @@ def co2() -> None:
         process = tinygp.GaussianProcess(kernel, x - x[0], diag=free("likelihood.noise") ** 2, mean=level["mu"])
         numpyro.sample("y", process.numpyro_dist(), obs=y)
 
-    # A full chain takes too long, so this is a bound in the peer's favour. It starts at our mode, its trajectories are
-    # cut short, its warm-up is not timed, and every draw counts as effective.
+    # The chain starts at our mode, so it is spared the search that our time includes.
     mode = {name: jnp.asarray(value) for name, value in ours.summary["modes"][0]["at"].items()}
-    nuts = numpyro.infer.NUTS(model, init_strategy=numpyro.infer.init_to_value(values=mode), max_tree_depth=4)
-    chain = numpyro.infer.MCMC(nuts, num_warmup=15, num_samples=15, progress_bar=False)
+    nuts = numpyro.infer.NUTS(model, init_strategy=numpyro.infer.init_to_value(values=mode))
+    chain = numpyro.infer.MCMC(nuts, num_warmup=100, num_samples=100, progress_bar=False)
     chain.warmup(jax.random.key(0))
-
-    def sample() -> Any:
-        chain.run(jax.random.key(1))
-        return jax.block_until_ready(chain.get_samples())
-
-    theirs = best_time(sample, 2) / chain.num_samples
+    jax.block_until_ready(chain.post_warmup_state)
+    start = time.perf_counter()
+    chain.run(jax.random.key(1))
+    size = min(effective_sample_size(np.log(draws)) for draws in chain.get_samples(group_by_chain=True).values())
+    theirs = (time.perf_counter() - start) / size
     per_draw = ours.summary["seconds"]["inference"] / ours.summary["diagnostics"]["effective_sample_size"]
-    compare("CO2, 11 hyperparameters, an effective draw", per_draw, {"tinygp and NumPyro, any draw": theirs})
+    compare("CO2, 11 hyperparameters, an effective draw", per_draw, {"tinygp and NumPyro, after warm-up": theirs})
