@@ -2,7 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use grid_inference::{Guide, Integrator, LogDensity, Marginal, Posterior, Score, integrate_all, log_sum_exp};
+use grid_inference::{
+    AdaptiveGrid, Guide, Integrator, LogDensity, Marginal, Posterior, Score, integrate_all, log_sum_exp,
+};
 use ndarray::ArrayView2;
 use samplers::{Auto, Importance, Nuts};
 
@@ -95,13 +97,23 @@ fn auto_picks_by_dimension() {
 
 #[test]
 fn auto_moves_on_when_a_method_doubts_itself() {
-    // So thin and bent a ridge defeats a few ellipses, and chains can still follow it.
-    let snake = |x: &[f64]| {
-        normal(x[0], 0.0, 1.0) + x[1..].iter().map(|&y| normal(y, (2.0 * x[0]).sin(), 0.12)).sum::<f64>()
+    // No lattice resolves a ripple this fine, and random points simply average over it.
+    let rippled = |x: &[f64]| {
+        let ripple = if (1e6 * x[0]).sin() > 0.5 && x[0] > 0.8 { -30.0 } else { 0.0 };
+        ripple + x.iter().map(|&x| normal(x, 0.0, 1.0)).sum::<f64>()
     };
-    let (doubtful, chosen) = (integrate(&Importance, 14, snake), integrate(&Auto, 14, snake));
-    assert!(doubtful.warnings[0].contains("Pareto k"));
-    assert_eq!((chosen.method, chosen.warnings.len()), ("nuts", 0));
+    assert!(integrate(&AdaptiveGrid, 2, rippled).warnings[0].contains("did not fully resolve"));
+    let chosen = integrate(&Auto, 2, rippled);
+    assert_eq!((chosen.method, chosen.warnings.len()), ("importance", 0));
+    assert_near(chosen.log_evidence, (1.0 - 0.2119 / 3.0f64).ln(), 0.03);
+}
+
+#[test]
+fn importance_reports_a_thin_bent_ridge() {
+    let snake = |x: &[f64]| {
+        normal(x[0], 0.0, 1.0) + x[1..].iter().map(|&y| normal(y, (4.0 * x[0]).sin(), 0.03)).sum::<f64>()
+    };
+    assert!(integrate(&Importance, 14, snake).warnings[0].contains("Pareto k"));
 }
 
 #[test]
