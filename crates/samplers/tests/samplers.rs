@@ -99,13 +99,14 @@ fn auto_picks_by_dimension() {
 fn auto_moves_on_when_a_method_doubts_itself() {
     // No lattice resolves a ripple this fine, and random points simply average over it.
     let rippled = |x: &[f64]| {
-        let ripple = if (1e6 * x[0]).sin() > 0.5 && x[0] > 0.8 { -30.0 } else { 0.0 };
+        let ripple =
+            if (1e9 * (x[0] + 1.3 * x[1]).exp()).sin() > 0.0 && x[0].abs() > 0.45 { -30.0 } else { 0.0 };
         ripple + x.iter().map(|&x| normal(x, 0.0, 1.0)).sum::<f64>()
     };
     assert!(integrate(&AdaptiveGrid, 2, rippled).warnings[0].contains("did not fully resolve"));
     let chosen = integrate(&Auto, 2, rippled);
     assert_eq!((chosen.method, chosen.warnings.len()), ("importance", 0));
-    assert_near(chosen.log_evidence, (1.0 - 0.2119 / 3.0f64).ln(), 0.03);
+    assert_near(chosen.log_evidence, (1.0 - 0.6527 / 2.0f64).ln(), 0.03);
 }
 
 #[test]
