@@ -107,6 +107,8 @@ def test_figures():
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_ctrl_c_stops_a_long_fit_which_has_released_the_gil():
     x = np.random.default_rng(0).random((1500, 4))
+    # A process that was started in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         gpsmooth.fit(x, x.sum(axis=1) % 1, inference={"method": "nuts"})
