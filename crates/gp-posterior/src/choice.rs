@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::Model;
 use crate::basis::Basis;
-use crate::dense::{Dense, MAX_DENSE_ROWS};
+use crate::dense::{Dense, MAX_DENSE_ROWS, dense_cost};
 use crate::observations::Observations;
 use crate::solver::Solver;
 use crate::state_space::{Kalman, MAX_STATES};
@@ -20,15 +20,18 @@ pub enum SolverChoice {
     StateSpace,
     /// The squared exponential in one input, or a field, in linear time.
     Basis,
+    /// Any kernel in several inputs, approximately, in near-linear time. It needs a [`crate::Plan`].
+    Vecchia,
 }
 
 impl SolverChoice {
     /// Each choice with its name.
-    pub const ALL: [(&str, Self); 4] = [
+    pub const ALL: [(&str, Self); 5] = [
         ("auto", Self::Auto),
         ("dense", Self::Dense),
         ("state-space", Self::StateSpace),
         ("basis", Self::Basis),
+("vecchia", Self::Vecchia),
     ];
 
     /// One line for `gpsmooth list`.
@@ -38,6 +41,7 @@ impl SolverChoice {
             Self::Dense => "any kernel, in cubic time",
             Self::StateSpace => "one input, kernels with a state-space form, in linear time",
             Self::Basis => "the squared exponential in one input, or a field, in linear time",
+Self::Vecchia => "any kernel in several inputs, in near-linear time; it measures its own error",
         }
     }
 }
@@ -90,11 +94,12 @@ pub(crate) fn build(model: &Model, data: Arc<Observations>) -> Result<Box<dyn So
         (SolverChoice::StateSpace, Some(_)) => {
             Err(unsuited("state-space")("it does not take a `[field]`".into()))
         }
+        (SolverChoice::Vecchia, _) => Err(unsuited("vecchia")("it takes two or more inputs, and no `[field]`".into())),
         (SolverChoice::Dense, _) | (_, Some(_)) => dense(String::new()),
         (SolverChoice::StateSpace, None) => Ok(Box::new(kalman().map_err(unsuited("state-space"))?)),
         (SolverChoice::Basis, None) => Ok(Box::new(basis().map_err(unsuited("basis"))?)),
         (SolverChoice::Auto, None) => match (kalman(), basis()) {
-            (Ok(kalman), _) if kalman.cost() < Dense::cost_of(rows) => Ok(Box::new(kalman)),
+            (Ok(kalman), _) if kalman.cost() < dense_cost(rows) => Ok(Box::new(kalman)),
             (_, Ok(basis)) if rows > FEW_ROWS => Ok(Box::new(basis)),
             (Err(reason), _) => dense(format!(". The state-space solver does not apply, since {reason}")),
             _ => dense(String::new()),

@@ -17,12 +17,14 @@ mod process;
 mod questions;
 mod solver;
 mod state_space;
+mod vecchia;
 
 pub use choice::{SolverChoice, SolverError};
 pub use dataset::Dataset;
-pub use dense::{MAX_DENSE_DRAW_POINTS, MAX_DENSE_ROWS};
+pub use dense::{MAX_DENSE_DRAW_POINTS, MAX_DENSE_ROWS, dense_cost};
 pub use field::{Field, FieldAxis, MAX_FIELD_NODES};
 pub use mean::{Level, Slope};
 pub use mixture::{Band, Component, mix};
 pub use process::{Likelihood, Model, Process};
 pub use questions::{Part, Prediction, Residuals, Sample};
+pub use vecchia::{Conditioning, Geometry, Plan};

@@ -55,11 +55,20 @@ impl Observations {
     /// The noise variance of a row, given the variance of the extra noise.
     #[inline(always)]
     pub fn variance<R: Real>(&self, row: usize, extra: R) -> R {
-        let known = match &self.errors {
+        self.floored(extra + self.squared_error(row))
+    }
+
+    #[inline(always)]
+    pub fn squared_error(&self, row: usize) -> f64 {
+        match &self.errors {
             Some(errors) => errors[row],
             None => 0.0,
-        };
-        (extra + known).max(extra.constant(self.floor))
+        }
+    }
+
+    #[inline(always)]
+    pub fn floored<R: Real>(&self, variance: R) -> R {
+        variance.max(variance.constant(self.floor))
     }
 
     /// Whether the floor, and not this level of noise, sets a row's variance.

@@ -10,7 +10,8 @@ use ndarray::{Array2, ArrayView2};
 use crate::mean::Mean;
 use crate::observations::Observations;
 use crate::solver::{Gradient, Solver};
-use crate::{Dataset, Field, Level, Slope, SolverChoice, SolverError, choice};
+use crate::vecchia::Vecchia;
+use crate::{Dataset, Field, Level, Plan, Slope, SolverChoice, SolverError, choice};
 
 /// Everything about a Gaussian process but its hyperparameters' values.
 #[derive(Clone)]
@@ -46,6 +47,7 @@ pub struct Process {
     pub(crate) solver: Box<dyn Solver>,
     pub(crate) data: Arc<Observations>,
     pub(crate) mean: Mean,
+    plan: Option<Arc<Plan>>,
     amplitudes: Vec<usize>,
     pub(crate) centre: f64,
     pub(crate) unit: f64,
@@ -56,6 +58,11 @@ pub struct Process {
 impl Process {
     /// Chooses and prepares the solver. The dataset's spread must be above zero.
     pub fn new(model: &Model, dataset: &Arc<Dataset>) -> Result<Self, SolverError> {
+        Self::with_plan(model, dataset, None)
+    }
+
+    /// The same, but on the Vecchia solver if there is a plan, which must have been made for this dataset's points.
+    pub fn with_plan(model: &Model, dataset: &Arc<Dataset>, plan: Option<Arc<Plan>>) -> Result<Self, SolverError> {
         let (Level { mu, sigma }, unit) = (model.level, dataset.spread);
         // Centring on the data keeps their digits when a vague prior is centred far from them.
         let centre = if sigma > 0.0 { dataset.mean } else { mu };
@@ -63,14 +70,22 @@ impl Process {
         let mut columns = mean.values(&dataset.x);
         columns.push(dataset.y.iter().map(|y| (y - centre) / unit).collect());
         let data = Arc::new(Observations::new(dataset.clone(), columns));
-        let solver = choice::build(model, data.clone())?;
+        let solver = match &plan {
+            Some(plan) => Box::new(Vecchia::new(model, data.clone(), plan.clone())),
+            None => choice::build(model, data.clone())?,
+        };
         let log_constant = data.count() as f64 * (TAU.ln() + 2.0 * unit.ln());
-        Ok(Self { solver, data, mean, amplitudes: model.kernel.amplitudes(), centre, unit, log_constant })
+        Ok(Self { solver, plan, data, mean, amplitudes: model.kernel.amplitudes(), centre, unit, log_constant })
     }
 
     /// The name of the solver in use.
     pub fn solver(&self) -> &'static str {
         self.solver.name()
+    }
+
+    /// The Vecchia solver's plan, if that is in use.
+    pub fn plan(&self) -> Option<&Arc<Plan>> {
+        self.plan.as_ref()
     }
 
     /// Roughly the nanoseconds that one likelihood takes.

@@ -15,25 +15,35 @@ pub enum Entries<'a> {
     Between(&'a Points, &'a Points),
     /// One column: each of the first points with the same row of the second.
     Paired(&'a Points, &'a Points),
+    /// The lower triangles among eight sets of points, which take turns. Each set's entries fill one lane.
+    Sets(&'a Points),
 }
 
 impl<'a> Entries<'a> {
     fn sides(self) -> (&'a Points, &'a Points) {
         match self {
-            Self::Lower(points) => (points, points),
+            Self::Lower(points) | Self::Sets(points) => (points, points),
             Self::Between(rows, columns) | Self::Paired(rows, columns) => (rows, columns),
         }
     }
 
     pub(crate) fn shape(self) -> (usize, usize) {
         let (rows, columns) = self.sides();
-        (rows.count(), if matches!(self, Self::Paired(..)) { 1 } else { columns.count() })
+        match self {
+            Self::Paired(..) => (rows.count(), 1),
+            Self::Sets(_) => (rows.count(), columns.count() / LANES),
+            _ => (rows.count(), columns.count()),
+        }
     }
 
     /// The first block of column `j` that is wanted.
     #[inline(always)]
     pub(crate) fn first_block(self, j: usize) -> usize {
-        if matches!(self, Self::Lower(_)) { j / LANES } else { 0 }
+        match self {
+            Self::Lower(_) => j / LANES,
+            Self::Sets(_) => j,
+            _ => 0,
+        }
     }
 }
 
@@ -112,13 +122,16 @@ fn fill_lanes<F: Formula, V: Vector, O: Order<V>>(zero: V, job: &Job, out: &mut 
         axes[k] = Axis { left, right, inverse_scale: (inverse, -inverse * seed), span: job.spans[input] };
     }
     let axes = &axes[..factor.inputs.len()];
-    let paired = matches!(entries, Entries::Paired(..));
     let guard = zero + UNDERFLOW_GUARD * job.start.unwrap_or(0.0);
     for j in 0..out.columns() {
         let blocks = out.blocks_mut(j);
         for i in entries.first_block(j)..blocks.len() {
-            let pair =
-                LanePair::<V, O> { zero, axes, block: i, column: (!paired).then_some(j), order: PhantomData };
+            let partner = match entries {
+                Entries::Paired(..) => Partner::Block(i),
+                Entries::Sets(_) => Partner::Block(j),
+                _ => Partner::Point(j),
+            };
+            let pair = LanePair::<V, O> { zero, axes, block: i, partner, order: PhantomData };
             let so_far = match job.start {
                 Some(variance) => zero.constant(variance),
                 None => zero.load(&blocks[i]),
@@ -139,11 +152,18 @@ struct Axis<'a> {
     span: f64,
 }
 
+/// What a block of points is paired with.
+#[derive(Clone, Copy)]
+enum Partner {
+    Point(usize),
+    Block(usize),
+}
+
 struct LanePair<'a, V, O> {
     zero: V,
     axes: &'a [Axis<'a>],
     block: usize,
-    column: Option<usize>,
+    partner: Partner,
     order: PhantomData<O>,
 }
 
@@ -151,9 +171,9 @@ impl<V: Vector, O: Order<V>> LanePair<'_, V, O> {
     #[inline(always)]
     fn lanes(&self, input: usize) -> (V, V) {
         let axis = &self.axes[input];
-        let right = match self.column {
-            Some(j) => self.zero.constant(axis.right[j / LANES].0[j % LANES]),
-            None => self.zero.load(&axis.right[self.block]),
+        let right = match self.partner {
+            Partner::Point(j) => self.zero.constant(axis.right[j / LANES].0[j % LANES]),
+            Partner::Block(j) => self.zero.load(&axis.right[j]),
         };
         (self.zero.load(&axis.left[self.block]), right)
     }

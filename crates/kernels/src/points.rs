@@ -42,6 +42,11 @@ impl Points {
         self.0.column(input)
     }
 
+    /// The same, to be changed.
+    pub fn along_mut(&mut self, input: usize) -> &mut [f64] {
+        self.0.column_mut(input)
+    }
+
     /// The points moved along the first input.
     #[must_use]
     pub fn shifted(&self, by: f64) -> Self {

@@ -13,6 +13,7 @@ mod lanes;
 mod lapack_backend;
 mod matrix;
 mod real;
+mod small;
 mod symmetric;
 
 pub use backend::{Backend, Tridiagonal, backends};
@@ -23,4 +24,5 @@ pub use fearless_simd;
 pub use lanes::{Block, LANES, Lanes, Vector};
 pub use matrix::Matrix;
 pub use real::Real;
+pub use small::{TILE, factorise_lanes, solve_back_lanes};
 pub use symmetric::{Eigen, correlate_noise, lower_root, subtract_gram};

@@ -90,6 +90,12 @@ impl Matrix {
         &mut bytemuck::cast_slice_mut(self.blocks_mut(j))[..rows]
     }
 
+    /// All its blocks, and how many lie between the starts of two columns.
+    #[inline(always)]
+    pub(crate) fn storage_mut(&mut self) -> (&mut [Block], usize) {
+        (&mut self.blocks, self.blocks_per_column)
+    }
+
     pub(crate) fn faer(&self) -> MatRef<'_, f64> {
         let (values, stride) = (bytemuck::cast_slice(&self.blocks), self.blocks_per_column * LANES);
         MatRef::from_column_major_slice_with_stride(values, self.rows, self.columns, stride)

@@ -72,7 +72,7 @@ impl Dense {
 }
 
 /// (A·B)ᵀ for a symmetric A that is stored as its lower triangle.
-fn symmetric_product(a: &linalg_core::Matrix, b: ArrayView2<f64>) -> ndarray::Array2<f64> {
+pub(crate) fn symmetric_product(a: &linalg_core::Matrix, b: ArrayView2<f64>) -> ndarray::Array2<f64> {
     let mut product = ndarray::Array2::zeros((b.ncols(), b.nrows()));
     for (mut out, b) in product.rows_mut().into_iter().zip(b.columns()) {
         let b = b.to_vec();

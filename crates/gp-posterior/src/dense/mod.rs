@@ -18,6 +18,7 @@ use rustc_hash::FxHashMap;
 use crate::observations::Observations;
 use crate::solver::{self, Conditional, Gradient, Request, Sensitivity, Solver, Spread};
 use crate::{Field, Model, packed};
+pub(crate) use inverse::symmetric_product;
 use predict::Wanted;
 use reduction::Reduction;
 pub(crate) use sparse::SparseRows;
@@ -62,7 +63,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     ndarray::aview1(a).dot(&ndarray::aview1(b))
 }
 
@@ -71,6 +72,12 @@ fn mirror(matrix: &mut Matrix, diagonals: usize) {
     for j in 0..matrix.columns() {
         (j.saturating_sub(diagonals)..j).for_each(|i| matrix[(i, j)] = matrix[(j, i)]);
     }
+}
+
+/// Roughly the nanoseconds that the dense solver takes for one likelihood of this many rows.
+pub fn dense_cost(rows: usize) -> f64 {
+    let rows = rows as f64;
+    300.0 + rows * (30.0 + rows * (0.8 + 0.005 * rows))
 }
 
 impl Dense {
@@ -90,11 +97,6 @@ impl Dense {
             reductions,
             idle,
         }
-    }
-
-    pub fn cost_of(rows: usize) -> f64 {
-        let rows = rows as f64;
-        300.0 + rows * (30.0 + rows * (0.8 + 0.005 * rows))
     }
 
     /// Runs `job` for each index, on as many threads as there is memory for matrices of `size` rows.
@@ -235,7 +237,7 @@ impl Solver for Dense {
     }
 
     fn cost(&self) -> f64 {
-        Self::cost_of(self.sites.count())
+        dense_cost(self.sites.count())
     }
 
     fn evaluate(&self, settings: ArrayView2<f64>) -> Array2<f64> {

@@ -16,6 +16,7 @@ use crate::observations::Observations;
 use crate::solver::{self, Conditional, Request, Solver};
 use filter::Filter;
 use smoother::Smoother;
+pub(crate) use update::dot;
 use update::{Belief, belief_length};
 
 /// The most states. The work for each point grows as their cube.

@@ -128,7 +128,7 @@ impl<'a> Belief<'a> {
 
 /// The sum of the first `count` products.
 #[inline(always)]
-pub(super) fn dot<V: Vector>(zero: V, count: usize, a: &[Block], b: &[Block]) -> V {
+pub(crate) fn dot<V: Vector>(zero: V, count: usize, a: &[Block], b: &[Block]) -> V {
     let (a, b) = (&a[..count], &b[..count]);
     let mut sum = zero.load(&a[0]) * zero.load(&b[0]);
     for k in 1..count {

@@ -29,7 +29,7 @@ pub struct Matern;
 
 impl Formula for Matern {
     const NAME: &'static str = "matern";
-    const ABOUT: &'static str = "as smooth as nu says, which can be inferred; dense solver only";
+    const ABOUT: &'static str = "as smooth as nu says, which can be inferred; slower than the others";
     const PARAMETERS: &'static [Parameter] = &[Parameter::SCALE, Parameter::number("nu", 0.4, 6.0)];
 
     #[inline(always)]
