@@ -1,6 +1,6 @@
 import sys
 
-from peers import binding, dense, notebook, sampling, series, tables
+from peers import binding, dense, maps, notebook, sampling, series, tables
 
 BENCHMARKS = {
     "notebook": notebook.smoothing,
@@ -12,6 +12,10 @@ BENCHMARKS = {
     "batch": tables.batch,
     "emcee": sampling.with_emcee,
     "co2": sampling.co2,
+    "vecchia": maps.likelihood,
+    "satellite": maps.satellite,
+    "map": maps.million,
+    "vecchia-error": maps.against_dense,
     "python": binding.overhead,
 }
 

@@ -31,7 +31,7 @@ impl SolverChoice {
         ("dense", Self::Dense),
         ("state-space", Self::StateSpace),
         ("basis", Self::Basis),
-("vecchia", Self::Vecchia),
+        ("vecchia", Self::Vecchia),
     ];
 
     /// One line for `gpsmooth list`.
@@ -41,7 +41,7 @@ impl SolverChoice {
             Self::Dense => "any kernel, in cubic time",
             Self::StateSpace => "one input, kernels with a state-space form, in linear time",
             Self::Basis => "the squared exponential in one input, or a field, in linear time",
-Self::Vecchia => "any kernel in several inputs, in near-linear time; it measures its own error",
+            Self::Vecchia => "any kernel in several inputs, in near-linear time; it measures its own error",
         }
     }
 }
@@ -94,7 +94,9 @@ pub(crate) fn build(model: &Model, data: Arc<Observations>) -> Result<Box<dyn So
         (SolverChoice::StateSpace, Some(_)) => {
             Err(unsuited("state-space")("it does not take a `[field]`".into()))
         }
-        (SolverChoice::Vecchia, _) => Err(unsuited("vecchia")("it takes two or more inputs, and no `[field]`".into())),
+        (SolverChoice::Vecchia, _) => {
+            Err(unsuited("vecchia")("it takes two or more inputs, and no `[field]`".into()))
+        }
         (SolverChoice::Dense, _) | (_, Some(_)) => dense(String::new()),
         (SolverChoice::StateSpace, None) => Ok(Box::new(kalman().map_err(unsuited("state-space"))?)),
         (SolverChoice::Basis, None) => Ok(Box::new(basis().map_err(unsuited("basis"))?)),

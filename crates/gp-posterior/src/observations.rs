@@ -10,7 +10,7 @@ use ndarray::aview1;
 use crate::{Dataset, packed};
 
 pub(crate) struct Observations {
-    dataset: Arc<Dataset>,
+    pub dataset: Arc<Dataset>,
     /// The columns of the mean, then y.
     pub columns: Vec<Vec<f64>>,
     /// The squared error bars.

@@ -62,7 +62,11 @@ impl Process {
     }
 
     /// The same, but on the Vecchia solver if there is a plan, which must have been made for this dataset's points.
-    pub fn with_plan(model: &Model, dataset: &Arc<Dataset>, plan: Option<Arc<Plan>>) -> Result<Self, SolverError> {
+    pub fn with_plan(
+        model: &Model,
+        dataset: &Arc<Dataset>,
+        plan: Option<Arc<Plan>>,
+    ) -> Result<Self, SolverError> {
         let (Level { mu, sigma }, unit) = (model.level, dataset.spread);
         // Centring on the data keeps their digits when a vague prior is centred far from them.
         let centre = if sigma > 0.0 { dataset.mean } else { mu };
@@ -75,12 +79,26 @@ impl Process {
             None => choice::build(model, data.clone())?,
         };
         let log_constant = data.count() as f64 * (TAU.ln() + 2.0 * unit.ln());
-        Ok(Self { solver, plan, data, mean, amplitudes: model.kernel.amplitudes(), centre, unit, log_constant })
+        Ok(Self {
+            solver,
+            plan,
+            data,
+            mean,
+            amplitudes: model.kernel.amplitudes(),
+            centre,
+            unit,
+            log_constant,
+        })
     }
 
     /// The name of the solver in use.
     pub fn solver(&self) -> &'static str {
         self.solver.name()
+    }
+
+    /// The data that it was prepared for.
+    pub fn dataset(&self) -> &Arc<Dataset> {
+        &self.data.dataset
     }
 
     /// The Vecchia solver's plan, if that is in use.

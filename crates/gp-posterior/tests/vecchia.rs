@@ -17,12 +17,19 @@ fn field(count: usize, noise: f64, hole: f64, with_errors: bool) -> Arc<Dataset>
     let places = uneven(count, 1.0, 1).into_iter().zip(uneven(count, 1.0, 2));
     let (x, z): (Vec<f64>, Vec<f64>) = places.filter(|(x, z)| (x - 0.5).hypot(z - 0.5) >= hole).unzip();
     let scatter = uneven(x.len(), 3.4, 3);
-    let y: Vec<f64> = (0..x.len()).map(|k| (5.0 * x[k]).sin() + (4.0 * z[k] * x[k]).cos() + noise * (scatter[k] - 1.7)).collect();
+    let y: Vec<f64> = (0..x.len())
+        .map(|k| (5.0 * x[k]).sin() + (4.0 * z[k] * x[k]).cos() + noise * (scatter[k] - 1.7))
+        .collect();
     Arc::new(Dataset::new(&[&x, &z], &y, with_errors.then_some(&uneven(x.len(), noise, 4))))
 }
 
 /// The Vecchia and the dense process, with a setting.
-fn pair(name: &str, data: &Arc<Dataset>, noise: f64, conditioning: Conditioning) -> ([Process; 2], Array2<f64>) {
+fn pair(
+    name: &str,
+    data: &Arc<Dataset>,
+    noise: f64,
+    conditioning: Conditioning,
+) -> ([Process; 2], Array2<f64>) {
     let example = example(name, 0.3, data);
     let (model, geometry) = (model(&example, data, SolverChoice::Dense), Geometry::new(&data.x, &[1.0, 1.0]));
     let plan = Arc::new(Plan::new(Arc::new(geometry), conditioning));
@@ -37,8 +44,12 @@ fn across(count: usize) -> Points {
 /// The difference in log likelihood, and the worst in a mean or a standard deviation, in standard deviations.
 fn errors((processes, setting): &([Process; 2], Array2<f64>), targets: &Points, part: Part) -> (f64, f64) {
     let [a, b] = processes.each_ref().map(|process| process.likelihoods(setting.view())[0].log_likelihood);
-    let [p, q] = processes.each_ref().map(|process| process.predict(setting.view(), targets, part).remove(0).unwrap());
-    let error = |k: usize| (p.mean[k] - q.mean[k]).abs().max((p.variance[k].sqrt() - q.variance[k].sqrt()).abs()) / q.variance[k].sqrt();
+    let [p, q] =
+        processes.each_ref().map(|process| process.predict(setting.view(), targets, part).remove(0).unwrap());
+    let error = |k: usize| {
+        (p.mean[k] - q.mean[k]).abs().max((p.variance[k].sqrt() - q.variance[k].sqrt()).abs())
+            / q.variance[k].sqrt()
+    };
     ((a - b).abs(), (0..targets.count()).map(error).fold(0.0, f64::max))
 }
 
@@ -70,7 +81,12 @@ proptest! {
 
 #[test]
 fn predictions_stay_good_deep_inside_a_gap() {
-    let pair = pair("matern12", &field(2500, 0.02, 0.3, false), 0.02, Conditioning { neighbours: 32, group: 16, knots: 0 });
+    let pair = pair(
+        "matern12",
+        &field(2500, 0.02, 0.3, false),
+        0.02,
+        Conditioning { neighbours: 32, group: 16, knots: 0 },
+    );
     let (_, prediction) = errors(&pair, &across(100), Part::WHOLE);
     assert!(prediction < 0.08, "{prediction}");
 }
@@ -78,24 +94,45 @@ fn predictions_stay_good_deep_inside_a_gap() {
 #[test]
 fn knots_mend_a_noisy_smooth_field() {
     let data = field(2000, 0.5, 0.0, false);
-    let with = |knots| errors(&pair("squared-exponential", &data, 0.5, Conditioning { neighbours: 32, group: 16, knots }), &across(50), Part::WHOLE);
+    let with = |knots| {
+        errors(
+            &pair("squared-exponential", &data, 0.5, Conditioning { neighbours: 32, group: 16, knots }),
+            &across(50),
+            Part::WHOLE,
+        )
+    };
     let (without, with) = (with(0), with(128));
     assert!(without.0 > 5.0 && with.0 < 0.1 && with.1 < 0.05, "{without:?} {with:?}");
 }
 
 #[test]
 fn a_prediction_does_not_depend_on_the_other_targets() {
-    let ([process, _], setting) = pair("matern32", &field(1500, 0.1, 0.2, false), 0.1, Conditioning { neighbours: 16, group: 8, knots: 0 });
-    let predict = |targets: &Points| process.predict(setting.view(), targets, Part::WHOLE).remove(0).unwrap().mean;
+    let ([process, _], setting) = pair(
+        "matern32",
+        &field(1500, 0.1, 0.2, false),
+        0.1,
+        Conditioning { neighbours: 16, group: 8, knots: 0 },
+    );
+    let predict =
+        |targets: &Points| process.predict(setting.view(), targets, Part::WHOLE).remove(0).unwrap().mean;
     assert_eq!(predict(&across(300))[140], predict(&across(300).select(&[140]))[0]);
 }
 
 #[test]
 fn draws_have_the_dense_solvers_covariance() {
     for (name, noise, knots) in [("matern32", 0.05, 0), ("squared-exponential", 0.5, 128)] {
-        let (processes, setting) = pair(name, &field(1200, noise, 0.2, false), noise, Conditioning { neighbours: 32, group: 16, knots });
+        let (processes, setting) = pair(
+            name,
+            &field(1200, noise, 0.2, false),
+            noise,
+            Conditioning { neighbours: 32, group: 16, knots },
+        );
         let [ours, dense] = processes.map(|process| {
-            let drawn = process.sample(setting.view(), &across(120), Part::WHOLE, &[1], 6000).remove(0).unwrap().deviations;
+            let drawn = process
+                .sample(setting.view(), &across(120), Part::WHOLE, &[1], 6000)
+                .remove(0)
+                .unwrap()
+                .deviations;
             drawn.t().dot(&drawn) / 6000.0
         });
         for ((i, j), expected) in dense.indexed_iter() {

@@ -31,6 +31,13 @@ impl Peak {
         self.score.log_density + self.curvature.values.iter().map(log_width).sum::<f64>()
     }
 
+    /// Where it is after the last step, unless that is too long to be trusted.
+    pub fn summit(&self) -> Array1<f64> {
+        let is_short =
+            self.last_step.len() == self.at.len() && self.last_step.iter().all(|step| step.abs() < 0.3);
+        if is_short { &self.at + &self.last_step } else { self.at.clone() }
+    }
+
     /// The lower triangular root of its covariance, with no direction wider than `widest`.
     pub fn root(&self, widest: f64) -> Array2<f64> {
         triangular_root(&self.curvature, |value| value.abs().recip().min(widest * widest))

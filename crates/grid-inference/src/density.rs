@@ -2,6 +2,8 @@
 
 use ndarray::{Array2, ArrayView2};
 
+use crate::Peak;
+
 /// A log density at one point.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Score {
@@ -60,8 +62,18 @@ pub trait LogDensity: Sync {
         None
     }
 
+    /// Its peaks, highest mass first, if it has found them itself.
+    fn peaks(&self) -> Option<&[Peak]> {
+        None
+    }
+
     /// Whether a single batch keeps every thread busy, so that saving evaluations is what counts.
     fn is_costly(&self) -> bool {
+        false
+    }
+
+    /// Whether no more than a few hundred evaluations can be afforded.
+    fn is_dear(&self) -> bool {
         false
     }
 

@@ -32,6 +32,9 @@ pub(crate) struct Survey {
 impl Survey {
     /// Surveys the last of the chain of pilots, or the density itself if it has none.
     pub fn rough(density: &dyn LogDensity) -> Self {
+        if let Some(peaks) = density.peaks() {
+            return Self { peaks: peaks.to_vec(), profile: Vec::new() };
+        }
         let density = density.cheapest();
         let profile = profile(density);
         let mut peaks = summits(density, hills(&profile, density.guides()), f64::NEG_INFINITY);
@@ -53,13 +56,10 @@ impl Survey {
 
     /// The peaks of `density` itself, highest mass first. `rival` is a log density that another model reached.
     pub fn finish(self, density: &dyn LogDensity, rival: f64) -> Vec<Peak> {
-        let Some(pilot) = density.pilot() else { return self.peaks };
+        let Some(pilot) = density.pilot().filter(|_| density.peaks().is_none()) else { return self.peaks };
         if pilot.pilot().is_some() {
             // A pilot large enough to need its own has seen every hill that counts.
-            let peaks = self.finish(pilot, f64::NEG_INFINITY);
-            let best = peaks.first().map_or(0.0, |peak| peak.score.log_density);
-            let close = peaks.iter().filter(|peak| peak.score.log_density > best - HOPELESS);
-            return summits(density, close.map(Start::from).collect(), rival);
+            return peaks_after(density, &self.finish(pilot, f64::NEG_INFINITY), rival);
         }
         // More data can reveal a hill that the pilot lacks, so the profile is scored again.
         let places =
@@ -84,12 +84,24 @@ pub fn peaks_near(density: &dyn LogDensity, starts: Vec<Array1<f64>>, rival: f64
     summits(density, starts.into_iter().map(Start::from).collect(), rival)
 }
 
+/// The same from the peaks of a similar density, but for those that are far below its best.
+pub fn peaks_after(density: &dyn LogDensity, peaks: &[Peak], rival: f64) -> Vec<Peak> {
+    let best = peaks.first().map_or(0.0, |peak| peak.score.log_density);
+    let close = peaks.iter().filter(|peak| peak.score.log_density > best - HOPELESS);
+    let start = |peak: &Peak| Start {
+        at: if density.is_dear() { peak.summit() } else { peak.at.clone() },
+        ..peak.into()
+    };
+    summits(density, close.map(start).collect(), rival)
+}
+
 fn summits(density: &dyn LogDensity, mut starts: Vec<Start>, rival: f64) -> Vec<Peak> {
     if density.dimension() > MOST_FOR_NEWTON {
         starts = ascend(density, starts, rival);
         starts.truncate(MOST_ENDS);
     }
-    let effort = Effort { held: 0, tolerance: 0.02, rounds: 60, reach: 0.5, rival };
+    let tolerance = if density.is_dear() { 0.3 } else { 0.02 };
+    let effort = Effort { held: 0, tolerance, rounds: 60, reach: 0.5, rival };
     let evaluate = |points: ArrayView2<f64>| density.evaluate(points);
     let mut peaks: Vec<Peak> = climb(&evaluate, starts, effort).into_iter().flatten().collect();
     peaks.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));

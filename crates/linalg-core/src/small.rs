@@ -79,7 +79,8 @@ pub fn factorise_lanes<V: Vector>(zero: V, matrix: &mut Matrix, pivots: usize, r
         }
         for i in (0..count).step_by(TILE) {
             let pivot = Walk { blocks: l, start: j, apart: 1, stride };
-            let sums = products(zero, Walk { blocks: rows, start: i, apart: 1, stride: row_stride }, pivot, j);
+            let sums =
+                products(zero, Walk { blocks: rows, start: i, apart: 1, stride: row_stride }, pivot, j);
             substitute(sums, &diagonal, &mut rows[j * row_stride + i..], row_stride);
         }
     }
@@ -96,12 +97,14 @@ pub fn solve_back_lanes<V: Vector>(zero: V, factor: &mut Matrix, rows: &mut Matr
             inverses[b] = zero.load(&l[(j + b) * (stride + 1)]).recip();
         }
         for i in (0..count).step_by(TILE) {
-            let later = Walk { blocks: rows, start: (j + TILE) * row_stride + i, apart: 1, stride: row_stride };
+            let later =
+                Walk { blocks: rows, start: (j + TILE) * row_stride + i, apart: 1, stride: row_stride };
             let below = Walk { blocks: l, start: j * stride + j + TILE, apart: stride, stride: 1 };
             let mut sums = products(zero, later, below, size - j - TILE);
             for back in 0..TILE {
                 let b = TILE - 1 - back;
-                let (column, own) = (&mut rows[(j + b) * row_stride + i..][..TILE], &l[(j + b) * stride + j..][..TILE]);
+                let (column, own) =
+                    (&mut rows[(j + b) * row_stride + i..][..TILE], &l[(j + b) * stride + j..][..TILE]);
                 for a in 0..TILE {
                     let mut entry = zero.load(&column[a]) - sums[b][a];
                     for k in b + 1..TILE {

@@ -2,9 +2,9 @@
 
 use grid_inference::{AdaptiveGrid, Context, Integrator, LogDensity, Posterior};
 
-use crate::{Importance, Nuts};
+use crate::{Importance, Nuts, emulator};
 
-/// The adaptive grid where it applies, then importance sampling, then NUTS.
+/// The adaptive grid where it applies, then importance sampling, then NUTS. A dear density is emulated if it can be.
 #[derive(Clone, Copy, Debug)]
 pub struct Auto;
 
@@ -22,6 +22,9 @@ impl Integrator for Auto {
 
     fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior> {
         let methods: [&dyn Integrator; 3] = [&AdaptiveGrid, &Importance, &Nuts];
+        if density.is_dear() {
+            return emulator::integrate(density, context).or_else(|| Importance.integrate(density, context));
+        }
         let mut first = None;
         for method in methods.into_iter().filter(|method| density.dimension() <= method.max_dimension()) {
             match method.integrate(density, context) {

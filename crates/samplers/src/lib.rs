@@ -7,6 +7,7 @@ mod auto;
 mod bridge;
 mod chain;
 mod convergence;
+mod emulator;
 mod importance;
 mod mixture;
 mod nuts;

@@ -15,7 +15,12 @@ pub(crate) fn main_peaks<'a>(context: &Context<'a>) -> Option<Vec<&'a Peak>> {
 
 /// The effective sample size to aim for. 1,000 places a median within 0.04 standard deviations.
 pub(crate) fn wanted_size(density: &dyn LogDensity, share: f64) -> f64 {
-    (if density.is_costly() { 1000.0 } else { 5000.0 } * share).max(200.0)
+    let size = match (density.is_dear(), density.is_costly()) {
+        (true, _) => 400.0,
+        (_, true) => 1000.0,
+        _ => 5000.0,
+    };
+    (size * share).max(200.0)
 }
 
 pub(crate) fn effective_size(weights: &[f64]) -> f64 {

@@ -12,6 +12,8 @@ use crate::{Registry, Result};
 /// The most settings on a fixed grid. Each takes about 200 bytes.
 pub(crate) const MAX_GRID_POINTS: usize = 5_000_000;
 
+pub(crate) const MAX_NEIGHBOURS: usize = 1000;
+
 #[derive(Clone)]
 pub(crate) enum Method {
     /// An axis for each free hyperparameter, by name.
@@ -32,6 +34,8 @@ impl Method {
 pub(crate) struct Inference {
     pub method: Method,
     pub solver: SolverChoice,
+    /// The Vecchia solver's neighbours, if it is not to choose them.
+    pub neighbours: Option<usize>,
     pub backend: &'static dyn Backend,
     pub joint_map: bool,
     pub seed: u64,
@@ -39,7 +43,8 @@ pub(crate) struct Inference {
 
 impl Inference {
     pub fn read(section: Section, registry: &Registry) -> Result<Self> {
-        let section = section.allow(&["method", "solver", "backend", "joint_map", "seed", "grid"])?;
+        let section =
+            section.allow(&["method", "solver", "neighbours", "backend", "joint_map", "seed", "grid"])?;
         let grid = read_grid(&section.section("grid")?)?;
         let named = registry.integrators.iter().map(|integrator| Method::Named(integrator.clone()));
         let mut methods: Vec<Method> = named.collect();
@@ -47,11 +52,20 @@ impl Inference {
         methods.insert(if grid.is_empty() { methods.len() } else { 0 }, Method::Grid(grid));
         let method =
             |entry: &Entry| entry.choice(methods.iter().map(|method| (method.name(), method.clone())));
+        let neighbours = section.read("neighbours", |entry| entry.count(1, MAX_NEIGHBOURS))?;
+        let solver = section.read("solver", |entry| entry.choice(SolverChoice::ALL))?;
+        let solver =
+            solver.unwrap_or(if neighbours.is_some() { SolverChoice::Vecchia } else { SolverChoice::Auto });
+        if let Some(entry) = section
+            .get("neighbours")
+            .filter(|_| !matches!(solver, SolverChoice::Auto | SolverChoice::Vecchia))
+        {
+            return Err(entry.fault("only the vecchia solver has neighbours"));
+        }
         Ok(Self {
+            neighbours,
+            solver,
             method: section.read("method", method)?.unwrap_or_else(|| methods[0].clone()),
-            solver: section
-                .read("solver", |entry| entry.choice(SolverChoice::ALL))?
-                .unwrap_or(SolverChoice::Auto),
             backend: section.read("backend", read_backend)?.unwrap_or(linalg_core::backends()[0]),
             joint_map: section.read("joint_map", Entry::boolean)?.unwrap_or(false),
             seed: section.read("seed", Entry::seed)?.unwrap_or(0),

@@ -16,7 +16,7 @@ pub(crate) use choice::Choice;
 pub(crate) use data::{DataConfig, FileConfig, Simulation, View};
 pub(crate) use entry::{Entry, Section, column_name, suggestion};
 use gp_posterior::{Level, MAX_FIELD_NODES, SolverChoice};
-pub(crate) use inference::{Inference, Method};
+pub(crate) use inference::{Inference, MAX_NEIGHBOURS, Method};
 pub(crate) use kernel::KernelConfig;
 pub(crate) use predict::{MAX_TARGETS, Predict, TargetConfig};
 pub use source::Source;

@@ -4,16 +4,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gp_posterior::{Dataset, Process};
-use grid_inference::{Guide, LogDensity, Score, central_differences};
-use ndarray::{Array2, ArrayView2, Axis};
+use grid_inference::{Guide, LogDensity, Peak, Score, central_differences, find_peaks, peaks_after};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::coordinates::Coordinates;
 use super::guides::guides;
+use super::ladder::Deviation;
+use crate::config::Method;
 use crate::model::Candidate;
 use crate::{Config, Data, Progress, Result};
 
 /// Above this many nanoseconds for a likelihood, their number is what counts.
 const COSTLY: f64 = 20_000.0;
+const DEAR: f64 = 200_000.0;
 /// The step for differences of the prior.
 const STEP: f64 = 1e-5;
 /// A pilot holds this many stretches of neighbouring rows, and this many rows spread evenly over the whole.
@@ -31,6 +34,10 @@ pub(crate) struct Prepared {
     pilots: Vec<Process>,
     guides: Vec<Guide>,
     evaluations: AtomicUsize,
+    /// Its peaks, where setting it up has found them.
+    pub peaks: Vec<Peak>,
+    /// The error of its solver, if that is approximate.
+    pub deviation: Option<Deviation>,
 }
 
 /// Which function of the coordinates is wanted.
@@ -53,9 +60,64 @@ impl Prepared {
         let (process, mut pilots) =
             (process(&data.dataset)?, pilots.iter().map(process).collect::<Result<Vec<_>>>()?);
         pilots.retain(|pilot| 2.0 * pilot.cost() < process.cost());
-        let coordinates = Coordinates::new(Arc::new(candidate), config)?;
-        let guides = guides(&coordinates, &data.dataset);
-        Ok(Self { coordinates, process: Arc::new(process), pilots, guides, evaluations: AtomicUsize::new(0) })
+        Ok(Self { pilots, ..Self::around(Coordinates::new(Arc::new(candidate), config)?, data, process) })
+    }
+
+    fn around(coordinates: Coordinates, data: &Data, process: Process) -> Self {
+        Self {
+            guides: guides(&coordinates, &data.dataset),
+            coordinates,
+            process: Arc::new(process),
+            pilots: Vec::new(),
+            evaluations: AtomicUsize::new(0),
+            peaks: Vec::new(),
+            deviation: None,
+        }
+    }
+
+    /// A model whose peaks can be sought, whatever the config's method. [`Prepared::for_method`] undoes that.
+    pub fn to_search(candidate: Candidate, config: &Config, data: &Data, process: Process) -> Result<Self> {
+        let mut config = config.clone();
+        config.inference.method = Method::Named(Arc::new(samplers::Auto));
+        Ok(Self::around(Coordinates::new(Arc::new(candidate), &config)?, data, process))
+    }
+
+    pub fn for_method(self, config: &Config, data: &Data) -> Result<Self> {
+        let Method::Grid(_) = config.inference.method else { return Ok(self) };
+        let coordinates = Coordinates::new(self.coordinates.candidate, config)?;
+        Ok(Self { guides: guides(&coordinates, &data.dataset), coordinates, peaks: Vec::new(), ..self })
+    }
+
+    pub fn search(&mut self, progress: &dyn Progress) {
+        if !self.guides.is_empty() {
+            self.peaks = find_peaks(&self.density(Objective::Posterior, progress));
+        }
+    }
+
+    /// Takes a similar process in place of its own, and follows its peaks there.
+    pub fn adopt(&mut self, process: Process, rival: f64, progress: &dyn Progress) {
+        (self.process, self.pilots) = (Arc::new(process), Vec::new());
+        self.climb(rival, progress);
+    }
+
+    pub fn climb(&mut self, rival: f64, progress: &dyn Progress) {
+        self.peaks = peaks_after(&self.density(Objective::Posterior, progress), &self.peaks, rival);
+    }
+
+    /// The log density at its main peak.
+    pub fn height(&self) -> f64 {
+        self.peaks.first().map_or(f64::NEG_INFINITY, |peak| peak.score.log_density)
+    }
+
+    /// Its main peak, or else its first guess.
+    pub fn top(&self) -> Array1<f64> {
+        self.peaks
+            .first()
+            .map_or_else(|| self.guides.iter().map(|guide| guide.start).collect(), |peak| peak.summit())
+    }
+
+    pub fn top_setting(&self) -> Array1<f64> {
+        self.coordinates.settings(self.top().insert_axis(Axis(0)).view()).remove_axis(Axis(0))
     }
 
     pub fn candidate(&self) -> &Candidate {
@@ -65,6 +127,11 @@ impl Prepared {
     /// The likelihoods evaluated so far.
     pub fn evaluations(&self) -> usize {
         self.evaluations.load(Ordering::Relaxed)
+    }
+
+    /// Its posterior under another process.
+    pub fn density_of<'a>(&'a self, process: &'a Process, progress: &'a dyn Progress) -> Density<'a> {
+        Density { model: self, process, objective: Objective::Posterior, progress, pilot: None }
     }
 
     pub fn density<'a>(&'a self, objective: Objective, progress: &'a dyn Progress) -> Density<'a> {
@@ -174,6 +241,16 @@ impl LogDensity for Density<'_> {
 
     fn pilot(&self) -> Option<&dyn LogDensity> {
         Some(self.pilot.as_deref()?)
+    }
+
+    fn peaks(&self) -> Option<&[Peak]> {
+        Some(&self.model.peaks[..])
+            .filter(|peaks| !peaks.is_empty() && self.objective == Objective::Posterior)
+    }
+
+    /// Only a model that was set up step by step is. The exact solvers share work between the nodes of a lattice.
+    fn is_dear(&self) -> bool {
+        !self.model.peaks.is_empty() && self.process.cost() > DEAR
     }
 
     fn is_costly(&self) -> bool {

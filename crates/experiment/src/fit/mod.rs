@@ -1,8 +1,11 @@
 //! The posterior over kernels and their hyperparameters.
 
+mod approximate;
 pub(crate) mod coordinates;
 pub(crate) mod density;
 mod guides;
+mod ladder;
+mod metric;
 mod peaks;
 mod periodogram;
 mod screen;
@@ -89,7 +92,17 @@ impl Fit {
         let is_on_trial =
             |candidate: &Candidate| self.config.is_default_kernel && candidate.model.kernel.terms.len() > 1;
         let (sums, candidates): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_on_trial);
-        let mut models = candidates.into_iter().map(prepare).collect::<Result<Vec<_>>>()?;
+        let mut models = if approximate::applies(&self.config, &self.data, &candidates) {
+            let mut tuned =
+                approximate::Tuner::new(&self.config, &self.data, progress).prepare(candidates)?;
+            ladder::refine(&mut tuned, &self.config, progress);
+            tuned
+                .into_iter()
+                .map(|model| model.for_method(&self.config, &self.data))
+                .collect::<Result<Vec<_>>>()?
+        } else {
+            candidates.into_iter().map(prepare).collect::<Result<Vec<_>>>()?
+        };
         let mut posteriors = self.integrate(&models, progress)?;
         let (dataset, mut screening) = (&self.data.dataset, 0);
         for (rank, sum) in sums.into_iter().enumerate() {
@@ -147,7 +160,11 @@ impl Fit {
             }
             pairs.push((density, integrator));
         }
-        Ok(integrate_all(&pairs, self.config.inference.seed))
+        let mut posteriors = integrate_all(&pairs, self.config.inference.seed);
+        for (posterior, model) in posteriors.iter_mut().zip(models) {
+            posterior.iter_mut().for_each(|posterior| ladder::describe(model, posterior));
+        }
+        Ok(posteriors)
     }
 
     fn no_likelihood(&self, models: &[Prepared]) -> Error {

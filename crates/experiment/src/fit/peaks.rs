@@ -1,6 +1,6 @@
 //! The posterior's modes, and the joint maximum that leaves the volume out.
 
-use grid_inference::{LogDensity, Posterior, find_peaks, maximise};
+use grid_inference::{LogDensity, Peak, Posterior, find_peaks, maximise};
 use ndarray::{Array1, Axis};
 
 use super::density::Objective;
@@ -61,6 +61,9 @@ fn summit(
     if start.is_empty() || density.is_costly() && is_narrow() {
         return None;
     }
+    if let Some(peak) = member.model.peaks.first().filter(|_| density.is_dear()) {
+        return Some(unstretched(member, peak));
+    }
     let grid = fixed_grid(&member.model).0;
     if grid.is_empty() {
         return maximise(&|points| density.evaluate(points), start.clone(), &(widths() * 0.1));
@@ -74,6 +77,22 @@ fn summit(
     )?;
     let top = offset * &steps + start;
     top.iter().zip(&grid).all(|(at, axis)| (axis.from..=axis.to).contains(at)).then_some(top)
+}
+
+/// One Newton step from a peak over the coordinates to that over the logs, which needs only the prior.
+fn unstretched(member: &Member, peak: &Peak) -> Array1<f64> {
+    let (coordinates, root) = (&member.model.coordinates, peak.root(1.0));
+    let stretch = |point: Array1<f64>| {
+        coordinates
+            .prior(point.view(), coordinates.settings(point.view().insert_axis(Axis(0))).row(0))
+            .log_stretch
+    };
+    let slopes: Array1<f64> = root
+        .columns()
+        .into_iter()
+        .map(|step| 0.5 * (stretch(&peak.at + &step) - stretch(&peak.at - &step)))
+        .collect();
+    peak.summit() - root.dot(&slopes)
 }
 
 pub(super) fn joint_map(members: &[Member], progress: &dyn Progress) -> Option<Place> {

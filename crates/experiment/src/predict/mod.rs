@@ -3,6 +3,7 @@
 mod curve;
 mod draws;
 pub(crate) mod functionals;
+mod relevance;
 pub(crate) mod residuals;
 mod stored;
 pub(crate) mod targets;
@@ -48,8 +49,10 @@ impl Member {
         let nowhere = Array2::zeros((0, self.model.coordinates.axes.len()));
         let (nodes, samples) =
             self.posterior.as_ref().map_or((&nowhere, &nowhere), |p| (&p.nodes.points, &p.samples.points));
-        let kept =
-            self.posterior.as_ref().map_or(Vec::new(), |posterior| posterior.thin(self.probability, care));
+        // With so many rows, predictions are close to linear in the hyperparameters, and few settings give their mixture.
+        let share =
+            if self.model.process.plan().is_some() { self.probability.min(0.04) } else { self.probability };
+        let kept = self.posterior.as_ref().map_or(Vec::new(), |posterior| posterior.thin(share, care));
         Thinned {
             candidate: self.model.coordinates.candidate.clone(),
             process: self.model.process.clone(),

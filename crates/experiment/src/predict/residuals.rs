@@ -87,14 +87,15 @@ impl Fit {
             score: None,
         };
         if !self.members.is_empty() {
-            let parts = self.parts_for_residuals();
+            let parts = self.rough_parts();
             self.of_fitted_rows(&parts, &mut out);
             self.of_excluded_rows(&parts, &mut out)?;
         }
         Ok(out)
     }
 
-    fn parts_for_residuals(&self) -> Vec<Thinned> {
+    /// Few settings, which are enough for smooth averages.
+    pub(super) fn rough_parts(&self) -> Vec<Thinned> {
         let top = self
             .modes
             .first()

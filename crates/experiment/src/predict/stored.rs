@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use gp_posterior::{Level, Process, Slope};
+use gp_posterior::{Conditioning, Geometry, Level, Plan, Process, Slope};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::{Ensemble, Thinned};
+use crate::config::MAX_NEIGHBOURS;
 use crate::fit::Place;
 use crate::model::Candidate;
 use crate::{Columns, Config, Data, Error, FORMAT, Registry, Result, Source, model};
@@ -42,6 +43,9 @@ struct Kernel {
     /// Settings one after another.
     settings: Vec<f64>,
     pool: Vec<f64>,
+    /// The Vecchia solver's lengths and conditioning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    plan: Option<(Vec<f64>, Conditioning)>,
 }
 
 impl Stored {
@@ -74,7 +78,7 @@ fn damaged(why: impl std::fmt::Display) -> Error {
 impl Ensemble {
     /// Its stored form, given its config as text.
     pub fn store(&self, config: &str) -> Result<Stored> {
-        let kernel = |Thinned { candidate, settings, weights, pool, .. }: &Thinned| Kernel {
+        let kernel = |Thinned { candidate, process, settings, weights, pool }: &Thinned| Kernel {
             name: candidate.name.clone(),
             hyperparameters: names(candidate),
             level: (candidate.model.level.mu, candidate.model.level.sigma),
@@ -87,6 +91,7 @@ impl Ensemble {
             weights: weights.clone(),
             settings: settings.iter().copied().collect(),
             pool: pool.iter().copied().collect(),
+            plan: process.plan().map(|plan| (plan.geometry().lengths().to_vec(), plan.conditioning())),
         };
         let document = Document {
             format: FORMAT,
@@ -144,6 +149,15 @@ impl Ensemble {
     }
 }
 
+fn restore_plan(lengths: &[f64], conditioning: Conditioning, data: &Data) -> Result<Arc<Plan>> {
+    let Conditioning { neighbours, group, knots } = conditioning;
+    let is_sound = lengths.len() == data.inputs.len()
+        && [neighbours, group].iter().all(|count| (1..=MAX_NEIGHBOURS).contains(count))
+        && knots <= data.dataset.count();
+    let plan = || Arc::new(Plan::new(Arc::new(Geometry::new(&data.dataset.x, lengths)), conditioning));
+    is_sound.then(plan).ok_or_else(|| damaged("its neighbours do not match its data"))
+}
+
 impl Kernel {
     fn restore(self, candidates: &[Candidate], data: &Data) -> Result<Thinned> {
         let is_it =
@@ -158,8 +172,12 @@ impl Kernel {
         candidate.model.slopes =
             self.slopes.into_iter().map(|(input, pivot, sigma)| Slope { input, pivot, sigma }).collect();
         let width = self.hyperparameters.len();
+        let plan = self
+            .plan
+            .map(|(lengths, conditioning)| restore_plan(&lengths, conditioning, data))
+            .transpose()?;
         Ok(Thinned {
-            process: Arc::new(Process::new(&candidate.model, &data.dataset).map_err(damaged)?),
+            process: Arc::new(Process::with_plan(&candidate.model, &data.dataset, plan).map_err(damaged)?),
             candidate: Arc::new(candidate),
             settings: Array2::from_shape_vec((self.weights.len(), width), self.settings).map_err(damaged)?,
             pool: Array2::from_shape_vec((self.pool.len() / width, width), self.pool).map_err(damaged)?,

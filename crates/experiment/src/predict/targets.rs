@@ -12,7 +12,8 @@ use crate::{Config, Data, Fit, Result, data, model};
 /// The fewest and the most points of a default curve.
 const LINE_POINTS: (usize, usize) = (200, 50_000);
 const SECONDS_A_DAY: f64 = 86_400.0;
-const MAP_POINTS: usize = 36;
+/// The fewest and the most points of a default map. Between them it has about one for every two rows.
+const MAP_POINTS: (f64, f64) = (1300.0, 25_000.0);
 const SLICE_POINTS: usize = 50;
 
 /// How points are arranged, for drawing them.
@@ -104,7 +105,17 @@ impl Targets {
         };
         let mut targets = match fit.data.inputs.len() {
             1 => line(fit, range(0)),
-            2 => Self::grid(&[axis(0, MAP_POINTS), axis(1, MAP_POINTS)], &fit.data),
+            2 => {
+                let count = (0.5 * dataset.count() as f64)
+                    .min(0.5 * fit.ensemble().draw_limit() as f64)
+                    .clamp(MAP_POINTS.0, MAP_POINTS.1);
+                let aspect = (range(0).1 - range(0).0) / (range(1).1 - range(1).0);
+                let aspect = if (0.125..=8.0).contains(&aspect) { aspect } else { 1.0 };
+                Self::grid(
+                    &[axis(0, (count * aspect).sqrt() as usize), axis(1, (count / aspect).sqrt() as usize)],
+                    &fit.data,
+                )
+            }
             inputs => {
                 let middle =
                     |input: usize| dataset.origin[input] + median(&mut dataset.x.along(input).to_vec());

@@ -45,7 +45,7 @@ pub struct Smoothing {
     pub(crate) default_grid: Option<Vec<Axis>>,
 }
 
-/// Figures show no more draws than this.
+/// A curve shows no more draws than this, and a map shows one.
 const SHOWN_DRAWS: usize = 8;
 
 fn timed<T>(seconds: &mut f64, work: impl FnOnce() -> T) -> T {
@@ -85,11 +85,8 @@ impl Smoothing {
         let shown = (targets.layout.is_none() && !predict.is_brief)
             .then(|| Targets::covering(&fit, Some(&targets.points)));
         let overview = shown.as_ref().map(|shown| {
-            drawn(
-                &fit,
-                shown,
-                if shown.points.nrows() <= limit { predict.draws().min(SHOWN_DRAWS) } else { 0 },
-            )
+            let most = if shown.layout == Some(Layout::Line) { SHOWN_DRAWS } else { 1 };
+            drawn(&fit, shown, if shown.points.nrows() <= limit { predict.draws().min(most) } else { 0 })
         });
         summary.accuracy = Accuracy::of(&predicted);
         answer_questions(&fit, &mut summary)?;
@@ -133,6 +130,9 @@ fn answer_questions(fit: &Fit, summary: &mut Summary) -> Result<()> {
     let whole = [0.0, data.dataset.spans[0]].map(|x| data.restored(data.dataset.origin[0] + x)).into();
     let searched = predict.maximum.map(|range| range.unwrap_or(whole));
     summary.covariates = fit.coefficients()?;
+    if data.inputs.len() > 2 {
+        summary.relevance = fit.relevance()?;
+    }
     summary.integral = predict.integral.map(|range| fit.integral(range)).transpose()?;
     summary.maximum = searched.map(|range| fit.maximum(range)).transpose()?;
     if predict.derivative {

@@ -96,6 +96,9 @@ pub struct Summary {
     /// The coefficient of each covariate.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub covariates: IndexMap<String, Band>,
+    /// With three or more inputs, the share of the function's variance that each has a part in.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub relevance: IndexMap<String, f64>,
     /// The integral, if that was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub integral: Option<Interval>,
@@ -159,6 +162,7 @@ impl Fit {
             modes: self.modes.iter().map(mode).collect(),
             joint_map: self.joint_map.as_ref().map(free),
             covariates: IndexMap::new(),
+            relevance: IndexMap::new(),
             integral: None,
             maximum: None,
             derivative: None,
@@ -196,7 +200,9 @@ impl Summary {
         self.hyperparameters
             .keys()
             .for_each(|name| flatten(name.clone(), &whole["hyperparameters"][name], &mut row));
-        for name in ["kernels", "covariates", "integral", "maximum", "derivative", "loo", "rows_skipped"] {
+        for name in
+            ["kernels", "covariates", "relevance", "integral", "maximum", "derivative", "loo", "rows_skipped"]
+        {
             flatten(name.into(), &whole[name], &mut row);
         }
         row

@@ -47,13 +47,20 @@ pub(super) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(solver: &'a Vecchia, mut shape: Shape, indices: &'a [u32], targets: Option<Targets<'a>>) -> Self {
+    pub fn new(
+        solver: &'a Vecchia,
+        mut shape: Shape,
+        indices: &'a [u32],
+        targets: Option<Targets<'a>>,
+    ) -> Self {
         let (data, stride) = (&solver.data, shape.size());
         if targets.is_some() {
-            let used = |set: &[u32]| set[shape.given()..].iter().take_while(|&&index| index != ABSENT).count();
+            let used =
+                |set: &[u32]| set[shape.given()..].iter().take_while(|&&index| index != ABSENT).count();
             shape.members = indices.chunks(stride).map(used).max().unwrap_or(0).next_multiple_of(TILE);
         }
-        let (size, observed) = (shape.size(), if targets.is_some() { shape.knots + shape.data } else { shape.size() });
+        let (size, observed) =
+            (shape.size(), if targets.is_some() { shape.knots + shape.data } else { shape.size() });
         let mut flat = vec![ABSENT; size * LANES];
         for (lane, set) in indices.chunks(stride).enumerate() {
             set[..size].iter().enumerate().for_each(|(place, &index)| flat[place * LANES + lane] = index);
@@ -73,7 +80,8 @@ impl<'a> Batch<'a> {
             }
         }
         let width = if targets.is_some() { 0 } else { data.columns.len() };
-        let (mut errors, mut columns) = (Vec::with_capacity(size), Matrix::zeros(width.next_multiple_of(TILE) * LANES, size));
+        let (mut errors, mut columns) =
+            (Vec::with_capacity(size), Matrix::zeros(width.next_multiple_of(TILE) * LANES, size));
         for (place, lanes) in flat.as_chunks::<LANES>().0.iter().enumerate() {
             let is_observed = (shape.knots..observed).contains(&place);
             errors.push(Block(lanes.map(|index| match index {
@@ -81,7 +89,9 @@ impl<'a> Batch<'a> {
                 row if is_observed => data.squared_error(row as usize),
                 _ => 0.0,
             })));
-            for (block, column) in columns.blocks_mut(place).iter_mut().zip(&data.columns[..width]).filter(|_| is_observed) {
+            for (block, column) in
+                columns.blocks_mut(place).iter_mut().zip(&data.columns[..width]).filter(|_| is_observed)
+            {
                 block.0 = lanes.map(|row| column.get(row as usize).copied().unwrap_or(0.0));
             }
         }
@@ -97,12 +107,14 @@ impl<'a> Batch<'a> {
 
     /// Factorises the first `pivots` columns of each set's covariance, and solves the observations' columns.
     pub fn factorise(&self, (theta, noise): (&[f64], f64), pivots: usize, work: &mut Workspace) {
-        let (Workspace { factor, solved, coefficients, scratch }, entries) = (work, Entries::Sets(&self.points));
+        let (Workspace { factor, solved, coefficients, scratch }, entries) =
+            (work, Entries::Sets(&self.points));
         self.solver.kernel.covariance(theta, entries, factor, scratch);
         if let Some(part) = self.part {
             part.covariance(theta, entries, coefficients, scratch);
             for j in 0..factor.columns() {
-                factor.blocks_mut(j)[self.observed..].copy_from_slice(&coefficients.blocks(j)[self.observed..]);
+                factor.blocks_mut(j)[self.observed..]
+                    .copy_from_slice(&coefficients.blocks(j)[self.observed..]);
             }
         }
         solved.copy_from(&self.columns);
@@ -118,7 +130,12 @@ impl<'a> Batch<'a> {
             let entry = &mut covariance.blocks_mut(place)[place];
             let (own, error) = (extra.load(entry), extra.load(&self.errors[place]));
             let is_observed = (self.shape.knots..self.observed).contains(&place);
-            *entry = if is_observed { own + self.solver.data.floored(error + extra) } else { jittered(own) + error }.block();
+            *entry = if is_observed {
+                own + self.solver.data.floored(error + extra)
+            } else {
+                jittered(own) + error
+            }
+            .block();
         }
     }
 
@@ -132,7 +149,8 @@ impl<'a> Batch<'a> {
     pub fn regress(&self, work: &mut Workspace) {
         let given = self.shape.given();
         work.coefficients.reshape(self.shape.members * LANES, given);
-        (0..given).for_each(|j| work.coefficients.blocks_mut(j).copy_from_slice(&work.factor.blocks(j)[given..]));
+        (0..given)
+            .for_each(|j| work.coefficients.blocks_mut(j).copy_from_slice(&work.factor.blocks(j)[given..]));
         with_lanes!(zero => solve_back_lanes(zero, &mut work.factor, &mut work.coefficients));
     }
 
@@ -141,7 +159,8 @@ impl<'a> Batch<'a> {
         let (given, size) = (self.shape.given(), self.shape.size());
         work.coefficients.reshape(self.shape.members.next_multiple_of(TILE) * LANES, size);
         for j in 0..size {
-            let unit = |(member, block): (usize, &mut Block)| *block = Block::splat(f64::from(given + member == j));
+            let unit =
+                |(member, block): (usize, &mut Block)| *block = Block::splat(f64::from(given + member == j));
             work.coefficients.blocks_mut(j).iter_mut().enumerate().for_each(unit);
         }
         with_lanes!(zero => solve_back_lanes(zero, &mut work.factor, &mut work.coefficients));

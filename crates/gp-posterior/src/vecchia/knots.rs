@@ -64,7 +64,10 @@ impl Sums {
         solver.backend.cholesky(&mut prior)?;
         solver.backend.invert(&prior, &mut inverse)?;
         for j in 0..prior.rows() {
-            self.precision.column_mut(j)[j..].iter_mut().zip(&inverse.column(j)[j..]).for_each(|(sum, entry)| *sum += entry);
+            self.precision.column_mut(j)[j..]
+                .iter_mut()
+                .zip(&inverse.column(j)[j..])
+                .for_each(|(sum, entry)| *sum += entry);
         }
         solver.backend.cholesky(&mut self.precision)?;
         Some(log_determinant(&prior) + log_determinant(&self.precision))
@@ -97,7 +100,9 @@ impl Knots {
     /// The variance of a weighted sum of some knots.
     pub fn variance(&self, knots: &[u32], weights: &[f64]) -> f64 {
         let row = |(a, (&first, weight)): (usize, (&u32, &f64))| {
-            let term = |(&second, other): (&u32, &f64)| other * self.covariance[(first.max(second) as usize, first.min(second) as usize)];
+            let term = |(&second, other): (&u32, &f64)| {
+                other * self.covariance[(first.max(second) as usize, first.min(second) as usize)]
+            };
             let before: f64 = knots[..a].iter().zip(weights).map(term).sum();
             weight * (2.0 * before + term((&first, weight)))
         };
@@ -109,7 +114,9 @@ impl Knots {
         let mut forces = Array2::zeros((self.factor.rows(), count));
         for mut force in forces.columns_mut() {
             for j in 0..force.len() {
-                force.slice_mut(ndarray::s![j..]).scaled_add(normals.draw(), &ndarray::aview1(&self.factor.column(j)[j..]));
+                force
+                    .slice_mut(ndarray::s![j..])
+                    .scaled_add(normals.draw(), &ndarray::aview1(&self.factor.column(j)[j..]));
             }
         }
         symmetric_product(&self.covariance, forces.view())

@@ -41,8 +41,17 @@ pub(crate) struct Vecchia {
 impl Vecchia {
     pub fn new(model: &Model, data: Arc<Observations>, plan: Arc<Plan>) -> Self {
         let geometry = plan.geometry();
-        let rows: Vec<usize> = geometry.order[..plan.conditioning().knots].iter().map(|&point| geometry.row(point) as usize).collect();
-        Self { kernel: model.kernel.clone(), backend: model.backend, knots: data.x().select(&rows), data, plan }
+        let rows: Vec<usize> = geometry.order[..plan.conditioning().knots]
+            .iter()
+            .map(|&point| geometry.row(point) as usize)
+            .collect();
+        Self {
+            kernel: model.kernel.clone(),
+            backend: model.backend,
+            knots: data.x().select(&rows),
+            data,
+            plan,
+        }
     }
 
     /// Runs `job` on every batch, and hands `gather` the results in order, each with its batch's indices.
@@ -55,7 +64,10 @@ impl Vecchia {
     ) {
         thread_local!(static WORKSPACE: std::cell::RefCell<Workspace> = Default::default());
         let run = |&indices: &&'a [u32]| {
-            (indices, WORKSPACE.with_borrow_mut(|work| job(&Batch::new(self, sets.shape, indices, targets), work)))
+            (
+                indices,
+                WORKSPACE.with_borrow_mut(|work| job(&Batch::new(self, sets.shape, indices, targets), work)),
+            )
         };
         sets.batches().chunks(WAVE).for_each(|wave| gather(wave.par_iter().map(run).collect()));
     }
@@ -74,11 +86,17 @@ impl Vecchia {
             }
             blocks
         };
-        let mut sums: Vec<Sums> = settings.rows().into_iter().map(|_| Sums::new(self.knots.count(), columns)).collect();
+        let mut sums: Vec<Sums> =
+            settings.rows().into_iter().map(|_| Sums::new(self.knots.count(), columns)).collect();
         self.in_waves(sets, None, terms, |wave| {
-            sums.par_iter_mut().enumerate().with_min_len(if sets.shape.knots > 0 { 1 } else { SHARING }).for_each(|(k, sums)| {
-                wave.iter().for_each(|(indices, blocks)| sums.add(sets.shape, indices, &blocks[k * length..][..length]));
-            });
+            sums.par_iter_mut()
+                .enumerate()
+                .with_min_len(if sets.shape.knots > 0 { 1 } else { SHARING })
+                .for_each(|(k, sums)| {
+                    wave.iter().for_each(|(indices, blocks)| {
+                        sums.add(sets.shape, indices, &blocks[k * length..][..length])
+                    });
+                });
         });
         sums
     }
@@ -87,7 +105,11 @@ impl Vecchia {
     fn each<T: Send>(&self, settings: ArrayView2<f64>, finish: impl Fn(usize, Sums) -> T + Sync) -> Vec<T> {
         let at_once = if self.knots.count() > 0 { rayon::current_num_threads().min(8) } else { SHARING };
         let some = |(k, some): (usize, ArrayView2<f64>)| -> Vec<T> {
-            self.sums(some).into_par_iter().enumerate().map(|(row, sums)| finish(k * at_once + row, sums)).collect()
+            self.sums(some)
+                .into_par_iter()
+                .enumerate()
+                .map(|(row, sums)| finish(k * at_once + row, sums))
+                .collect()
         };
         settings.axis_chunks_iter(Axis(0), at_once).enumerate().flat_map(some).collect()
     }
@@ -99,13 +121,18 @@ fn push_terms<V: Vector>(zero: V, batch: &Batch, columns: usize, work: &mut Work
     let (given, members, mut determinant) = (batch.shape.given(), batch.shape.members, LogProduct::new(zero));
     let mut whitened = Vec::with_capacity(columns * members);
     for place in given..given + members {
-        determinant.include(batch.if_present(place, zero.load(&work.factor.blocks(place)[place]), zero + 1.0));
+        determinant.include(batch.if_present(
+            place,
+            zero.load(&work.factor.blocks(place)[place]),
+            zero + 1.0,
+        ));
     }
     out.push((determinant.ln() * 2.0).block());
     for c in 0..columns {
         whitened.extend((given..given + members).map(|place| work.solved.blocks(place)[c]));
     }
-    let vector = |k: usize| if k < columns { &whitened[k * members..] } else { work.coefficients.blocks(k - columns) };
+    let vector =
+        |k: usize| if k < columns { &whitened[k * members..] } else { work.coefficients.blocks(k - columns) };
     for a in 0..columns + batch.shape.knots {
         for b in 0..a + 1 {
             out.push(crate::state_space::dot(zero, members, vector(a), vector(b)).block());
@@ -123,34 +150,47 @@ impl Solver for Vecchia {
     }
 
     fn evaluate(&self, settings: ArrayView2<f64>) -> Array2<f64> {
-        let evaluations = self.each(settings, |row, sums| sums.evaluation(self, solver::parts(settings.row(row)).0));
+        let evaluations =
+            self.each(settings, |row, sums| sums.evaluation(self, solver::parts(settings.row(row)).0));
         Array2::from_shape_fn((settings.nrows(), self.data.evaluation_length()), |(row, k)| {
             evaluations[row].as_ref().map_or(f64::NAN, |evaluation| evaluation[k])
         })
     }
 
     /// It gives no derivatives, which are only asked for in one input.
-    fn condition(&self, settings: ArrayView2<f64>, Request { targets, part, spread }: Request) -> Vec<Option<Conditional>> {
+    fn condition(
+        &self,
+        settings: ArrayView2<f64>,
+        Request { targets, part, spread }: Request,
+    ) -> Vec<Option<Conditional>> {
         let kernel = part.terms.map(|marked| self.kernel.only(marked));
-        let to_draw = matches!(spread, Spread::Draws(..)).then(|| self.plan.sets_to_draw(targets));
-        let (to_predict, targets) = (self.plan.sets_to_predict(targets), Targets { points: targets, kernel: kernel.as_ref() });
+        let sets = match spread {
+            Spread::Variances => self.plan.sets_to_predict(targets).into(),
+            Spread::Draws(..) => vec![self.plan.sets_to_draw(targets)],
+        };
+        let targets = Targets { points: targets, kernel: kernel.as_ref() };
         let condition = |row: usize, sums: Sums| {
             let setting = solver::parts(settings.row(row));
             let knots = sums.knots(self, setting.0).filter(|_| part.steps.is_none())?;
-            let mut result = self.predict(setting, &knots, &to_predict, targets);
-            if let (Spread::Draws(seeds, each), Some(sets)) = (spread, &to_draw) {
-                result.spread = self.deviations(setting, &knots, sets, targets, (seeds[row], each));
+            if let Spread::Draws(seeds, each) = spread {
+                return Some(self.draw(setting, &knots, &sets[0], targets, (seeds[row], each)));
             }
+            let mut result = Conditional::zeros(self.data.columns.len(), targets.points.count(), 1);
+            sets.iter().for_each(|sets| self.predict(setting, &knots, sets, targets, &mut result));
             Some(result)
         };
         match self.knots.count() {
-            0 => (0..settings.nrows()).map(|row| condition(row, Sums::new(0, self.data.columns.len()))).collect(),
+            0 => (0..settings.nrows())
+                .map(|row| condition(row, Sums::new(0, self.data.columns.len())))
+                .collect(),
             _ => self.each(settings, condition),
         }
     }
 
     fn inverse(&self, settings: ArrayView2<f64>) -> Option<Vec<Option<Conditional>>> {
-        let each = || settings.rows().into_iter().map(|setting| Some(self.inverse_at(solver::parts(setting)))).collect();
+        let each = || {
+            settings.rows().into_iter().map(|setting| Some(self.inverse_at(solver::parts(setting)))).collect()
+        };
         (self.knots.count() == 0).then(each)
     }
 

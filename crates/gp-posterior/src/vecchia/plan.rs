@@ -24,7 +24,8 @@ pub struct Geometry {
 impl Geometry {
     /// Orders points by their first inputs, of which each is measured in its entry of `lengths`.
     pub fn new(points: &Points, lengths: &[f64]) -> Self {
-        let coordinates: Vec<f64> = (0..points.count()).flat_map(|row| scaled(points, row, lengths)).collect();
+        let coordinates: Vec<f64> =
+            (0..points.count()).flat_map(|row| scaled(points, row, lengths)).collect();
         let tree = Tree::new(&coordinates, lengths.len());
         // The later half is all one level, whose order does not matter.
         let order = tree.max_min_order(points.count() / 2);
@@ -38,7 +39,9 @@ impl Geometry {
 
     /// How many points can share this many neighbours at little loss. They overlap less with each further input.
     pub fn group_for(&self, neighbours: usize) -> usize {
-        ((neighbours as f64 / (self.tree.dimension() - 1.0).max(1.0) / 2.0) as usize).next_multiple_of(TILE).max(TILE)
+        ((neighbours as f64 / (self.tree.dimension() - 1.0).max(1.0) / 2.0) as usize)
+            .next_multiple_of(TILE)
+            .max(TILE)
     }
 
     /// About `count` rows, ascending, that keep both far and close pairs: half spread out, and half in clusters.
@@ -60,7 +63,13 @@ impl Geometry {
     }
 
     /// The nearest points among the first `below` of the order.
-    pub(super) fn nearest(&self, group: &[f64], count: usize, below: usize, taken: &[u32]) -> impl Iterator<Item = u32> + use<> {
+    pub(super) fn nearest(
+        &self,
+        group: &[f64],
+        count: usize,
+        below: usize,
+        taken: &[u32],
+    ) -> impl Iterator<Item = u32> + use<> {
         self.tree.nearest(group, count, (&self.ranks, below), taken).into_iter().map(|(_, point)| point)
     }
 
@@ -70,7 +79,9 @@ impl Geometry {
 
     /// Stretches of the order that double in length, the first of at least `least` points.
     pub(super) fn levels(&self, least: usize) -> Vec<Range<usize>> {
-        let ends = std::iter::successors(Some(self.order.len()), |end| Some(end / 2).filter(|&end| end >= least.max(1)));
+        let ends = std::iter::successors(Some(self.order.len()), |end| {
+            Some(end / 2).filter(|&end| end >= least.max(1))
+        });
         let mut ends: Vec<usize> = ends.chain([0]).collect();
         ends.reverse();
         ends.windows(2).map(|pair| pair[0]..pair[1]).collect()
@@ -103,7 +114,8 @@ impl Conditioning {
     /// Roughly the nanoseconds that one likelihood of this many rows takes.
     pub fn cost(self, rows: usize) -> f64 {
         let shape = self.shape(rows);
-        let (size, solved) = (shape.size() as f64, if self.knots > 0 { 2 * shape.members } else { TILE } as f64);
+        let (size, solved) =
+            (shape.size() as f64, if self.knots > 0 { 2 * shape.members } else { TILE } as f64);
         let set = size * (8.0 + size * (0.3 + 0.003 * size + 0.01 * solved));
         set * rows.div_ceil(self.group) as f64 + 4.0 * crate::dense_cost(self.knots)
     }
@@ -137,11 +149,18 @@ pub(super) struct Sets {
 
 impl Sets {
     /// Each set's knots, data, earlier targets and members come from `parts`.
-    pub fn new<T: Sync>(shape: Shape, items: &[T], parts: impl Fn(usize, &T) -> [Vec<u32>; 4] + Sync) -> Self {
+    pub fn new<T: Sync>(
+        shape: Shape,
+        items: &[T],
+        parts: impl Fn(usize, &T) -> [Vec<u32>; 4] + Sync,
+    ) -> Self {
         let mut indices = vec![ABSENT; items.len() * shape.size()];
         indices.par_chunks_mut(shape.size()).zip(items).enumerate().for_each(|(k, (set, item))| {
             let starts = [0, shape.knots, shape.knots + shape.data, shape.given()];
-            parts(k, item).iter().zip(starts).for_each(|(part, start)| set[start..][..part.len()].copy_from_slice(part));
+            parts(k, item)
+                .iter()
+                .zip(starts)
+                .for_each(|(part, start)| set[start..][..part.len()].copy_from_slice(part));
         });
         Self { shape, indices }
     }
@@ -166,14 +185,20 @@ impl Plan {
         // Knots stand in for the coarse levels, whose groups would be too wide to share theirs.
         let levels = geometry.levels(group.max(knots * group / 2));
         levels.iter().for_each(|level| geometry.tree.tile(&mut order[level.clone()], group));
-        let cut = |level: Range<usize>| level.clone().step_by(group).map(move |start| start..level.end.min(start + group));
-        let (groups, ranks): (Vec<_>, _) = (levels.into_iter().flat_map(cut).collect(), geometry.tree.ranks(&order));
+        let cut = |level: Range<usize>| {
+            level.clone().step_by(group).map(move |start| start..level.end.min(start + group))
+        };
+        let (groups, ranks): (Vec<_>, _) =
+            (levels.into_iter().flat_map(cut).collect(), geometry.tree.ranks(&order));
         let shape = conditioning.shape(order.len());
         let sets = Sets::new(shape, &groups, |_, group| {
             let at = geometry.coordinates(&order[group.clone()]);
             let data = geometry.tree.nearest(&at, shape.data, (&ranks, group.start), &[]);
             [
-                geometry.nearest(&at, shape.knots, knots, &[]).map(|point| geometry.ranks.of[point as usize]).collect(),
+                geometry
+                    .nearest(&at, shape.knots, knots, &[])
+                    .map(|point| geometry.ranks.of[point as usize])
+                    .collect(),
                 data.into_iter().map(|(_, point)| geometry.row(point)).collect(),
                 Vec::new(),
                 order[group.clone()].iter().map(|&point| geometry.row(point)).collect(),

@@ -6,7 +6,7 @@ use ndarray::Array2;
 use super::Vecchia;
 use super::batch::{Batch, Targets, Workspace};
 use super::knots::Knots;
-use super::plan::{ABSENT, Sets};
+use super::plan::{ABSENT, Sets, Shape};
 use crate::solver::{Conditional, Normals};
 
 type Setting<'a> = (&'a [f64], f64);
@@ -18,75 +18,121 @@ fn row(matrix: &Matrix, row: usize, lane: usize, columns: std::ops::Range<usize>
 
 /// The weighted sum of the values at these indices.
 fn combine(indices: &[u32], weights: &[f64], value: impl Fn(usize) -> f64) -> f64 {
-    indices.iter().zip(weights).filter(|(index, _)| **index != ABSENT).map(|(&index, weight)| weight * value(index as usize)).sum()
+    indices
+        .iter()
+        .zip(weights)
+        .filter(|(index, _)| **index != ABSENT)
+        .map(|(&index, weight)| weight * value(index as usize))
+        .sum()
 }
 
 /// Each member that is present: its lane, its set, and its place among the members.
 fn members<'a>(batch: &Batch<'a>, sets: &Sets) -> impl Iterator<Item = (usize, &'a [u32], usize)> + use<'a> {
     let (given, count) = (batch.shape.given(), batch.shape.members);
     let of_set = move |(lane, set): (usize, &'a [u32])| {
-        (0..count).take_while(move |member| set[given + member] != ABSENT).map(move |member| (lane, set, member))
+        (0..count)
+            .take_while(move |member| set[given + member] != ABSENT)
+            .map(move |member| (lane, set, member))
     };
     batch.sets(sets.shape.size()).enumerate().flat_map(of_set)
 }
 
 impl Vecchia {
-    pub(super) fn predict(&self, setting: Setting, knots: &Knots, sets: &Sets, targets: Targets) -> Conditional {
-        let (shape, columns) = (sets.shape, &self.data.columns);
+    /// What the knots and the observations of a set add to a member's mean, for each column.
+    fn means(&self, knots: &Knots, shape: Shape, set: &[u32], weights: &[f64]) -> Vec<f64> {
+        let mean = |(c, column): (usize, &Vec<f64>)| {
+            combine(&set[..shape.knots], weights, |knot| knots.means[(c, knot)])
+                + combine(&set[shape.knots..][..shape.data], &weights[shape.knots..], |row| column[row])
+        };
+        self.data.columns.iter().enumerate().map(mean).collect()
+    }
+
+    pub(super) fn predict(
+        &self,
+        setting: Setting,
+        knots: &Knots,
+        sets: &Sets,
+        targets: Targets,
+        result: &mut Conditional,
+    ) {
+        let shape = sets.shape;
         let predict = |batch: &Batch, work: &mut Workspace| {
             batch.factorise(setting, shape.given(), work);
             batch.regress(work);
             let one = |(lane, set, member): (usize, &[u32], usize)| {
-                let (place, weights) = (shape.given() + member, row(&work.coefficients, member, lane, 0..shape.given()));
-                let explained: f64 = row(&work.factor, place, lane, 0..shape.given()).iter().map(|entry| entry * entry).sum();
-                let variance = work.factor.blocks(place)[place].0[lane] - explained + knots.variance(&set[..shape.knots], &weights);
-                let mean = |(c, column): (usize, &Vec<f64>)| {
-                    combine(&set[..shape.knots], &weights, |knot| knots.means[(c, knot)])
-                        + combine(&set[shape.knots..], &weights[shape.knots..], |row| column[row])
-                };
-                (set[place] as usize, variance, columns.iter().enumerate().map(mean).collect::<Vec<f64>>())
+                let (place, weights) =
+                    (shape.given() + member, row(&work.coefficients, member, lane, 0..shape.given()));
+                let explained: f64 =
+                    row(&work.factor, place, lane, 0..shape.given()).iter().map(|entry| entry * entry).sum();
+                let variance = work.factor.blocks(place)[place].0[lane] - explained
+                    + knots.variance(&set[..shape.knots], &weights);
+                (set[place] as usize, variance, self.means(knots, shape, set, &weights))
             };
             members(batch, sets).map(one).collect::<Vec<_>>()
         };
-        let mut result = Conditional::zeros(columns.len(), targets.points.count(), 1);
         self.in_waves(sets, Some(targets), predict, |wave| {
             for (target, variance, means) in wave.into_iter().flat_map(|(_, predicted)| predicted) {
                 result.spread[target] = variance;
                 result.means.column_mut(target).assign(&ndarray::aview1(&means));
             }
         });
-        result
     }
 
-    /// As many joint draws of the deviation from the mean as `each`, one after another.
-    pub(super) fn deviations(&self, setting: Setting, knots: &Knots, sets: &Sets, targets: Targets, (seed, each): (u64, usize)) -> Vec<f64> {
+    /// The means, and as many joint draws of the deviation from them as `each`.
+    pub(super) fn draw(
+        &self,
+        setting: Setting,
+        knots: &Knots,
+        sets: &Sets,
+        targets: Targets,
+        (seed, each): (u64, usize),
+    ) -> Conditional {
         let (shape, mut normals) = (sets.shape, Normals::new(seed));
         let (of_knots, first_drawn) = (knots.deviations(each, &mut normals), shape.knots + shape.data);
         let regress = |batch: &Batch, work: &mut Workspace| {
             batch.factorise(setting, batch.shape.size(), work);
             batch.regress(work);
-            let one = |(lane, _, member): (usize, &[u32], usize)| {
-                let own = row(&work.factor, shape.given() + member, lane, shape.given()..shape.given() + member + 1);
-                (lane, row(&work.coefficients, member, lane, 0..shape.given()), own)
+            let one = |(lane, set, member): (usize, &[u32], usize)| {
+                let weights = row(&work.coefficients, member, lane, 0..shape.given());
+                let own = row(
+                    &work.factor,
+                    shape.given() + member,
+                    lane,
+                    shape.given()..shape.given() + member + 1,
+                );
+                (lane, self.means(knots, shape, set, &weights), weights, own)
             };
             members(batch, sets).map(one).collect::<Vec<_>>()
         };
-        let (mut drawn, mut white) = (Array2::zeros((each, targets.points.count())), Array2::zeros((each, shape.members)));
+        let (mut drawn, mut white) =
+            (Array2::zeros((each, targets.points.count())), Array2::zeros((each, shape.members)));
+        let mut means = Array2::zeros((self.data.columns.len(), targets.points.count()));
         self.in_waves(sets, Some(targets), regress, |wave| {
             for (indices, regressions) in wave {
-                for (lane, weights, own) in regressions {
+                for (lane, known, weights, own) in regressions {
                     let (set, member) = (&indices[lane * shape.size()..], own.len() - 1);
+                    let (target, earlier) = (
+                        set[shape.given() + member] as usize,
+                        (&set[first_drawn..], &weights[first_drawn..]),
+                    );
+                    for (c, known) in known.iter().enumerate() {
+                        means[(c, target)] = known + combine(earlier.0, earlier.1, |other| means[(c, other)]);
+                    }
                     for draw in 0..each {
                         white[(draw, member)] = normals.draw();
-                        drawn[(draw, set[shape.given() + member] as usize)] =
+                        drawn[(draw, target)] =
                             combine(&set[..shape.knots], &weights, |knot| of_knots[(draw, knot)])
-                                + combine(&set[first_drawn..], &weights[first_drawn..], |target| drawn[(draw, target)])
-                                + own.iter().zip(white.row(draw)).map(|(entry, white)| entry * white).sum::<f64>();
+                                + combine(earlier.0, earlier.1, |other| drawn[(draw, other)])
+                                + own
+                                    .iter()
+                                    .zip(white.row(draw))
+                                    .map(|(entry, white)| entry * white)
+                                    .sum::<f64>();
                     }
                 }
             }
         });
-        drawn.into_raw_vec_and_offset().0
+        Conditional { means, spread: drawn.into_raw_vec_and_offset().0 }
     }
 
     /// S⁻¹C and the diagonal of S⁻¹. Without knots, S⁻¹ is the sum of each set's whitening times its transpose.
@@ -99,7 +145,10 @@ impl Vecchia {
             let mut shares = vec![linalg_core::Block::default(); size * (width + 1)];
             for (place, shares) in shares.chunks_mut(width + 1).enumerate() {
                 for (member, weight) in work.coefficients.blocks(place)[..size - given].iter().enumerate() {
-                    for (share, other) in shares.iter_mut().zip(work.solved.blocks(given + member)[..width].iter().chain([weight])) {
+                    for (share, other) in shares
+                        .iter_mut()
+                        .zip(work.solved.blocks(given + member)[..width].iter().chain([weight]))
+                    {
                         share.0 = std::array::from_fn(|lane| share.0[lane] + weight.0[lane] * other.0[lane]);
                     }
                 }

@@ -36,7 +36,8 @@ fn middle(length: usize, unit: usize) -> usize {
 impl Node {
     fn children(&self) -> Option<[Self; 2]> {
         let cut = self.1.start + middle(self.1.len(), LEAF);
-        (self.1.len() > LEAF).then(|| [Self(2 * self.0, self.1.start..cut), Self(2 * self.0 + 1, cut..self.1.end)])
+        (self.1.len() > LEAF)
+            .then(|| [Self(2 * self.0, self.1.start..cut), Self(2 * self.0 + 1, cut..self.1.end)])
     }
 }
 
@@ -73,7 +74,11 @@ impl Tree {
         arrange(coordinates, inputs, &mut rows, LEAF);
         let mut tree = Self {
             inputs,
-            coordinates: rows.iter().flat_map(|&row| &coordinates[row as usize * inputs..][..inputs]).copied().collect(),
+            coordinates: rows
+                .iter()
+                .flat_map(|&row| &coordinates[row as usize * inputs..][..inputs])
+                .copied()
+                .collect(),
             boxes: vec![(0.0, 0.0); 2 * rows.len().div_ceil(LEAF).next_power_of_two() * inputs],
             rows,
             slack: 1.0,
@@ -91,7 +96,9 @@ impl Tree {
         node.children().into_iter().flatten().for_each(|child| self.enclose(child));
         for input in 0..self.inputs {
             self.boxes[node.0 * self.inputs + input] = match node.children() {
-                Some(pair) => extent(pair.iter().flat_map(|child| <[f64; 2]>::from(self.bounds(child)[input]))),
+                Some(pair) => {
+                    extent(pair.iter().flat_map(|child| <[f64; 2]>::from(self.bounds(child)[input])))
+                }
                 None => extent(node.1.clone().map(|point| self.point(point as u32)[input])),
             };
         }
@@ -121,19 +128,25 @@ impl Tree {
     fn to_point(&self, group: &[f64], point: usize) -> f64 {
         let point = self.point(point as u32);
         let square = |own: &[f64]| own.iter().zip(point).map(|(a, b)| (a - b) * (a - b)).sum::<f64>();
-        group.chunks_exact(self.inputs).map(square).fold(f64::INFINITY, |least, new| if new < least { new } else { least })
+        group
+            .chunks_exact(self.inputs)
+            .map(square)
+            .fold(f64::INFINITY, |least, new| if new < least { new } else { least })
     }
 
     /// The squared distance between a box and a node's.
     fn to_node(&self, bounds: impl Iterator<Item = (f64, f64)>, node: &Node) -> f64 {
-        let gap = |((from, to), (low, high)): ((f64, f64), &(f64, f64))| (low - to).max(from - high).max(0.0).powi(2);
+        let gap = |((from, to), (low, high)): ((f64, f64), &(f64, f64))| {
+            (low - to).max(from - high).max(0.0).powi(2)
+        };
         self.slack * bounds.zip(self.bounds(node)).map(gap).sum::<f64>()
     }
 
     /// Every point, of which each of the first `count` is the farthest from those before it.
     pub fn max_min_order(&self, count: usize) -> Vec<u32> {
         let total = self.rows.len();
-        let (mut gaps, mut widest) = (vec![f64::INFINITY; total], vec![f64::INFINITY; self.boxes.len() / self.inputs]);
+        let (mut gaps, mut widest) =
+            (vec![f64::INFINITY; total], vec![f64::INFINITY; self.boxes.len() / self.inputs]);
         let (mut order, mut next) = (Vec::with_capacity(total), total / 2);
         while order.len() < count {
             order.push(next as u32);
@@ -182,12 +195,22 @@ impl Tree {
 
     /// Up to `count` points with a rank under `below` that are not `taken`, nearest to `group` first, with their
     /// squared distances.
-    pub fn nearest(&self, group: &[f64], count: usize, (ranks, below): (&Ranks, usize), taken: &[u32]) -> Vec<(f64, u32)> {
-        let around: Vec<(f64, f64)> =
-            (0..self.inputs).map(|input| extent(group.iter().skip(input).step_by(self.inputs).copied())).collect();
+    pub fn nearest(
+        &self,
+        group: &[f64],
+        count: usize,
+        (ranks, below): (&Ranks, usize),
+        taken: &[u32],
+    ) -> Vec<(f64, u32)> {
+        let around: Vec<(f64, f64)> = (0..self.inputs)
+            .map(|input| extent(group.iter().skip(input).step_by(self.inputs).copied()))
+            .collect();
         // A box round the group is a quick bound, but in many inputs a loose one.
         let to_node = |node: &Node| match self.slack > 1.0 {
-            true => group.chunks(self.inputs).map(|at| self.to_node(at.iter().map(|&x| (x, x)), node)).fold(f64::MAX, f64::min),
+            true => group
+                .chunks(self.inputs)
+                .map(|at| self.to_node(at.iter().map(|&x| (x, x)), node))
+                .fold(f64::MAX, f64::min),
             false => self.to_node(around.iter().copied(), node),
         };
         // The bits of a positive float are ordered as it is.
@@ -211,7 +234,10 @@ impl Tree {
                     } else if let Some(mut farthest) = found.peek_mut() {
                         *farthest = entry;
                     }
-                    bound = found.peek().filter(|_| found.len() == count).map_or(bound, |top| f64::from_bits(top.0));
+                    bound = found
+                        .peek()
+                        .filter(|_| found.len() == count)
+                        .map_or(bound, |top| f64::from_bits(top.0));
                 }
             }
         }
@@ -245,7 +271,8 @@ mod tests {
         for (count, below) in [(5, 5), (17, 3), (500, 120), (500, 500)] {
             let (tree, group) = (cloud(count), [0.1, 0.2, -0.3, 1.0, 0.0, 0.4]);
             let order = tree.max_min_order(count / 2);
-            let mut all: Vec<_> = order[1..below].iter().map(|&point| (tree.to_point(&group, point as usize), point)).collect();
+            let mut all: Vec<_> =
+                order[1..below].iter().map(|&point| (tree.to_point(&group, point as usize), point)).collect();
             all.sort_by(|a, b| a.0.total_cmp(&b.0));
             all.truncate(20);
             assert_eq!(tree.nearest(&group, 20, (&tree.ranks(&order), below), &order[..1]), all);

@@ -66,13 +66,15 @@ pub(crate) struct Panel {
     pub y: Scale,
     /// An image behind the marks that fills the panel.
     pub raster: Option<Raster>,
+    /// Its width over its height, if that is prescribed. Its figure then gets as low as it must.
+    pub aspect: Option<f64>,
     /// From back to front.
     pub marks: Vec<Mark>,
 }
 
 impl Panel {
     pub fn new(x: Scale, y: Scale, marks: Vec<Mark>) -> Self {
-        Self { title: String::new(), x, y, raster: None, marks }
+        Self { title: String::new(), x, y, raster: None, aspect: None, marks }
     }
 
     pub fn titled(self, title: &str) -> Self {

@@ -40,7 +40,8 @@ impl Figure {
         }
         let top = if legend.is_empty() { 0.0 } else { 28.0 };
         let above = if self.panels.iter().any(|panel| !panel.title.is_empty()) { 28.0 } else { 10.0 };
-        let row_height = above + self.height + BELOW;
+        let row_height =
+            above + self.frames(0.0, 0.0).first().map_or(self.height, |frame| frame.height) + BELOW;
         let height = top + row_height * self.panels.len().div_ceil(self.columns) as f64;
         let (mut body, mut images, size) = (String::new(), String::new(), fine((WIDTH, height)));
         {
@@ -83,7 +84,11 @@ impl Figure {
             let column = k % self.columns;
             let before: f64 = margins[..column].iter().map(|(left, right)| left + width + right).sum();
             let top = top + row_height * (k / self.columns) as f64;
-            Frame { left: before + margins[column].0, top, width: width.max(20.0), height: self.height }
+            let (own, height) = match self.panels[k].aspect {
+                Some(aspect) => (width.min(aspect * self.height), self.height.min(width / aspect)),
+                None => (width.max(20.0), self.height),
+            };
+            Frame { left: before + margins[column].0 + 0.5 * (width - own).max(0.0), top, width: own, height }
         };
         (0..self.panels.len()).map(frame).collect()
     }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use experiment::{Band, Data, Drawn, Layout, Smoothing};
-use ndarray::{Array2, s};
+use ndarray::s;
 
-use crate::plot::{BLUE, Figure, GREY, INK, Mark, Panel, Point, RED, Raster, SKY, Scale, Shape, WHITE};
+use crate::plot::{BLUE, Figure, GREY, INK, Mark, Panel, Point, RED, SKY, Scale, Shape};
 
 /// More data than this are shown as a sample, in front of their whole range.
 pub(super) const MOST_DOTS: usize = 2500;
@@ -18,7 +18,7 @@ pub(super) fn figure(smoothing: &Smoothing) -> Figure {
     let (data, shown) = (smoothing.fit.data(), smoothing.shown());
     match smoothing.layout {
         Layout::Line => Figure::single(line(data, shown, MOST_DOTS), 380.0),
-        Layout::Map(columns, rows) => map(data, shown, (columns, rows)),
+        Layout::Map(columns, rows) => super::map::figure(data, shown, (columns, rows)),
         Layout::Slices(length) => {
             let y = upward(data, edges(data, &shown.curve.function));
             let slice = |input: usize| {
@@ -54,7 +54,7 @@ fn edges(data: &Data, bands: &[Band]) -> impl Iterator<Item = f64> {
 }
 
 /// The fitted rows, ascending in the first input.
-fn fitted(data: &Data) -> impl Iterator<Item = usize> + Clone {
+pub(super) fn fitted(data: &Data) -> impl Iterator<Item = usize> + Clone {
     data.dataset.order.iter().map(|&row| row as usize)
 }
 
@@ -169,33 +169,4 @@ fn envelope(points: impl Iterator<Item = Point>, axis: &Scale) -> Vec<[Point; 2]
         }
     }
     columns
-}
-
-fn map(data: &Data, Drawn { curve, .. }: &Drawn, shape: (usize, usize)) -> Figure {
-    let (stride, x) = (data.dataset.count().div_ceil(MOST_DOTS), &data.given.x);
-    let panel = |title: &str, colours, value: &dyn Fn(&Band) -> f64| {
-        let values = Array2::from_shape_fn(shape, |(i, j)| value(&curve.function[i * shape.1 + j]));
-        let raster =
-            Raster { scale: Scale::linear("", values.iter().copied()), values, colours, has_key: true };
-        // Each pixel of the image is centred on its point.
-        let axis = |input: usize, count: usize| {
-            across(data, input, curve.points.column(input).to_vec()).padded(0.5 / (count - 1) as f64)
-        };
-        let places =
-            || fitted(data).step_by(stride).map(|row| (x[0].values[row], x[1].values[row])).collect();
-        let marks = vec![
-            Mark::new(Shape::Dots(places()), WHITE, 2.0),
-            Mark::new(Shape::Dots(places()), INK, 1.25).labelled("data"),
-        ];
-        Panel { raster: Some(raster), ..Panel::new(axis(0, shape.0), axis(1, shape.1), marks).titled(title) }
-    };
-    let [middle, spread] = if data.log_y {
-        ["geometric mean", "standard deviation of the log"]
-    } else {
-        ["mean", "standard deviation"]
-    };
-    let mean = panel(&format!("{middle} of {}", data.given.y.name), colorous::VIRIDIS, &|band| {
-        data.response(band.mean)
-    });
-    Figure::grid(vec![mean, panel(spread, colorous::MAGMA, &|band| band.sd)], 320.0)
 }

@@ -3,6 +3,7 @@
 mod answers;
 mod curve;
 mod hyperparameters;
+mod map;
 mod sheets;
 
 use std::io;
@@ -31,13 +32,16 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
             "The band holds the true curve with 95% probability, and includes the uncertainty about how smooth it is. \
              Each draw is one curve that the data allow."
         }
-        Layout::Map(..) => "The mean and the standard deviation of the field, with the places of the data.",
+        Layout::Map(..) => {
+            "The data where they lie, and the mean and standard deviation of the field. The mean is smoother than the truth. A draw shows how rough that may be."
+        }
         Layout::Slices(_) => {
             "The function and its 95% band along each input, with the others at their medians."
         }
     };
     let mut sections =
         vec![Section::new("The function", caption).figure("curve.svg", &curve::figure(smoothing))?];
+    sections.extend(relevance(summary));
     sections.extend(accuracy(summary));
     sections.extend(answers::sections(smoothing)?);
     if !summary.hyperparameters.is_empty() {
@@ -82,6 +86,22 @@ fn statistics(summary: &Summary) -> Table {
     });
     let header = ["hyperparameter", "median", "2.5%", "97.5%", "mode", "joint MAP"];
     Table::new(&header[..5 + usize::from(summary.joint_map.is_some())], rows)
+}
+
+fn relevance(summary: &Summary) -> Option<Section> {
+    let mut inputs: Vec<_> = summary.relevance.iter().collect();
+    inputs.sort_by(|a, b| b.1.total_cmp(a.1));
+    let row = |(name, &share): (&String, &f64)| {
+        let verdict = match share {
+            0.1.. => "much",
+            0.01.. => "a little",
+            _ => "hardly",
+        };
+        vec![name.clone(), percent(share), verdict.into()]
+    };
+    let text = "The share of the function's variance that each input has a part in, alone or with others.";
+    let table = Table::new(&["input", "share", "matters"], inputs.into_iter().map(row));
+    (!table.rows.is_empty()).then(|| Section::new("Which inputs matter", text).main_table(table))
 }
 
 fn accuracy(summary: &Summary) -> Option<Section> {

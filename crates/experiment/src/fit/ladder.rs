@@ -1,0 +1,298 @@
+//! Conditions on more and more until the posterior stops moving.
+//!
+//! A finer plan tilts the log likelihood at the peak, and that tilt says how far it would move the posterior. Rival
+//! kernels take each step together, so that their errors cancel when they are compared.
+
+use std::sync::Arc;
+
+use gp_posterior::{Conditioning, Geometry, Plan, Process, SolverChoice, dense_cost};
+use grid_inference::{LogDensity, Posterior};
+use ndarray::{Array1, Array2, s};
+
+use super::density::{Objective, Prepared};
+use crate::{Config, Progress};
+
+const MOST_NEIGHBOURS: usize = 128;
+const KNOTS: [usize; 5] = [128, 300, 600, 1100, 2000];
+/// The most nanoseconds for a likelihood: for each row, and besides.
+const BUDGET: (f64, f64) = (1300.0, 2e8);
+/// The shift, in posterior standard deviations, at which a plan for up to 10,000 rows is good enough.
+const TOLERANCE: f64 = 0.12;
+/// A larger shift gets a warning.
+const NOTABLE: f64 = 0.5;
+/// A peak is only followed once it has moved this many standard deviations.
+const FAR: f64 = 3.0;
+
+/// How far a finer plan would move the posterior.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Deviation {
+    /// The largest shift of a hyperparameter, in its standard deviations.
+    shift: f64,
+    /// The change of the log likelihood at the peak.
+    gain: f64,
+}
+
+impl Deviation {
+    fn worse(self, other: Self) -> Self {
+        Self {
+            shift: self.shift.max(other.shift),
+            gain: if other.gain.abs() > self.gain.abs() { other.gain } else { self.gain },
+        }
+    }
+
+    /// Above 1, a finer plan is called for.
+    fn urgency(self, rows: f64) -> f64 {
+        // With more rows the posterior is so narrow that its standard deviations are a needlessly fine unit.
+        (self.shift / (TOLERANCE * (rows / 1e4).max(1.0).powf(0.3)))
+            .max(self.gain / (0.5 + 1e-7 * rows * rows))
+    }
+}
+
+/// A plan in which nearby observations share their neighbours.
+pub(super) fn shared(geometry: &Arc<Geometry>, neighbours: usize, knots: usize) -> Arc<Plan> {
+    Arc::new(Plan::new(
+        geometry.clone(),
+        Conditioning { neighbours, group: geometry.group_for(neighbours), knots },
+    ))
+}
+
+/// A model that is still in the race.
+struct Runner<'a> {
+    model: &'a mut Prepared,
+    /// Its last peak, and then one standard deviation from it along each column of `root`.
+    points: Array2<f64>,
+    root: Array2<f64>,
+    /// The log density at each, on its present plan.
+    heights: Array1<f64>,
+    /// The slopes that later plans have added since.
+    tilt: Array1<f64>,
+    is_stale: bool,
+}
+
+/// A runner on a finer plan.
+struct Trial {
+    process: Process,
+    /// What it adds to the runner's heights. Only the first is known where the others do not matter.
+    changes: Array1<f64>,
+}
+
+impl Trial {
+    fn slopes(&self) -> Array1<f64> {
+        self.changes
+            .slice(s![1..])
+            .mapv(|change| Some(change - self.changes[0]).filter(|slope| slope.is_finite()).unwrap_or(0.0))
+    }
+}
+
+impl<'a> Runner<'a> {
+    fn new(model: &'a mut Prepared, progress: &dyn Progress) -> Self {
+        let (top, root) =
+            (model.top(), model.peaks.first().map_or(Array2::zeros((0, 0)), |peak| peak.root(1.0)));
+        let points = Array2::from_shape_fn((1 + root.ncols(), top.len()), |(row, axis)| {
+            top[axis] + if row > 0 { root[(axis, row - 1)] } else { 0.0 }
+        });
+        let heights = model
+            .density(Objective::Posterior, progress)
+            .evaluate(points.view())
+            .iter()
+            .map(|score| score.log_density)
+            .collect();
+        Self { tilt: Array1::zeros(root.ncols()), model, points, root, heights, is_stale: false }
+    }
+
+    fn height(&self) -> f64 {
+        self.heights[0] + 0.5 * self.tilt.dot(&self.tilt)
+    }
+
+    /// Fills in a trial's changes at these of the points.
+    fn measure(&self, trial: &mut Trial, rows: std::ops::Range<usize>, progress: &dyn Progress) {
+        let scores =
+            self.model.density_of(&trial.process, progress).evaluate(self.points.slice(s![rows.clone(), ..]));
+        rows.zip(scores).for_each(|(row, score)| trial.changes[row] = score.log_density - self.heights[row]);
+    }
+
+    fn deviation(&self, trial: &Trial) -> Deviation {
+        let slopes = trial.slopes();
+        let shifts = self.root.rows().into_iter().map(|row| row.dot(&slopes).abs() / row.dot(&row).sqrt());
+        Deviation { shift: shifts.fold(0.0, f64::max), gain: trial.changes[0] }
+    }
+
+    fn advance(mut self, trial: Trial, progress: &dyn Progress) -> Self {
+        self.tilt += &trial.slopes();
+        self.heights += &trial.changes;
+        (self.model.process, self.is_stale) = (Arc::new(trial.process), true);
+        if self.tilt.dot(&self.tilt) > FAR * FAR { Self::new(self.finish(progress), progress) } else { self }
+    }
+
+    fn finish(self, progress: &dyn Progress) -> &'a mut Prepared {
+        if self.is_stale {
+            self.model.peaks.iter_mut().take(1).for_each(|peak| peak.last_step += &self.root.dot(&self.tilt));
+            self.model.climb(f64::NEG_INFINITY, progress);
+        }
+        self.model
+    }
+}
+
+/// A trial for each runner, measured at its peak alone. `None` if one fails.
+fn trials(
+    runners: &[Runner],
+    (neighbours, knots): (usize, usize),
+    progress: &dyn Progress,
+) -> Option<Vec<Trial>> {
+    let mut plans: Vec<Arc<Plan>> = Vec::new();
+    let trial = |runner: &Runner| {
+        let geometry = runner.model.process.plan()?.geometry();
+        let known = plans.iter().find(|plan| Arc::ptr_eq(plan.geometry(), geometry)).cloned();
+        plans.push(known.unwrap_or_else(|| shared(geometry, neighbours, knots)));
+        let process = Process::with_plan(
+            &runner.model.candidate().model,
+            runner.model.process.dataset(),
+            plans.last().cloned(),
+        )
+        .ok()?;
+        let mut trial = Trial { process, changes: Array1::from_elem(runner.heights.len(), f64::NAN) };
+        runner.measure(&mut trial, 0..1, progress);
+        trial.changes[0].is_finite().then_some(trial)
+    };
+    runners.iter().map(trial).collect()
+}
+
+/// Refines the plans of rival models that all have the same conditioning, and notes the error of each.
+pub(super) fn refine(models: &mut [Prepared], config: &Config, progress: &dyn Progress) {
+    ascend(models, config, progress);
+    if config.inference.solver == SolverChoice::Dense {
+        let best = models.iter().map(Prepared::height).fold(f64::NEG_INFINITY, f64::max);
+        models.iter_mut().for_each(|model| make_exact(model, best, progress));
+    }
+}
+
+fn ascend(models: &mut [Prepared], config: &Config, progress: &dyn Progress) {
+    let mut runners: Vec<Runner> = models
+        .iter_mut()
+        .map(|model| Runner::new(model, progress))
+        .filter(|runner| runner.height().is_finite())
+        .collect();
+    while !progress.is_cancelled() {
+        runners.sort_by(|a, b| b.height().total_cmp(&a.height()));
+        let Some(leader) = runners.first().map(|runner| runner.model.process.clone()) else { return };
+        let (Some(own), rows) = (leader.plan().map(|plan| plan.conditioning()), leader.dataset().count())
+        else {
+            return;
+        };
+        let more_knots = KNOTS.into_iter().find(|&knots| knots > own.knots && 2 * knots <= rows);
+        let steps = [(2 * own.neighbours, own.knots)]
+            .into_iter()
+            .chain(more_knots.map(|knots| (own.neighbours, knots)));
+        let mut steps: Vec<Vec<Trial>> = steps
+            .filter(|_| own.neighbours < rows)
+            .filter_map(|step| trials(&runners, step, progress))
+            .collect();
+        drop_losers(&mut runners, &mut steps);
+        let gain = |step: &[Trial]| step.iter().map(|trial| trial.changes[0]).fold(f64::MIN, f64::max);
+        // A rough field has no use for knots, and the order that comes with them can even do harm.
+        if let [wider, knotted] = &steps[..]
+            && gain(knotted)
+                < if own.knots == 0 || gain(wider) > 50.0 { (0.1 * gain(wider)).max(0.0) } else { f64::MIN }
+        {
+            steps.pop();
+        }
+        let mut ranked = measure_steps(&mut runners, steps, own, progress);
+        let is_settled = ranked.is_empty();
+        ranked.retain(|step| {
+            let neighbours = step[0].process.plan().map_or(0, |plan| plan.conditioning().neighbours);
+            neighbours <= MOST_NEIGHBOURS && step[0].process.cost() < BUDGET.0 * rows as f64 + BUDGET.1
+        });
+        if is_settled || config.inference.neighbours.is_some() {
+            break;
+        }
+        let cost = ranked.first().map_or(0.25 * BUDGET.1, |step| step[0].process.cost());
+        if config.inference.solver == SolverChoice::Auto && dense_cost(rows) < 2.0 * cost {
+            return runners
+                .into_iter()
+                .for_each(|runner| make_exact(runner.model, f64::NEG_INFINITY, progress));
+        }
+        let Some(step) = ranked.into_iter().next() else { break };
+        runners =
+            runners.into_iter().zip(step).map(|(runner, trial)| runner.advance(trial, progress)).collect();
+    }
+    runners.into_iter().for_each(|runner| _ = runner.finish(progress));
+}
+
+/// Drops the runners that finer plans cannot bring near the first. Rivals gain much alike from them.
+fn drop_losers(runners: &mut Vec<Runner>, steps: &mut [Vec<Trial>]) {
+    for k in (1..runners.len()).rev() {
+        let reach = |step: &Vec<Trial>| {
+            3.0 * (step[k].changes[0] - step[0].changes[0]).max(0.0) + 0.1 * step[k].changes[0].abs()
+        };
+        if runners[k].height() + steps.iter().map(reach).fold(0.0, f64::max) + 15.0 < runners[0].height() {
+            runners.remove(k);
+            steps.iter_mut().for_each(|step| _ = step.remove(k));
+        }
+    }
+}
+
+/// Notes each runner's deviation, and returns the steps that are called for, the most useful first.
+fn measure_steps(
+    runners: &mut [Runner],
+    steps: Vec<Vec<Trial>>,
+    own: Conditioning,
+    progress: &dyn Progress,
+) -> Vec<Vec<Trial>> {
+    let (best, rows) = (runners[0].height(), runners[0].model.process.dataset().count() as f64);
+    runners.iter_mut().for_each(|runner| runner.model.deviation = Some(Deviation::default()));
+    let mut ranked = Vec::new();
+    for mut step in steps {
+        let (mut worst, lead) = (Deviation::default(), step[0].changes[0]);
+        for (runner, trial) in runners.iter_mut().zip(&mut step) {
+            runner.measure(trial, 1..runner.heights.len(), progress);
+            let deviation = runner.deviation(trial);
+            runner.model.deviation = runner.model.deviation.map(|known| known.worse(deviation));
+            if runner.height() + 3.0 * (deviation.gain - lead).max(0.0) + 4.0 > best {
+                worst = worst.worse(deviation);
+            }
+        }
+        // Knots are cheapest while the neighbours are few, so they go first unless they matter clearly less.
+        let adds_knots = step[0].process.plan().is_some_and(|plan| plan.conditioning().knots > own.knots);
+        let worth = worst.urgency(rows).max(0.2 * worst.gain) * if adds_knots { 2.0 } else { 1.0 }
+            / step[0].process.cost().sqrt();
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "{} x{} {own:?} {adds_knots} {worst:?} h={best:.1} evals={} t={:?}",
+                runners[0].model.candidate().name,
+                runners.len(),
+                runners[0].model.evaluations(),
+                std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap().as_millis()
+                    % 1000000
+            );
+        }
+        ranked.extend((worst.urgency(rows) > 1.0).then_some((worth, step)));
+    }
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.into_iter().map(|(_, step)| step).collect()
+}
+
+fn make_exact(model: &mut Prepared, rival: f64, progress: &dyn Progress) {
+    if let Ok(process) = Process::new(&model.candidate().model, model.process.dataset()) {
+        model.adopt(process, rival, progress);
+    }
+}
+
+/// Adds what is known of a model's approximation to its posterior.
+pub(super) fn describe(model: &Prepared, posterior: &mut Posterior) {
+    let (Some(plan), Some(Deviation { shift, gain })) = (model.process.plan(), model.deviation) else {
+        return;
+    };
+    let Conditioning { neighbours, knots, .. } = plan.conditioning();
+    posterior.diagnostics.extend([
+        ("vecchia_neighbours", neighbours as f64),
+        ("vecchia_knots", knots as f64),
+        ("vecchia_shift", shift),
+        ("vecchia_log_likelihood_error", gain.abs()),
+    ]);
+    posterior.warnings.extend((shift > NOTABLE).then(|| {
+        format!(
+            "The Vecchia approximation has not settled at {neighbours} neighbours: a finer one would move a hyperparameter by \
+             {shift:.1} of its standard deviations, so their intervals are too narrow."
+        )
+    }));
+}
