@@ -2,9 +2,9 @@
 
 use gp_posterior::SolverChoice;
 
-use crate::Registry;
 use crate::config::kernel::{self, SLOW};
 use crate::data::FUNCTIONS;
+use crate::{Family, Registry};
 
 /// One value that a key can take.
 #[derive(Clone, Debug)]
@@ -50,9 +50,24 @@ impl Registry {
                 "Priors (prior); each also takes low, high and power",
                 self.priors.all().iter().map(|family| item(family.name, family.keys, "")).collect(),
             ),
-            listing("Likelihoods (likelihood.type)", vec![item("gaussian", &["noise"], "normal scatter")]),
+            listing(
+                "Likelihoods (likelihood.type)",
+                Family::ALL.map(|(name, family)| item(name, family.keys(), family.about())).to_vec(),
+            ),
             listing("Solvers (inference.solver)", solvers.to_vec()),
-            listing("Methods (inference.method)", methods.chain([grid]).collect()),
+            listing(
+                "Methods (inference.method)",
+                methods
+                    .chain([
+                        grid,
+                        item(
+                            "mgvi",
+                            &["field.blur"],
+                            "variational inference for a large [field], through the FFT",
+                        ),
+                    ])
+                    .collect(),
+            ),
             listing(
                 "Backends (inference.backend)",
                 linalg_core::backends().iter().map(|backend| item(backend.name(), &[], "")).collect(),

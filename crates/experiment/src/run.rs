@@ -172,7 +172,7 @@ fn write_defaults(smoothing: &Smoothing, resolved: &mut Resolved) {
         if !types.is_empty() {
             resolved.fill(&["kernel", "type"], types);
         }
-        resolved.fill(&["likelihood", "type"], "gaussian");
+        resolved.fill(&["likelihood", "type"], config.likelihood.family.name());
         // A default that differs between kernels has no one value to write.
         let mut defaults: IndexMap<&[String], Option<&Choice>> = IndexMap::new();
         for parameter in members.iter().flat_map(|member| &member.model.candidate().parameters) {

@@ -4,7 +4,7 @@ use kernels::Points;
 
 use crate::dense::SparseRows;
 
-/// The most nodes of a field. Its covariance is dense.
+/// The most nodes of a field that is solved exactly. Its covariance is dense.
 pub const MAX_FIELD_NODES: usize = 10_000;
 
 /// Evenly spaced nodes along one input, ends included.
@@ -16,6 +16,13 @@ pub struct FieldAxis {
     pub to: f64,
     /// How many there are: at least two.
     pub points: usize,
+}
+
+impl FieldAxis {
+    /// The distance between two nodes.
+    pub fn step(&self) -> f64 {
+        (self.to - self.from) / (self.points - 1) as f64
+    }
 }
 
 /// One axis for each input, measured from the dataset's origin. The last changes fastest.
@@ -43,7 +50,7 @@ impl Field {
 
     /// The weights that interpolate each point from the corners of its cell, in ascending order of node.
     /// With `is_slope`, they give the derivative along the first input.
-    pub(crate) fn weights(&self, points: &Points, is_slope: bool) -> SparseRows {
+    pub fn weights(&self, points: &Points, is_slope: bool) -> SparseRows {
         let inputs = self.0.len();
         let mut rows = SparseRows::new(1 << inputs);
         for point in 0..points.count() {

@@ -9,6 +9,7 @@ mod choice;
 mod dataset;
 mod dense;
 mod field;
+mod latent;
 mod mean;
 mod mixture;
 mod observations;
@@ -21,8 +22,9 @@ mod vecchia;
 
 pub use choice::{SolverChoice, SolverError};
 pub use dataset::Dataset;
-pub use dense::{MAX_DENSE_DRAW_POINTS, MAX_DENSE_ROWS, dense_cost};
+pub use dense::{MAX_DENSE_DRAW_POINTS, MAX_DENSE_ROWS, SparseRows, dense_cost};
 pub use field::{Field, FieldAxis, MAX_FIELD_NODES};
+pub use latent::{Cavities, Joint, LatentProcess, MAX_JOINT_ROWS, Sites, Standardized};
 pub use mean::{Level, Slope};
 pub use mixture::{Band, Component, mix};
 pub use process::{Likelihood, Model, Process};

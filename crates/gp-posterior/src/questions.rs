@@ -22,6 +22,11 @@ pub struct Part<'a> {
 impl Part<'_> {
     /// The function itself.
     pub const WHOLE: Self = Self { terms: None, has_level: true, has_slopes: true, steps: None };
+
+    /// The same for one of the settings alone.
+    pub(crate) fn of(self, row: usize) -> Self {
+        Self { steps: self.steps.map(|steps| &steps[row..=row]), ..self }
+    }
 }
 
 /// Independent normal distributions, one for each of some points, at one setting.
@@ -40,6 +45,13 @@ pub struct Sample {
     pub mean: Vec<f64>,
     /// Each draw less the mean, a row each.
     pub deviations: Array2<f64>,
+}
+
+impl Sample {
+    /// The first draw, mean included.
+    pub fn first(self) -> Vec<f64> {
+        (&self.deviations.row(0) + &aview1(&self.mean)).to_vec()
+    }
 }
 
 /// What the data say about each of their rows, in the dataset's order, at one setting.
@@ -114,8 +126,10 @@ impl Process {
         part: Part,
         seeds: &[u64],
     ) -> Vec<Option<Vec<f64>>> {
-        let whole = |sample: Sample| (&sample.deviations.row(0) + &aview1(&sample.mean)).to_vec();
-        self.sample(settings, targets, part, seeds, 1).into_iter().map(|sample| sample.map(whole)).collect()
+        self.sample(settings, targets, part, seeds, 1)
+            .into_iter()
+            .map(|sample| sample.map(Sample::first))
+            .collect()
     }
 
     /// The coefficient of each of the model's slopes, for each setting.

@@ -77,7 +77,12 @@ pub trait LogDensity: Sync {
         false
     }
 
-    /// The number of coordinates.
+    /// How many more coordinates follow those that have guides. They are close to standard normal, and only NUTS takes them.
+    fn latent(&self) -> usize {
+        0
+    }
+
+    /// The number of coordinates that have guides.
     fn dimension(&self) -> usize {
         self.guides().len()
     }

@@ -5,6 +5,7 @@
 //! `#[inline(always)]`, or it runs correctly but without the vector instructions.
 
 mod backend;
+mod conjugate;
 mod dual;
 mod elementary;
 mod faer_backend;
@@ -17,6 +18,7 @@ mod small;
 mod symmetric;
 
 pub use backend::{Backend, Tridiagonal, backends};
+pub use conjugate::conjugate_gradients;
 pub use dual::Dual;
 pub use elementary::{LogProduct, normal_cdf_and_density, polynomial};
 #[doc(hidden)]
@@ -25,4 +27,4 @@ pub use lanes::{Block, LANES, Lanes, Vector};
 pub use matrix::Matrix;
 pub use real::Real;
 pub use small::{TILE, factorise_lanes, solve_back_lanes};
-pub use symmetric::{Eigen, correlate_noise, lower_root, subtract_gram};
+pub use symmetric::{Eigen, correlate_noise, lower_root, solve_upper, subtract_gram};

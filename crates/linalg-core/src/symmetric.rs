@@ -41,6 +41,15 @@ pub fn lower_root(matrix: ArrayView2<f64>) -> Option<Array2<f64>> {
     Some(Array2::from_shape_fn((n, n), |at| factor.L()[at]))
 }
 
+/// Overwrites B with L⁻ᵀB.
+pub fn solve_upper(l: &Matrix, b: &mut Matrix) {
+    faer::linalg::triangular_solve::solve_upper_triangular_in_place(
+        l.faer().transpose(),
+        b.faer_mut(),
+        Par::Seq,
+    );
+}
+
 /// Subtracts VᵀV from the lower triangle of `a`.
 pub fn subtract_gram(a: &mut Matrix, v: &Matrix) {
     let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);

@@ -50,6 +50,12 @@ pub(crate) struct Fit {
     /// The column of error bars, as standard deviations.
     #[arg(long, value_name = "COL")]
     err: Option<String>,
+    /// The column of exposures, for counts: the time, area or population behind each.
+    #[arg(long, value_name = "COL")]
+    exposure: Option<String>,
+    /// The column with the number of trials, for successes.
+    #[arg(long, value_name = "COL")]
+    trials: Option<String>,
     /// Fit each value of this column on its own.
     #[arg(long, value_name = "COL")]
     by: Option<String>,
@@ -62,7 +68,7 @@ pub(crate) struct Fit {
     /// A kernel. Repeat it to average over several.
     #[arg(long, value_name = "TYPE")]
     kernel: Vec<String>,
-    /// How the data scatter around the function.
+    /// How the data scatter around the function: gaussian, student-t, poisson, negative-binomial or bernoulli.
     #[arg(long, value_name = "TYPE")]
     likelihood: Option<String>,
     #[command(flatten)]
@@ -105,6 +111,8 @@ impl Fit {
             ("--x", "data.x", &self.x[..]),
             ("--y", "data.y", self.y.as_slice()),
             ("--err", "data.err", self.err.as_slice()),
+            ("--exposure", "data.exposure", self.exposure.as_slice()),
+            ("--trials", "data.trials", self.trials.as_slice()),
             ("--by", "data.by", self.by.as_slice()),
             ("--kernel", "kernel.type", &self.kernel[..]),
             ("--likelihood", "likelihood.type", self.likelihood.as_slice()),

@@ -1,8 +1,9 @@
 //! The evidence from posterior draws, by Meng and Wong's optimal bridge.
 
 use grid_inference::{LogDensity, Score, Weighted, log_sum_exp};
-use ndarray::{ArrayView2, s};
-use rand::Rng;
+use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
+use rand::{Rng, RngExt};
+use rand_distr::StandardNormal;
 
 use crate::mixture::{Component, Mixture};
 
@@ -16,17 +17,21 @@ pub(crate) fn log_evidence(
     // Fitting the proposal to the draws that also test it would bias the estimate.
     let half = draws.nrows() / 2;
     let proposal = Mixture(vec![Component::matching(&Weighted::new(
-        draws.slice(s![..half, ..]).to_owned(),
+        draws.slice(s![..half, ..density.dimension()]).to_owned(),
         vec![1.0; half],
     ))?]);
     let log_ratios = |points: ArrayView2<f64>, scores: &[Score]| -> Vec<f64> {
-        scores
-            .iter()
-            .zip(proposal.log_densities(points))
-            .map(|(score, proposed)| score.log_density - proposed)
-            .collect()
+        let log_normal = |z: &f64| -0.5 * (z * z + std::f64::consts::TAU.ln());
+        let latent = points
+            .rows()
+            .into_iter()
+            .map(|point| point.iter().skip(density.dimension()).map(log_normal).sum::<f64>());
+        let proposed = proposal.log_densities(points).into_iter().zip(latent);
+        scores.iter().zip(proposed).map(|(score, (own, latent))| score.log_density - own - latent).collect()
     };
-    let proposed = proposal.draw(draws.nrows() - half, rng);
+    let own = proposal.draw(draws.nrows() - half, rng);
+    let latent = Array2::from_shape_simple_fn((own.nrows(), density.latent()), || rng.sample(StandardNormal));
+    let proposed = concatenate(Axis(1), &[own.view(), latent.view()]).ok()?;
     let from_proposal = log_ratios(proposed.view(), &density.evaluate(proposed.view()));
     let from_posterior = log_ratios(draws.slice(s![half.., ..]), &scores[half..]);
     let mut estimate = log_sum_exp(from_proposal.iter().copied()) - (from_proposal.len() as f64).ln();

@@ -52,13 +52,16 @@ impl CpuLogpFunc for Whitened<'_> {
     type FlowParameters = ();
 
     fn dim(&self) -> usize {
-        self.density.dimension()
+        self.density.dimension() + self.density.latent()
     }
 
     fn logp(&mut self, position: &[f64], gradient: &mut [f64]) -> Result<f64, Impossible> {
-        let point = self.frame.root.dot(&aview1(position)) + &self.frame.centre;
-        let row = self.density.gradients(point.insert_axis(Axis(0)).view()).remove_axis(Axis(0));
-        gradient.iter_mut().zip(row.slice(s![1..]).dot(&self.frame.root)).for_each(|(to, slope)| *to = slope);
+        let (mut point, own) = (aview1(position).insert_axis(Axis(0)).to_owned(), self.density.dimension());
+        self.frame.place(&mut point);
+        let row = self.density.gradients(point.view()).remove_axis(Axis(0));
+        let slopes =
+            row.slice(s![1..=own]).dot(&self.frame.root).into_iter().chain(row.iter().skip(1 + own).copied());
+        gradient.iter_mut().zip(slopes).for_each(|(to, slope)| *to = slope);
         if row.iter().all(|value| value.is_finite()) { Ok(row[0]) } else { Err(Impossible) }
     }
 
@@ -81,7 +84,8 @@ pub(crate) fn sample(
     let mut settings =
         DiagNutsSettings { num_tune: effort.warm_up as u64, maxdepth: 8, ..Default::default() };
     settings.adapt_options.step_size_settings.target_accept = effort.acceptance;
-    let (mut rng, dimension) = (Xoshiro256PlusPlus::seed_from_u64(seed), density.dimension());
+    let (mut rng, dimension) =
+        (Xoshiro256PlusPlus::seed_from_u64(seed), density.dimension() + density.latent());
     let mut chain = settings.new_chain(0, CpuMath::new(Whitened { density, frame }), &mut rng).ok()?;
     // Starts that differ are what gives R-hat its meaning.
     (0..20).find_map(|attempt| {
@@ -98,5 +102,6 @@ pub(crate) fn sample(
         row.assign(&aview1(&position));
         divergences += usize::from(progress.diverging);
     }
-    Some(Draws { points: whitened.dot(&frame.root.t()) + &frame.centre, divergences })
+    frame.place(&mut whitened);
+    Some(Draws { points: whitened, divergences })
 }

@@ -33,6 +33,13 @@ impl Component {
         Some(Self { weight: 1.0, centre, root: lower_root(covariance.view())?, freedom: FREEDOM })
     }
 
+    /// Carries whitened points into place. Any coordinates beyond its own stay as they are.
+    pub fn place(&self, points: &mut Array2<f64>) {
+        let mut own = points.slice_mut(ndarray::s![.., ..self.centre.len()]);
+        let placed = own.dot(&self.root.t()) + &self.centre;
+        own.assign(&placed);
+    }
+
     /// Each point's squared distance from the centre, in standard deviations.
     pub fn squared_distances(&self, points: ArrayView2<f64>) -> Array1<f64> {
         let mut whitened: Vec<Array1<f64>> = Vec::new();

@@ -1,7 +1,7 @@
 //! The No-U-Turn sampler on several chains, with the evidence by bridge sampling.
 
 use grid_inference::{Context, Integrator, LogDensity, Posterior, Weighted};
-use ndarray::{Array2, Axis, concatenate};
+use ndarray::{Array2, Axis, concatenate, s};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
@@ -57,12 +57,12 @@ fn sample(
         let points =
             concatenate(Axis(0), &chains.iter().map(|chain| chain.points.view()).collect::<Vec<_>>()).ok()?;
         let divergences = chains.iter().map(|chain| chain.divergences).sum();
-        let sample = Sample { convergence: Convergence::of(points.view(), CHAINS), divergences, points };
+        let own = points.slice(s![.., ..density.dimension()]).to_owned();
+        let sample = Sample { convergence: Convergence::of(own.view(), CHAINS), divergences, points };
         if sample.passes() || attempt == attempts {
             return Some(sample);
         }
-        frame = Component::matching(&Weighted::new(sample.points.clone(), vec![1.0; sample.points.nrows()]))
-            .unwrap_or(frame);
+        frame = Component::matching(&Weighted::new(own, vec![1.0; sample.points.nrows()])).unwrap_or(frame);
         if divergences > 0 {
             effort.acceptance = acceptances.next().unwrap_or(effort.acceptance);
         }

@@ -38,7 +38,8 @@ pub(crate) struct View {
     pub exclude: Vec<(f64, f64)>,
 }
 
-const VIEW_KEYS: [&str; 3] = ["log_x", "log_y", "exclude"];
+/// The keys that also apply to columns from a caller.
+const VIEW_KEYS: [&str; 5] = ["log_x", "log_y", "exclude", "exposure", "trials"];
 const FILE_KEYS: [&str; 10] = ["file", "x", "y", "err", "by", "decimal", "missing", "dates", "sheet", "skip"];
 
 impl View {

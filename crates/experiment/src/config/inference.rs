@@ -19,12 +19,14 @@ pub(crate) enum Method {
     /// An axis for each free hyperparameter, by name.
     Grid(Vec<(String, Axis)>),
     Named(Arc<dyn Integrator>),
+    Mgvi,
 }
 
 impl Method {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Grid(_) => "grid",
+            Self::Mgvi => "mgvi",
             Self::Named(integrator) => integrator.name(),
         }
     }
@@ -47,7 +49,7 @@ impl Inference {
             section.allow(&["method", "solver", "neighbours", "backend", "joint_map", "seed", "grid"])?;
         let grid = read_grid(&section.section("grid")?)?;
         let named = registry.integrators.iter().map(|integrator| Method::Named(integrator.clone()));
-        let mut methods: Vec<Method> = named.collect();
+        let mut methods: Vec<Method> = named.chain([Method::Mgvi]).collect();
         // A config that lays out a grid means to use it.
         methods.insert(if grid.is_empty() { methods.len() } else { 0 }, Method::Grid(grid));
         let method =

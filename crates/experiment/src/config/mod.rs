@@ -4,8 +4,10 @@ pub(crate) mod axis;
 pub(crate) mod choice;
 mod data;
 mod entry;
+mod field;
 mod inference;
 pub(crate) mod kernel;
+mod likelihood;
 mod predict;
 pub(crate) mod quantity;
 pub(crate) mod resolved;
@@ -15,9 +17,11 @@ pub(crate) use axis::Axis;
 pub(crate) use choice::Choice;
 pub(crate) use data::{DataConfig, FileConfig, Simulation, View};
 pub(crate) use entry::{Entry, Section, column_name, suggestion};
-use gp_posterior::{Level, MAX_FIELD_NODES, SolverChoice};
+use field::FieldConfig;
+use gp_posterior::{Level, SolverChoice};
 pub(crate) use inference::{Inference, MAX_NEIGHBOURS, Method};
 pub(crate) use kernel::KernelConfig;
+use likelihood::LikelihoodConfig;
 pub(crate) use predict::{MAX_TARGETS, Predict, TargetConfig};
 pub use source::Source;
 
@@ -45,8 +49,8 @@ pub struct Config {
     pub(crate) kernel: KernelConfig,
     /// Whether the kernel is the default one in full, whose sums are only kept where they matter.
     pub(crate) is_default_kernel: bool,
-    pub(crate) noise: Option<Choice>,
-    pub(crate) field: Option<Vec<Axis>>,
+    pub(crate) likelihood: LikelihoodConfig,
+    pub(crate) field: Option<FieldConfig>,
     pub(crate) inference: Inference,
     pub(crate) predict: Predict,
 }
@@ -56,24 +60,31 @@ impl Config {
     pub fn new(source: Source, registry: &Registry) -> Result<Self> {
         let root = Section::root(&source).allow(&TABLES)?;
         let inference = Inference::read(root.section("inference")?, registry)?;
-        let field = root.read("field", read_field)?;
-        let likelihood = root.section("likelihood")?.allow(&["type", "noise"])?;
-        likelihood.read("type", |entry| entry.choice([("gaussian", ())]))?;
-        let noise = likelihood.read("noise", |entry| Choice::read(entry, &registry.priors, true))?;
-        if inference.joint_map && !matches!(noise, Some(Choice::Fixed(_))) {
-            let problem =
-                "it needs a fixed `likelihood.noise`, since the joint density has no maximum otherwise";
+        let field = root.read("field", FieldConfig::read)?;
+        let likelihood =
+            LikelihoodConfig::read(root.section("likelihood")?, &root.section("data")?, &registry.priors)?;
+        if inference.joint_map && !matches!(likelihood.noise, Some(Choice::Fixed(_))) {
+            let key = likelihood.family.keys().last().unwrap_or(&"noise");
+            let problem = format!(
+                "it needs a fixed `likelihood.{key}`, since the joint density has no maximum otherwise"
+            );
             return Err(source.fault("inference.joint_map", problem));
         }
         let kernel = root.section("kernel")?;
-        let is_default_kernel = kernel.entries().next().is_none()
-            && (inference.method.name(), inference.solver, &field) == ("auto", SolverChoice::Auto, &None);
-        let mut fallback = kernel::DEFAULT_TYPES.to_vec();
+        let is_automatic = (inference.method.name(), inference.solver) == ("auto", SolverChoice::Auto);
+        let is_default_kernel =
+            kernel.entries().next().is_none() && is_automatic && field.is_none() && likelihood.is_gaussian();
+        let is_large = |field: &FieldConfig| {
+            field.needs_mgvi().is_some() || field.prefers_mgvi(likelihood.is_gaussian())
+        };
+        let takes_mgvi =
+            inference.method.name() == "mgvi" || is_automatic && field.as_ref().is_some_and(is_large);
+        let mut fallback = if takes_mgvi { vec!["matern32"] } else { kernel::DEFAULT_TYPES.to_vec() };
         fallback.extend(kernel::SUMS.iter().filter(|_| is_default_kernel).map(|sum| sum.0));
         let (kernel, view) =
             (KernelConfig::read(kernel, registry, &fallback)?, View::read(&root.section("data")?)?);
         let (mean, groups) = (root.section("mean")?.allow(&["level", "covariates"])?, kernel.groups());
-        if field.iter().flatten().any(|axis| axis.is_log != view.log_x) {
+        if field.iter().flat_map(|field| &field.axes).any(|axis| axis.is_log != view.log_x) {
             return Err(source.fault(
                 "field.grid",
                 "a field's nodes are evenly spaced, so give a `range`, or a `log_range` under `data.log_x`",
@@ -96,7 +107,7 @@ impl Config {
             kernel,
             predict: Predict::read(root.section("predict")?)?,
             is_default_kernel,
-            noise,
+            likelihood,
             field,
             inference,
             source,
@@ -127,13 +138,22 @@ impl Config {
         self.predict.draws()
     }
 
-    /// The groups and then the covariates, each with the key that names it.
+    pub(crate) fn prefers_mgvi(&self) -> bool {
+        self.field.as_ref().is_some_and(|field| field.prefers_mgvi(self.likelihood.is_gaussian()))
+    }
+
+    /// The same under a method whose coordinates can be searched for peaks, as a fixed grid's cannot.
+    pub(crate) fn for_search(&self) -> Self {
+        let mut config = self.clone();
+        config.inference.method = Method::Named(std::sync::Arc::new(samplers::Auto));
+        config
+    }
+
+    /// The groups, the covariates and the exposures or trials, each with the key that names it.
     pub(crate) fn other_columns(&self) -> impl Iterator<Item = (&'static str, &Column)> {
         let groups = self.groups.iter().map(|column| ("kernel", column));
-        groups.chain(self.covariates.iter().map(|column| ("mean.covariates", column)))
+        groups
+            .chain(self.covariates.iter().map(|column| ("mean.covariates", column)))
+            .chain(self.likelihood.size.iter().map(|(key, column)| (*key, column)))
     }
-}
-
-fn read_field(entry: &Entry) -> Result<Vec<Axis>> {
-    Axis::read_grid(&entry.section()?.allow(&["grid"])?.require("grid")?, MAX_FIELD_NODES)
 }

@@ -6,7 +6,7 @@ use super::{Axis, Entry, Section};
 use crate::Result;
 
 /// The most points to predict at.
-pub(crate) const MAX_TARGETS: usize = 1_000_000;
+pub(crate) const MAX_TARGETS: usize = field_inference::MAX_NODES;
 const MAX_DRAWS: usize = 100_000;
 
 #[derive(Clone, Debug)]

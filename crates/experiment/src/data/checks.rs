@@ -3,15 +3,19 @@
 use kernels::MAX_INPUTS;
 
 use super::{Columns, Locate};
-use crate::config::View;
-use crate::{Error, Result};
+use crate::{Config, Error, Result};
 
 /// Values beyond this, or spreads below its inverse, would overflow once squared and summed.
 pub(super) const LARGEST: f64 = 1e100;
 
 /// Whether each row has every value.
-pub(super) fn complete_rows(columns: &Columns, view: &View, name: &str, locate: Locate) -> Result<Vec<bool>> {
-    let (rows, inputs) = (columns.y.values.len(), columns.x.len());
+pub(super) fn complete_rows(
+    columns: &Columns,
+    config: &Config,
+    name: &str,
+    locate: Locate,
+) -> Result<Vec<bool>> {
+    let (rows, inputs, view) = (columns.y.values.len(), columns.x.len(), &config.view);
     if !(1..=MAX_INPUTS).contains(&inputs) {
         return Err(Error::Input(format!(
             "{name}: there are {inputs} inputs, and a fit takes 1 to {MAX_INPUTS}"
@@ -51,7 +55,31 @@ pub(super) fn complete_rows(columns: &Columns, view: &View, name: &str, locate: 
             return Err(locate(row, column, &problem));
         }
     }
+    if config.likelihood.family.is_discrete() {
+        check_counts(columns, config, &mut keep, locate)?;
+    }
     Ok(keep)
+}
+
+/// A row with no exposure or no trials says nothing, and is left out like a missing one.
+fn check_counts(columns: &Columns, config: &Config, keep: &mut [bool], locate: Locate) -> Result<()> {
+    let (family, sizes) = (config.likelihood.family, super::sizes(columns, config));
+    if columns.err.is_some() {
+        return Err(config
+            .source
+            .fault("likelihood.type", format!("the {} likelihood takes no error bars", family.name())));
+    }
+    for (row, kept) in keep.iter_mut().enumerate().filter(|(_, kept)| **kept) {
+        let size = sizes.map_or(1.0, |sizes| sizes[row]);
+        let of_size = family.check_size(size).map(|problem| (columns.all().count() - 1, problem));
+        if let Some((column, problem)) =
+            of_size.or_else(|| Some((columns.x.len(), family.check_value(columns.y.values[row], size)?)))
+        {
+            return Err(locate(row, column, &problem));
+        }
+        *kept = size > 0.0;
+    }
+    Ok(())
 }
 
 pub(super) fn enough_rows(name: &str, fitted: usize, excluded: usize, missing: usize) -> Result<()> {

@@ -8,7 +8,7 @@ use toml::Value;
 
 use super::{Columns, Data, Series};
 use crate::config::{FileConfig, MAX_TARGETS, column_name};
-use crate::{Config, Error, Result};
+use crate::{Config, Error, Family, Result};
 
 pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
     std::fs::read(path).map_err(|error| Error::Input(format!("cannot read {}: {error}", path.display())))
@@ -41,6 +41,7 @@ impl Loaded {
         let others = config.other_columns().chain(file.by.iter().map(|by| ("data.by", by)));
         let others = others.map(|(key, column)| find(key, column)).collect::<Result<Vec<_>>>()?;
         let (x, y, err) = choose_columns(file, &table, &others, &find)?;
+        let err = err.filter(|_| !config.likelihood.family.is_discrete());
         let chosen: Vec<usize> =
             x.iter().copied().chain([y]).chain(err).chain(others.iter().copied()).collect();
         let mut names = table.names();
@@ -76,10 +77,20 @@ impl Loaded {
             (own - x.len(), Kind::Numbers),
             (config.groups.len(), Kind::Labels),
             (config.covariates.len(), Kind::NumbersOrDates),
+            (config.likelihood.size.iter().count(), Kind::Numbers),
             (1, Kind::Labels),
         ];
         let kinds = runs.into_iter().flat_map(|(count, kind)| std::iter::repeat_n(kind, count));
-        let mut read = table.read(&chosen.iter().copied().zip(kinds).collect::<Vec<_>>(), &file.options)?;
+        let mut wanted: Vec<_> = chosen.iter().copied().zip(kinds).collect();
+        let may_be_words = config.likelihood.family == Family::Bernoulli && config.likelihood.size.is_none();
+        if may_be_words && table.read(&[(y, Kind::Numbers)], &file.options).is_err() {
+            wanted[x.len()].1 = Kind::Labels;
+        }
+        let mut read = table.read(&wanted, &file.options)?;
+        if let (Kind::Labels, column) = (wanted[x.len()].1, &mut read[x.len()]) {
+            column.numbers = super::answers::as_numbers(column, &file.options.missing)
+                .map_err(|(row, problem)| table.fault(row, y, &problem))?;
+        }
         let order = read.iter().find_map(|values| values.order);
         keys.extend(order.map(|order| {
             ("dates", if order == Order::DayFirst { "day-first" } else { "month-first" }.into())

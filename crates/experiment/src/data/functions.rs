@@ -6,13 +6,15 @@ use std::f64::consts::TAU;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Shape {
     Formula(fn(f64) -> f64),
+    /// A function of two inputs, seen on a square of pixels.
+    Image(fn(f64, f64) -> f64),
     /// Brownian motion of amplitude 1.
     RandomWalk,
     /// A draw from the config's own model.
     Prior,
 }
 
-pub(crate) const FUNCTIONS: [(&str, Shape); 12] = [
+pub(crate) const FUNCTIONS: [(&str, Shape); 13] = [
     ("damped-sine", Shape::Formula(|x| (30.0 * x).sin() * (-3.0 * x).exp())),
     ("sine", Shape::Formula(|x| (2.0 * TAU * x).sin())),
     ("line", Shape::Formula(|x| 2.0 * x - 1.0)),
@@ -26,6 +28,12 @@ pub(crate) const FUNCTIONS: [(&str, Shape); 12] = [
     ("kink", Shape::Formula(|x| 2.0 * (x - 0.4).abs())),
     ("chirp", Shape::Formula(|x| (TAU * 0.5 * 12f64.powf(x)).sin())),
     ("trend-and-season", Shape::Formula(|x| 6.0 * x + 3.0 * x * x + 0.5 * (20.0 * TAU * x).sin())),
+    (
+        "ripples",
+        Shape::Image(|x, z| {
+            (30.0 * (x - 0.3).hypot(z - 0.4)).cos() * (-2.5 * (x - 0.3).hypot(z - 0.4)).exp()
+        }),
+    ),
     ("random-walk", Shape::RandomWalk),
     ("prior", Shape::Prior),
 ];

@@ -1,9 +1,11 @@
 //! The observations that a config names, checked and ready to fit.
 
+mod answers;
 mod checks;
 mod columns;
 mod file;
 mod functions;
+mod link;
 mod simulate;
 
 use std::borrow::Cow;
@@ -15,6 +17,7 @@ pub(crate) use file::{Loaded, read_file};
 pub(crate) use functions::{FUNCTIONS, Shape};
 use gp_posterior::Dataset;
 use kernels::Points;
+use likelihoods::{Family, Link, Observed};
 use ndarray::ArrayView2;
 pub use simulate::Truth;
 
@@ -29,9 +32,11 @@ pub(crate) type Locate<'a> = &'a dyn Fn(usize, usize, &str) -> Error;
 pub struct Data {
     /// The inputs' names.
     pub inputs: Vec<String>,
-    /// The rows that have every value, in their own order and units. The others are the groups, then the covariates.
+    /// The rows that have every value, in their own order and units. The others are the groups, the covariates,
+    /// and last any exposures or trials.
     pub given: Columns,
-    /// The rows that are fitted, after any logs. Its inputs are followed by the others.
+    /// The rows that are fitted, after any logs. Its inputs are followed by the groups and covariates. Unless the
+    /// likelihood is Gaussian, its values only stand in for the real ones.
     pub dataset: Arc<Dataset>,
     /// The rows of `given` that are predicted but not fitted, ascending.
     pub excluded: Vec<u32>,
@@ -41,6 +46,11 @@ pub struct Data {
     pub log_x: bool,
     /// Whether the fit works in the log of y.
     pub log_y: bool,
+    /// How the values scatter.
+    pub family: Family,
+    /// The error bar, exposure or number of trials of a new observation: the data's median.
+    pub usual_size: f64,
+    has_sizes: bool,
     /// The function that simulated data came from.
     pub truth: Option<Truth>,
     /// What a new point has for each of the others, from the dataset's origin: a new group, or a covariate's mean.
@@ -91,7 +101,7 @@ impl Data {
     }
 
     pub(crate) fn check(mut given: Columns, config: &Config, name: &str, locate: Locate) -> Result<Self> {
-        let (view, keep) = (&config.view, checks::complete_rows(&given, &config.view, name, locate)?);
+        let (view, keep) = (&config.view, checks::complete_rows(&given, config, name, locate)?);
         let is_complete = !keep.contains(&false);
         for series in given.all_mut().filter(|_| !is_complete) {
             let mut kept = keep.iter();
@@ -125,7 +135,10 @@ impl Data {
             )));
         }
         let mean = |other: usize| dataset.x.along(given.x.len() + other).iter().sum::<f64>() / fitted as f64;
-        let usual = (0..given.others.len())
+        let (family, has_sizes) = (config.likelihood.family, config.likelihood.size.is_some());
+        let sizes = if family.is_discrete() { sizes(&given, config) } else { dataset.err.as_deref() };
+        let usual_size = link::usual_size(family, sizes);
+        let usual = (0..dataset.spans.len() - given.x.len())
             .map(|other| if other < config.groups.len() { -1.0 } else { mean(other) })
             .collect();
         let data = Self {
@@ -135,6 +148,9 @@ impl Data {
             log_x: view.log_x,
             log_y: view.log_y,
             truth: None,
+            family,
+            usual_size,
+            has_sizes,
             given,
             excluded,
             usual,
@@ -152,14 +168,45 @@ impl Data {
         if self.log_x { x.exp() } else { x }
     }
 
-    /// A value of the function in the units of y.
+    /// What leads from the function to y, or to its rate or probability.
+    pub fn link(&self) -> Link {
+        if self.log_y { Link::Log } else { self.family.link() }
+    }
+
+    /// A value of the function in the units of y, or as a rate or a probability.
     pub fn response(&self, function: f64) -> f64 {
-        if self.log_y { function.exp() } else { function }
+        self.link().response(function)
+    }
+
+    /// The same for an observation of some size.
+    pub(crate) fn expected(&self, size: f64, function: f64) -> f64 {
+        self.response(function) * if self.family.is_discrete() { size } else { 1.0 }
+    }
+
+    /// A row of `given` as the likelihood sees it: its value, and its error bar, exposure or trials.
+    pub(crate) fn observation(&self, row: usize) -> (f64, f64) {
+        let (y, sizes) = (
+            self.given.y.values[row],
+            self.given.others.last().filter(|_| self.has_sizes).or(self.given.err.as_ref()),
+        );
+        let size = sizes.map_or(f64::from(self.family.is_discrete()), |sizes| sizes.values[row]);
+        if self.log_y { (y.ln(), size / y) } else { (y, size) }
+    }
+
+    /// A row of `given` in the units of [`Data::response`].
+    pub fn shown(&self, row: usize) -> f64 {
+        self.given.y.values[row] / if self.family.is_discrete() { self.observation(row).1 } else { 1.0 }
+    }
+
+    /// The fitted rows, in the dataset's order.
+    pub(crate) fn observed(&self) -> Arc<Observed> {
+        let (y, sizes) = self.dataset.order.iter().map(|&row| self.observation(row as usize)).unzip();
+        Arc::new(Observed { family: self.family, y, sizes })
     }
 
     /// What turns the log density of the fitted values into that of y, at one of the dataset's rows.
     pub(crate) fn log_jacobian(&self, row: usize) -> f64 {
-        if self.log_y { -self.dataset.y[row] } else { 0.0 }
+        if self.log_y { -self.observation(self.dataset.order[row] as usize).0 } else { 0.0 }
     }
 
     /// An input's value as text.
@@ -193,6 +240,10 @@ impl Data {
     }
 }
 
+fn sizes<'a>(columns: &'a Columns, config: &Config) -> Option<&'a [f64]> {
+    config.likelihood.size.as_ref().and(columns.others.last()).map(|series| &series.values[..])
+}
+
 fn dataset(columns: &Columns, config: &Config) -> Dataset {
     fn logged(series: &Series, is_logged: bool) -> Cow<'_, [f64]> {
         if is_logged {
@@ -202,14 +253,24 @@ fn dataset(columns: &Columns, config: &Config) -> Dataset {
         }
     }
     let inputs = columns.x.iter().map(|input| logged(input, config.view.log_x));
-    let inputs: Vec<_> = inputs.chain(columns.others.iter().map(|other| logged(other, false))).collect();
+    let inputs: Vec<_> = inputs
+        .chain(
+            columns
+                .others
+                .iter()
+                .take(config.groups.len() + config.covariates.len())
+                .map(|other| logged(other, false)),
+        )
+        .collect();
     let err = columns.err.as_ref().map(|err| match config.view.log_y {
         true => err.values.iter().zip(&columns.y.values).map(|(err, y)| err / y).collect(),
         false => logged(err, false),
     });
-    Dataset::new(
-        &inputs.iter().map(|input| &**input).collect::<Vec<_>>(),
-        &logged(&columns.y, config.view.log_y),
-        err.as_deref(),
-    )
+    let (inputs, y): (Vec<&[f64]>, _) =
+        (inputs.iter().map(|input| &**input).collect(), logged(&columns.y, config.view.log_y));
+    match config.likelihood.family {
+        Family::Gaussian => Dataset::new(&inputs, &y, err.as_deref()),
+        Family::StudentT => Dataset::new(&inputs, &link::without_outliers(&y), err.as_deref()),
+        family => link::of_counts(&inputs, family, &y, sizes(columns, config).unwrap_or(&vec![1.0; y.len()])),
+    }
 }

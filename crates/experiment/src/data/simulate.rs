@@ -2,10 +2,11 @@
 
 use gp_posterior::{Part, Process};
 use kernels::Points;
+use likelihoods::{Family, Predictive, Scatter};
 use ndarray::{Array1, Axis};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
+use rand_distr::{StandardNormal, StudentT};
 
 use super::{Columns, Data, Series, Shape};
 use crate::config::{Choice, Simulation, View};
@@ -14,6 +15,7 @@ use crate::{Config, Error, Result, model};
 /// A random function is drawn at the data and at this many even steps, and is linear in between.
 const STEPS: usize = 1000;
 const USUAL_NOISE: f64 = 0.1;
+const USUAL_NU: f64 = 3.0;
 
 /// The function that simulated data came from.
 #[derive(Clone, Debug)]
@@ -26,13 +28,21 @@ pub struct Truth {
 #[derive(Clone, Debug)]
 enum TrueCurve {
     Formula(fn(f64) -> f64),
+    Image(fn(f64, f64) -> f64),
     Drawn { x: Vec<f64>, y: Vec<f64> },
 }
 
 impl Truth {
     /// Its value, where that is known.
     pub fn at(&self, at: f64) -> Option<f64> {
+        self.at_point(&[at])
+    }
+
+    /// The same at a point with a coordinate for each input.
+    pub fn at_point(&self, point: &[f64]) -> Option<f64> {
+        let at = point[0];
         match &self.curve {
+            TrueCurve::Image(function) => Some(function(at, *point.get(1)?)),
             TrueCurve::Formula(function) => Some(function(at)).filter(|value| value.is_finite()),
             TrueCurve::Drawn { x, y } => (0.0..=1.0).contains(&at).then(|| {
                 let after = x.partition_point(|&x| x < at).max(1);
@@ -42,14 +52,17 @@ impl Truth {
     }
 }
 
-fn data(x: &[f64], y: Vec<f64>, err: Option<f64>, config: &Config) -> Result<Data> {
-    let err = err.map(|err| Series::new("err", vec![err; x.len()]));
-    Data::new(Columns { err, ..Columns::xy(x, y) }, config)
-}
-
 pub(super) fn load(simulation: &Simulation, config: &Config) -> Result<Data> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(simulation.seed);
-    let x: Vec<f64> = (0..simulation.count).map(|_| rng.random()).collect();
+    if config.field.as_ref().is_some_and(|field| field.blur.is_some()) {
+        return Err(config.source.fault("field.blur", "simulated data are not blurred"));
+    }
+    let (side, is_image) = (simulation.count.isqrt().max(2), matches!(simulation.shape, Shape::Image(_)));
+    let pixels = |stride: usize| {
+        (0..side * side).map(|k| (k / stride % side) as f64 / (side - 1) as f64).collect::<Vec<f64>>()
+    };
+    let x: Vec<f64> =
+        if is_image { pixels(side) } else { (0..simulation.count).map(|_| rng.random()).collect() };
     let places = || {
         let mut places: Vec<f64> =
             (0..=STEPS).map(|k| k as f64 / STEPS as f64).chain(x.iter().copied()).collect();
@@ -60,6 +73,7 @@ pub(super) fn load(simulation: &Simulation, config: &Config) -> Result<Data> {
     let (mut noise, mut hyperparameters) = (simulation.noise.unwrap_or(USUAL_NOISE), Vec::new());
     let curve = match simulation.shape {
         Shape::Formula(function) => TrueCurve::Formula(function),
+        Shape::Image(function) => TrueCurve::Image(function),
         Shape::RandomWalk => {
             let x = places();
             let walk = x.iter().scan((0.0, 0.0), |(last, sum): &mut (f64, f64), &x| {
@@ -77,10 +91,28 @@ pub(super) fn load(simulation: &Simulation, config: &Config) -> Result<Data> {
         }
     };
     let truth = Truth { curve, hyperparameters };
-    let observe = |&x: &f64| truth.at(x).unwrap_or(f64::NAN) + noise * rng.sample::<f64, _>(StandardNormal);
+    let inputs: Vec<Series> =
+        [Series::new("x", x)].into_iter().chain(is_image.then(|| Series::new("z", pixels(1)))).collect();
+    let nu = if let Some(Choice::Fixed(nu)) = config.likelihood.nu { nu } else { USUAL_NU };
+    let scatters = [Scatter::of(config.likelihood.family, &[nu, noise], 1e-100)];
+    let observe = |row: usize| {
+        let function = truth
+            .at_point(&[inputs[0].values[row], inputs[inputs.len() - 1].values[row]])
+            .unwrap_or(f64::NAN);
+        match config.likelihood.family {
+            Family::Gaussian => function + noise * rng.sample::<f64, _>(StandardNormal),
+            Family::StudentT => function + noise * StudentT::new(nu).map_or(f64::NAN, |own| rng.sample(own)),
+            _ => Predictive { scatters: &scatters, size: 1.0 }
+                .quantile(rng.random_range(1e-12..1.0 - 1e-12), (function, 0.0)),
+        }
+    };
+    let y = Series::new("y", (0..inputs[0].values.len()).map(observe).collect::<Vec<_>>());
     // With no extra noise allowed, error bars are the only way to account for the scatter.
-    let error_bars = simulation.error_bars.unwrap_or(config.noise == Some(Choice::Fixed(0.0)));
-    let data = data(&x, x.iter().map(observe).collect(), error_bars.then_some(noise), config)?;
+    let err = simulation
+        .error_bars
+        .unwrap_or(config.likelihood.is_noiseless())
+        .then(|| Series::new("err", vec![noise; y.values.len()]));
+    let data = Data::new(Columns { x: inputs, y, err, others: Vec::new() }, config)?;
     Ok(Data { truth: Some(truth), ..data })
 }
 
@@ -92,8 +124,10 @@ fn draw_from_prior(
     rng: &mut Xoshiro256PlusPlus,
     hyperparameters: &mut Vec<(String, f64)>,
 ) -> Result<Vec<f64>> {
-    let reference =
-        data(x, vec![0.0; x.len()], Some(1.0), &Config { view: View::default(), ..config.clone() })?;
+    let mut config = Config { view: View::default(), ..config.clone() };
+    config.likelihood.family = Family::Gaussian;
+    let (config, err) = (&config, Some(Series::new("err", vec![1.0; x.len()])));
+    let reference = Data::new(Columns { err, ..Columns::xy(x, vec![0.0; x.len()]) }, config)?;
     let mut candidates = model::candidates(config, &reference)?;
     let candidate = candidates.swap_remove(rng.random_range(0..candidates.len()));
     let mut setting: Array1<f64> = candidate.draw_setting(|| rng.random()).into();

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use gp_posterior::{Conditioning, Geometry, MAX_DENSE_ROWS, Plan, Process, SolverChoice};
 
+use super::coordinates::Coordinates;
 use super::density::Prepared;
 use super::ladder::shared;
 use super::metric::{Ordered, lengths};
+use crate::engine::Engine;
 use crate::model::Candidate;
 use crate::{Config, Data, Progress, Result};
 
@@ -27,7 +29,9 @@ pub(super) fn applies(config: &Config, data: &Data, candidates: &[Candidate]) ->
         SolverChoice::Dense => is_large && !is_fixed && data.dataset.count() <= MAX_DENSE_ROWS,
         solver => solver == SolverChoice::Vecchia,
     };
-    is_wanted && data.inputs.len() > 1 && config.field.is_none()
+    // NUTS on the function itself is exact, and has its own limit.
+    let is_joint = config.inference.method.name() == "nuts" && !config.likelihood.is_gaussian();
+    is_wanted && !is_joint && data.inputs.len() > 1 && config.field.is_none()
 }
 
 pub(super) struct Tuner<'a> {
@@ -73,15 +77,18 @@ impl<'a> Tuner<'a> {
         Ok(models)
     }
 
-    fn process(&self, candidate: &Candidate, stage: usize, plan: Arc<Plan>) -> Result<Process> {
+    fn process(&self, candidate: &Candidate, stage: usize, plan: Arc<Plan>) -> Result<Engine> {
         Process::with_plan(&candidate.model, &self.stages[stage].data, Some(plan))
+            .map(Engine::from)
             .map_err(|error| self.config.source.fault("inference.solver", error))
     }
 
-    fn survey(&mut self, candidate: Candidate) -> Result<Prepared> {
+    /// A model with its peaks on the smallest sample.
+    pub fn survey(&mut self, candidate: Candidate) -> Result<Prepared> {
         let mut geometry = self.stages[0].geometry(&self.spans);
         let process = self.process(&candidate, 0, shared(&geometry, NEIGHBOURS.0, 0))?;
-        let mut model = Prepared::to_search(candidate, self.config, self.data, process)?;
+        let mut model =
+            Prepared::around(Coordinates::new(Arc::new(candidate), self.config)?, self.data, process);
         model.search(self.progress);
         for _ in 0..3 {
             self.move_to(&mut model, 0, f64::NEG_INFINITY)?;

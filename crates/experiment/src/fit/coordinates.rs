@@ -130,6 +130,36 @@ impl Coordinates {
         settings
     }
 
+    /// The log of the prior's density over the coordinates.
+    pub fn log_density(&self, point: ArrayView1<f64>) -> f64 {
+        let at = self.prior(point, self.settings(point.insert_axis(ndarray::Axis(0))).row(0));
+        at.log_prior + at.log_stretch
+    }
+
+    /// The log posterior and its gradient, from a log likelihood and its slopes by the logs of a setting's entries.
+    pub fn with_prior(
+        &self,
+        point: ArrayView1<f64>,
+        log_likelihood: f64,
+        slopes: ArrayView1<f64>,
+    ) -> Array1<f64> {
+        const STEP: f64 = 1e-5;
+        // The likelihood is replaced by its tangent in the logs, so these differences cost no factorisation.
+        let tangent = |axis: usize, step: f64| {
+            let mut moved = point.to_owned();
+            moved[axis] += step;
+            let change = |(k, own): (usize, &Coordinate)| {
+                slopes[own.parameter] * (self.value(moved.view(), k) / self.value(point, k)).ln()
+            };
+            self.log_density(moved.view()) + self.axes.iter().enumerate().map(change).sum::<f64>()
+        };
+        let height = grid_inference::Score::from(log_likelihood + self.log_density(point)).log_density;
+        [height]
+            .into_iter()
+            .chain((0..point.len()).map(|axis| (tangent(axis, STEP) - tangent(axis, -STEP)) / (2.0 * STEP)))
+            .collect()
+    }
+
     pub fn prior(&self, point: ArrayView1<f64>, setting: ArrayView1<f64>) -> PriorAt {
         let mut at = PriorAt { log_prior: self.log_orderings, log_stretch: 0.0 };
         for (k, Coordinate { parameter, prior, map }) in self.axes.iter().enumerate() {

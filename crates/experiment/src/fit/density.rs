@@ -11,14 +11,13 @@ use super::coordinates::Coordinates;
 use super::guides::guides;
 use super::ladder::Deviation;
 use crate::config::Method;
+use crate::engine::Engine;
 use crate::model::Candidate;
 use crate::{Config, Data, Progress, Result};
 
 /// Above this many nanoseconds for a likelihood, their number is what counts.
 const COSTLY: f64 = 20_000.0;
 const DEAR: f64 = 200_000.0;
-/// The step for differences of the prior.
-const STEP: f64 = 1e-5;
 /// A pilot holds this many stretches of neighbouring rows, and this many rows spread evenly over the whole.
 const PILOT: (usize, usize) = (16, 4096);
 /// The length of the smallest pilot's stretches.
@@ -29,9 +28,9 @@ const THINNING: usize = 10;
 /// A model that is ready to be evaluated.
 pub(crate) struct Prepared {
     pub coordinates: Coordinates,
-    pub process: Arc<Process>,
+    pub engine: Engine,
     /// The same model on ever smaller parts of the data.
-    pilots: Vec<Process>,
+    pilots: Vec<Engine>,
     guides: Vec<Guide>,
     evaluations: AtomicUsize,
     /// Its peaks, where setting it up has found them.
@@ -55,6 +54,7 @@ impl Prepared {
     pub fn new(candidate: Candidate, config: &Config, data: &Data, pilots: &[Arc<Dataset>]) -> Result<Self> {
         let process = |data| {
             Process::new(&candidate.model, data)
+                .map(Engine::from)
                 .map_err(|error| config.source.fault("inference.solver", error))
         };
         let (process, mut pilots) =
@@ -63,11 +63,11 @@ impl Prepared {
         Ok(Self { pilots, ..Self::around(Coordinates::new(Arc::new(candidate), config)?, data, process) })
     }
 
-    fn around(coordinates: Coordinates, data: &Data, process: Process) -> Self {
+    pub fn around(coordinates: Coordinates, data: &Data, engine: Engine) -> Self {
         Self {
             guides: guides(&coordinates, &data.dataset),
             coordinates,
-            process: Arc::new(process),
+            engine,
             pilots: Vec::new(),
             evaluations: AtomicUsize::new(0),
             peaks: Vec::new(),
@@ -75,13 +75,7 @@ impl Prepared {
         }
     }
 
-    /// A model whose peaks can be sought, whatever the config's method. [`Prepared::for_method`] undoes that.
-    pub fn to_search(candidate: Candidate, config: &Config, data: &Data, process: Process) -> Result<Self> {
-        let mut config = config.clone();
-        config.inference.method = Method::Named(Arc::new(samplers::Auto));
-        Ok(Self::around(Coordinates::new(Arc::new(candidate), &config)?, data, process))
-    }
-
+    /// Undoes [`Config::for_search`].
     pub fn for_method(self, config: &Config, data: &Data) -> Result<Self> {
         let Method::Grid(_) = config.inference.method else { return Ok(self) };
         let coordinates = Coordinates::new(self.coordinates.candidate, config)?;
@@ -90,13 +84,14 @@ impl Prepared {
 
     pub fn search(&mut self, progress: &dyn Progress) {
         if !self.guides.is_empty() {
+            self.peaks.clear();
             self.peaks = find_peaks(&self.density(Objective::Posterior, progress));
         }
     }
 
-    /// Takes a similar process in place of its own, and follows its peaks there.
-    pub fn adopt(&mut self, process: Process, rival: f64, progress: &dyn Progress) {
-        (self.process, self.pilots) = (Arc::new(process), Vec::new());
+    /// Takes a similar engine in place of its own, and follows its peaks there.
+    pub fn adopt(&mut self, engine: Engine, rival: f64, progress: &dyn Progress) {
+        (self.engine, self.pilots) = (engine, Vec::new());
         self.climb(rival, progress);
     }
 
@@ -111,9 +106,11 @@ impl Prepared {
 
     /// Its main peak, or else its first guess.
     pub fn top(&self) -> Array1<f64> {
-        self.peaks
-            .first()
-            .map_or_else(|| self.guides.iter().map(|guide| guide.start).collect(), |peak| peak.summit())
+        self.peaks.first().map_or_else(|| self.first_guess(), Peak::summit)
+    }
+
+    pub fn first_guess(&self) -> Array1<f64> {
+        self.guides.iter().map(|guide| guide.start).collect()
     }
 
     pub fn top_setting(&self) -> Array1<f64> {
@@ -129,15 +126,20 @@ impl Prepared {
         self.evaluations.load(Ordering::Relaxed)
     }
 
-    /// Its posterior under another process.
-    pub fn density_of<'a>(&'a self, process: &'a Process, progress: &'a dyn Progress) -> Density<'a> {
-        Density { model: self, process, objective: Objective::Posterior, progress, pilot: None }
+    pub fn count(&self, evaluations: usize, progress: &dyn Progress) {
+        self.evaluations.fetch_add(evaluations, Ordering::Relaxed);
+        progress.evaluated(evaluations);
+    }
+
+    /// Its posterior under another engine.
+    pub fn density_of<'a>(&'a self, engine: &'a Engine, progress: &'a dyn Progress) -> Density<'a> {
+        Density { model: self, engine, objective: Objective::Posterior, progress, pilot: None }
     }
 
     pub fn density<'a>(&'a self, objective: Objective, progress: &'a dyn Progress) -> Density<'a> {
-        let density = |process, pilot| Density { model: self, process, objective, progress, pilot };
+        let density = |engine, pilot| Density { model: self, engine, objective, progress, pilot };
         density(
-            &self.process,
+            &self.engine,
             self.pilots.iter().rfold(None, |smaller, pilot| Some(Box::new(density(pilot, smaller)))),
         )
     }
@@ -161,17 +163,10 @@ pub(super) fn pilot_data(data: &Dataset) -> Vec<Arc<Dataset>> {
 
 pub(crate) struct Density<'a> {
     model: &'a Prepared,
-    process: &'a Process,
+    engine: &'a Engine,
     objective: Objective,
     progress: &'a dyn Progress,
     pilot: Option<Box<Self>>,
-}
-
-impl Density<'_> {
-    fn count(&self, evaluations: usize) {
-        self.model.evaluations.fetch_add(evaluations, Ordering::Relaxed);
-        self.progress.evaluated(evaluations);
-    }
 }
 
 impl LogDensity for Density<'_> {
@@ -198,15 +193,15 @@ impl LogDensity for Density<'_> {
             settings = settings.select(Axis(0), &possible);
         }
         let perfect_fit = (self.objective == Objective::JointMap && !possible.is_empty())
-            .then(|| self.process.log_perfect_fits(&[settings[(0, settings.ncols() - 1)]])[0]);
-        for (&k, likelihood) in possible.iter().zip(self.process.likelihoods(settings.view())) {
+            .then(|| self.engine.log_perfect_fits(&[settings[(0, settings.ncols() - 1)]])[0]);
+        for (&k, likelihood) in possible.iter().zip(self.engine.likelihoods(settings.view())) {
             let term = match perfect_fit {
                 Some(perfect) if likelihood.log_likelihood.is_finite() => perfect - 0.5 * likelihood.misfit,
                 _ => likelihood.log_likelihood,
             };
             scores[k] = Score { note: likelihood.misfit, ..Score::from(scores[k].log_density + term) };
         }
-        self.count(possible.len());
+        self.model.count(possible.len(), self.progress);
         scores
     }
 
@@ -215,26 +210,21 @@ impl LogDensity for Density<'_> {
         let (settings, axes) = (coordinates.settings(points), &coordinates.axes);
         let wanted: Vec<usize> =
             axes.iter().map(|axis| axis.parameter).filter(|k| k + 1 < settings.ncols()).collect();
-        let analytic = (self.objective == Objective::Posterior && !self.progress.is_cancelled())
-            .then(|| self.process.gradients(settings.view(), &wanted));
-        let Some(likelihoods) = analytic.flatten() else { return central_differences(self, points) };
-        self.count(points.nrows());
+        let analytic = match self.engine {
+            Engine::Gaussian(process)
+                if self.objective == Objective::Posterior && !self.progress.is_cancelled() =>
+            {
+                process.gradients(settings.view(), &wanted)
+            }
+            _ => None,
+        };
+        let Some(likelihoods) = analytic else { return central_differences(self, points) };
+        self.model.count(points.nrows(), self.progress);
         let mut rows = Array2::zeros((points.nrows(), 1 + axes.len()));
-        for (k, (mut row, likelihood)) in rows.rows_mut().into_iter().zip(likelihoods.rows()).enumerate() {
-            // The likelihood is replaced by its tangent in the logs, so these differences cost no factorisation.
-            let tangent = |axis: usize, step: f64| {
-                let mut point = points.row(k).to_owned();
-                point[axis] += step;
-                let setting = coordinates.settings(point.view().insert_axis(Axis(0))).remove_axis(Axis(0));
-                let prior = coordinates.prior(point.view(), setting.view());
-                let change = |j: usize| likelihood[1 + j] * (setting[j] / settings[(k, j)]).ln();
-                prior.log_prior
-                    + prior.log_stretch
-                    + axes.iter().map(|axis| change(axis.parameter)).sum::<f64>()
-            };
-            row[0] = Score::from(likelihood[0] + tangent(0, 0.0)).log_density;
-            (0..axes.len())
-                .for_each(|axis| row[1 + axis] = (tangent(axis, STEP) - tangent(axis, -STEP)) / (2.0 * STEP));
+        for ((mut row, point), likelihood) in
+            rows.rows_mut().into_iter().zip(points.rows()).zip(likelihoods.rows())
+        {
+            row.assign(&coordinates.with_prior(point, likelihood[0], likelihood.slice(ndarray::s![1..])));
         }
         rows
     }
@@ -250,10 +240,10 @@ impl LogDensity for Density<'_> {
 
     /// Only a model that was set up step by step is. The exact solvers share work between the nodes of a lattice.
     fn is_dear(&self) -> bool {
-        !self.model.peaks.is_empty() && self.process.cost() > DEAR
+        !self.model.peaks.is_empty() && self.engine.cost() > DEAR
     }
 
     fn is_costly(&self) -> bool {
-        self.process.cost() > COSTLY
+        self.engine.cost() > COSTLY
     }
 }

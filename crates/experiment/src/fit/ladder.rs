@@ -10,6 +10,7 @@ use grid_inference::{LogDensity, Posterior};
 use ndarray::{Array1, Array2, s};
 
 use super::density::{Objective, Prepared};
+use crate::engine::Engine;
 use crate::{Config, Progress};
 
 const MOST_NEIGHBOURS: usize = 128;
@@ -71,7 +72,7 @@ struct Runner<'a> {
 
 /// A runner on a finer plan.
 struct Trial {
-    process: Process,
+    engine: Engine,
     /// What it adds to the runner's heights. Only the first is known where the others do not matter.
     changes: Array1<f64>,
 }
@@ -107,7 +108,7 @@ impl<'a> Runner<'a> {
     /// Fills in a trial's changes at these of the points.
     fn measure(&self, trial: &mut Trial, rows: std::ops::Range<usize>, progress: &dyn Progress) {
         let scores =
-            self.model.density_of(&trial.process, progress).evaluate(self.points.slice(s![rows.clone(), ..]));
+            self.model.density_of(&trial.engine, progress).evaluate(self.points.slice(s![rows.clone(), ..]));
         rows.zip(scores).for_each(|(row, score)| trial.changes[row] = score.log_density - self.heights[row]);
     }
 
@@ -120,7 +121,7 @@ impl<'a> Runner<'a> {
     fn advance(mut self, trial: Trial, progress: &dyn Progress) -> Self {
         self.tilt += &trial.slopes();
         self.heights += &trial.changes;
-        (self.model.process, self.is_stale) = (Arc::new(trial.process), true);
+        (self.model.engine, self.is_stale) = (trial.engine, true);
         if self.tilt.dot(&self.tilt) > FAR * FAR { Self::new(self.finish(progress), progress) } else { self }
     }
 
@@ -141,16 +142,17 @@ fn trials(
 ) -> Option<Vec<Trial>> {
     let mut plans: Vec<Arc<Plan>> = Vec::new();
     let trial = |runner: &Runner| {
-        let geometry = runner.model.process.plan()?.geometry();
+        let geometry = runner.model.engine.plan()?.geometry();
         let known = plans.iter().find(|plan| Arc::ptr_eq(plan.geometry(), geometry)).cloned();
         plans.push(known.unwrap_or_else(|| shared(geometry, neighbours, knots)));
         let process = Process::with_plan(
             &runner.model.candidate().model,
-            runner.model.process.dataset(),
+            runner.model.engine.process()?.dataset(),
             plans.last().cloned(),
         )
         .ok()?;
-        let mut trial = Trial { process, changes: Array1::from_elem(runner.heights.len(), f64::NAN) };
+        let mut trial =
+            Trial { engine: process.into(), changes: Array1::from_elem(runner.heights.len(), f64::NAN) };
         runner.measure(&mut trial, 0..1, progress);
         trial.changes[0].is_finite().then_some(trial)
     };
@@ -174,7 +176,9 @@ fn ascend(models: &mut [Prepared], config: &Config, progress: &dyn Progress) {
         .collect();
     while !progress.is_cancelled() {
         runners.sort_by(|a, b| b.height().total_cmp(&a.height()));
-        let Some(leader) = runners.first().map(|runner| runner.model.process.clone()) else { return };
+        let Some(leader) = runners.first().and_then(|runner| runner.model.engine.process().cloned()) else {
+            return;
+        };
         let (Some(own), rows) = (leader.plan().map(|plan| plan.conditioning()), leader.dataset().count())
         else {
             return;
@@ -196,16 +200,16 @@ fn ascend(models: &mut [Prepared], config: &Config, progress: &dyn Progress) {
         {
             steps.pop();
         }
-        let mut ranked = measure_steps(&mut runners, steps, own, progress);
+        let mut ranked = measure_steps(&mut runners, steps, (own, rows), progress);
         let is_settled = ranked.is_empty();
         ranked.retain(|step| {
-            let neighbours = step[0].process.plan().map_or(0, |plan| plan.conditioning().neighbours);
-            neighbours <= MOST_NEIGHBOURS && step[0].process.cost() < BUDGET.0 * rows as f64 + BUDGET.1
+            let neighbours = step[0].engine.plan().map_or(0, |plan| plan.conditioning().neighbours);
+            neighbours <= MOST_NEIGHBOURS && step[0].engine.cost() < BUDGET.0 * rows as f64 + BUDGET.1
         });
         if is_settled || config.inference.neighbours.is_some() {
             break;
         }
-        let cost = ranked.first().map_or(0.25 * BUDGET.1, |step| step[0].process.cost());
+        let cost = ranked.first().map_or(0.25 * BUDGET.1, |step| step[0].engine.cost());
         if config.inference.solver == SolverChoice::Auto && dense_cost(rows) < 2.0 * cost {
             return runners
                 .into_iter()
@@ -235,10 +239,10 @@ fn drop_losers(runners: &mut Vec<Runner>, steps: &mut [Vec<Trial>]) {
 fn measure_steps(
     runners: &mut [Runner],
     steps: Vec<Vec<Trial>>,
-    own: Conditioning,
+    (own, rows): (Conditioning, usize),
     progress: &dyn Progress,
 ) -> Vec<Vec<Trial>> {
-    let (best, rows) = (runners[0].height(), runners[0].model.process.dataset().count() as f64);
+    let (best, rows) = (runners[0].height(), rows as f64);
     runners.iter_mut().for_each(|runner| runner.model.deviation = Some(Deviation::default()));
     let mut ranked = Vec::new();
     for mut step in steps {
@@ -252,9 +256,9 @@ fn measure_steps(
             }
         }
         // Knots are cheapest while the neighbours are few, so they go first unless they matter clearly less.
-        let adds_knots = step[0].process.plan().is_some_and(|plan| plan.conditioning().knots > own.knots);
+        let adds_knots = step[0].engine.plan().is_some_and(|plan| plan.conditioning().knots > own.knots);
         let worth = worst.urgency(rows).max(0.2 * worst.gain) * if adds_knots { 2.0 } else { 1.0 }
-            / step[0].process.cost().sqrt();
+            / step[0].engine.cost().sqrt();
         if std::env::var("DBG").is_ok() {
             eprintln!(
                 "{} x{} {own:?} {adds_knots} {worst:?} h={best:.1} evals={} t={:?}",
@@ -272,14 +276,15 @@ fn measure_steps(
 }
 
 fn make_exact(model: &mut Prepared, rival: f64, progress: &dyn Progress) {
-    if let Ok(process) = Process::new(&model.candidate().model, model.process.dataset()) {
-        model.adopt(process, rival, progress);
+    let exact = |own: &Arc<Process>| Process::new(&model.candidate().model, own.dataset()).ok();
+    if let Some(process) = model.engine.process().filter(|own| own.plan().is_some()).and_then(exact) {
+        model.adopt(process.into(), rival, progress);
     }
 }
 
 /// Adds what is known of a model's approximation to its posterior.
 pub(super) fn describe(model: &Prepared, posterior: &mut Posterior) {
-    let (Some(plan), Some(Deviation { shift, gain })) = (model.process.plan(), model.deviation) else {
+    let (Some(plan), Some(Deviation { shift, gain })) = (model.engine.plan(), model.deviation) else {
         return;
     };
     let Conditioning { neighbours, knots, .. } = plan.conditioning();

@@ -3,8 +3,11 @@
 mod approximate;
 pub(crate) mod coordinates;
 pub(crate) mod density;
+mod field;
 mod guides;
+mod joint;
 mod ladder;
+mod latent;
 mod metric;
 mod peaks;
 mod periodogram;
@@ -15,6 +18,7 @@ use std::time::Instant;
 
 use coordinates::Map;
 use density::{Objective, Prepared};
+use gp_posterior::{Dataset, MAX_JOINT_ROWS};
 use grid_inference::{FixedGrid, Integrator, LogDensity, Posterior, integrate_all, log_sum_exp};
 use ndarray::{Array1, Array2};
 
@@ -22,7 +26,10 @@ use screen::Champion;
 
 use crate::config::Method;
 use crate::model::Candidate;
-use crate::{Config, Data, Ensemble, Error, Progress, Result, model};
+use crate::{Config, Data, Ensemble, Error, Progress, Response, Result, model};
+
+/// A kernel with less probability keeps the default method's result under NUTS on the function.
+const MINOR_KERNEL: f64 = 0.003;
 
 /// One kernel's share of a [`Fit`].
 pub(crate) struct Member {
@@ -30,6 +37,8 @@ pub(crate) struct Member {
     /// `None` if no likelihood could be computed.
     pub posterior: Option<Posterior>,
     pub probability: f64,
+    /// The function at the data for each of the posterior's nodes, where it was sampled with them.
+    pub functions: Option<Array2<f64>>,
 }
 
 /// A setting of one member.
@@ -59,9 +68,28 @@ pub struct Fit {
 impl Fit {
     /// Integrates over the config's kernels and their hyperparameters.
     pub fn new(config: impl Into<Arc<Config>>, data: Data, progress: &dyn Progress) -> Result<Self> {
+        Self::observed_by(config.into(), data, None, progress)
+    }
+
+    /// Infers the config's `[field]` by MGVI, where each complete row of the data saw it through `response`.
+    pub fn with_response(
+        config: impl Into<Arc<Config>>,
+        data: Data,
+        response: &dyn Response,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        Self::observed_by(config.into(), data, Some(response), progress)
+    }
+
+    fn observed_by(
+        config: Arc<Config>,
+        data: Data,
+        response: Option<&dyn Response>,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let start = Instant::now();
         let mut fit = Self {
-            config: config.into(),
+            config,
             data: Arc::new(data),
             ensemble: OnceLock::new(),
             seconds: 0.0,
@@ -74,7 +102,7 @@ impl Fit {
         if fit.data.dataset.spread > 0.0 {
             progress.stage("integrating over the hyperparameters");
             // Entering the thread pool once is much cheaper than once for each batch.
-            rayon::scope(|_| fit.infer(progress))?;
+            rayon::scope(|_| fit.infer(response, progress))?;
         }
         Ok(Self { seconds: start.elapsed().as_secs_f64(), ..fit })
     }
@@ -84,22 +112,21 @@ impl Fit {
         &self.data
     }
 
-    fn infer(&mut self, progress: &dyn Progress) -> Result<()> {
-        let candidates = model::candidates(&self.config, &self.data)?;
+    fn infer(&mut self, response: Option<&dyn Response>, progress: &dyn Progress) -> Result<()> {
+        let mut candidates = model::candidates(&self.config, &self.data)?;
+        if field::applies(&self.config, &candidates, response.is_some())? {
+            return self.infer_field(candidates.remove(0), response, progress);
+        }
+        self.check_method()?;
         coordinates::check_grid(&self.config, &candidates)?;
         let pilots = density::pilot_data(&self.data.dataset);
         let prepare = |candidate| Prepared::new(candidate, &self.config, &self.data, &pilots);
         let is_on_trial =
             |candidate: &Candidate| self.config.is_default_kernel && candidate.model.kernel.terms.len() > 1;
         let (sums, candidates): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_on_trial);
-        let mut models = if approximate::applies(&self.config, &self.data, &candidates) {
-            let mut tuned =
-                approximate::Tuner::new(&self.config, &self.data, progress).prepare(candidates)?;
-            ladder::refine(&mut tuned, &self.config, progress);
-            tuned
-                .into_iter()
-                .map(|model| model.for_method(&self.config, &self.data))
-                .collect::<Result<Vec<_>>>()?
+        let is_approximate = approximate::applies(&self.config, &self.data, &candidates);
+        let mut models = if is_approximate || !self.config.likelihood.is_gaussian() {
+            self.set_up(candidates, is_approximate, &pilots, progress)?
         } else {
             candidates.into_iter().map(prepare).collect::<Result<Vec<_>>>()?
         };
@@ -121,6 +148,18 @@ impl Fit {
         self.screening = screening;
         let evidence =
             |posterior: &Option<Posterior>| posterior.as_ref().map_or(f64::NEG_INFINITY, |p| p.log_evidence);
+        let mut functions = vec![None; models.len()];
+        if self.is_joint() {
+            progress.stage("sampling the function");
+            let total = log_sum_exp(posteriors.iter().map(evidence));
+            for ((model, posterior), functions) in models.iter().zip(&mut posteriors).zip(&mut functions) {
+                let share = (evidence(posterior) - total).exp();
+                if share > MINOR_KERNEL {
+                    (*posterior, *functions) =
+                        joint::sample(model, share, self.config.inference.seed, progress).unzip();
+                }
+            }
+        }
         let total = log_sum_exp(posteriors.iter().map(evidence));
         if !total.is_finite() {
             return Err(self.no_likelihood(&models));
@@ -128,16 +167,71 @@ impl Fit {
         let jacobian: f64 = (0..dataset.count()).map(|row| self.data.log_jacobian(row)).sum();
         // The kernels are equally likely, so the evidence is their mean.
         self.log_evidence = Some(total - (models.len() as f64).ln() + jacobian);
-        let member = |(model, posterior)| Member {
+        let member = |((model, posterior), functions)| Member {
             model,
+            functions,
             probability: (evidence(&posterior) - total).exp(),
             posterior,
         };
-        self.members = models.into_iter().zip(posteriors).map(member).collect();
+        self.members = models.into_iter().zip(posteriors).zip(functions).map(member).collect();
         self.modes = peaks::modes(&self.members, progress);
         self.joint_map =
             self.config.inference.joint_map.then(|| peaks::joint_map(&self.members, progress)).flatten();
         Ok(())
+    }
+
+    /// Whether the function is sampled together with the hyperparameters.
+    fn is_joint(&self) -> bool {
+        self.config.inference.method.name() == "nuts" && !self.config.likelihood.is_gaussian()
+    }
+
+    fn check_method(&self) -> Result<()> {
+        let (config, rows) = (&self.config, self.data.dataset.count());
+        if self.is_joint() && rows > MAX_JOINT_ROWS {
+            let problem = format!(
+                "under this likelihood `nuts` takes up to {MAX_JOINT_ROWS} rows, and there are {rows}. Leave the key out"
+            );
+            Err(config.source.fault("inference.method", problem))
+        } else if config.inference.joint_map && !config.likelihood.is_gaussian() {
+            Err(config.source.fault("inference.joint_map", "it needs the gaussian likelihood, or `mgvi`"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Models whose solver or likelihood is approximate, and is fitted to their peaks.
+    fn set_up(
+        &self,
+        candidates: Vec<Candidate>,
+        is_approximate: bool,
+        pilots: &[Arc<Dataset>],
+        progress: &dyn Progress,
+    ) -> Result<Vec<Prepared>> {
+        let (config, data) = (self.config.for_search(), &*self.data);
+        let search = |candidate| {
+            Prepared::new(candidate, &config, data, pilots).map(|mut model| {
+                model.search(progress);
+                model
+            })
+        };
+        let mut models = match is_approximate {
+            true => approximate::Tuner::new(&config, data, progress).prepare(candidates)?,
+            false => candidates.into_iter().map(search).collect::<Result<_>>()?,
+        };
+        let observed = (!config.likelihood.is_gaussian()).then(|| data.observed());
+        let mut sites = Vec::new();
+        for (model, observed) in models.iter_mut().zip(observed.iter().cycle()) {
+            sites.push(latent::improve_stand_ins(model, observed, progress)?);
+        }
+        if is_approximate {
+            ladder::refine(&mut models, &config, progress);
+        }
+        let mut rival = f64::NEG_INFINITY;
+        for ((model, sites), observed) in models.iter_mut().zip(sites).zip(observed.iter().cycle()) {
+            latent::make_real(model, observed, sites, rival, progress)?;
+            rival = rival.max(model.height());
+        }
+        models.into_iter().map(|model| model.for_method(&self.config, data)).collect()
     }
 
     fn integrate(&self, models: &[Prepared], progress: &dyn Progress) -> Result<Vec<Option<Posterior>>> {
@@ -146,11 +240,11 @@ impl Fit {
         let grids: Vec<FixedGrid> = models.iter().map(fixed_grid).collect();
         let mut pairs: Vec<(&dyn LogDensity, &dyn Integrator)> = Vec::new();
         for (density, grid) in densities.iter().zip(&grids) {
-            let integrator: &dyn Integrator = if let Method::Named(integrator) = &self.config.inference.method
-            {
-                &**integrator
-            } else {
-                grid
+            let integrator: &dyn Integrator = match &self.config.inference.method {
+                // This first pass only says which kernels are worth sampling.
+                Method::Named(_) if self.is_joint() => &samplers::Auto,
+                Method::Named(integrator) => &**integrator,
+                _ => grid,
             };
             if density.dimension() > integrator.max_dimension() {
                 let (name, most, free) = (integrator.name(), integrator.max_dimension(), density.dimension());

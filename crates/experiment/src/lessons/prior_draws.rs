@@ -86,7 +86,7 @@ fn variants(source: &Source) -> Result<Vec<(String, Source)>> {
 fn grid(config: &Config) -> Result<Axis> {
     let (key, axes) = match (&config.predict.targets, &config.field) {
         (TargetConfig::Grid(axes), _) => ("predict.grid", axes),
-        (_, Some(axes)) => ("field.grid", axes),
+        (_, Some(field)) => ("field.grid", &field.axes),
         _ => return Ok(Axis::linear(0.0, 1.0, 100)),
     };
     match axes[..] {

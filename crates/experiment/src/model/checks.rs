@@ -2,12 +2,11 @@
 
 use kernels::Points;
 
-use crate::config::Choice;
 use crate::{Config, Data, Result};
 
 /// With no noise, two different values at one point have no probability.
 pub(super) fn check_repeats(config: &Config, data: &Data) -> Result<()> {
-    if config.noise != Some(Choice::Fixed(0.0)) {
+    if !config.likelihood.is_noiseless() {
         return Ok(());
     }
     let (set, inputs) = (&data.dataset, 0..data.inputs.len());
@@ -38,7 +37,7 @@ pub(super) fn check_repeats(config: &Config, data: &Data) -> Result<()> {
 
 /// A field has no value beyond its nodes.
 pub(crate) fn check_inside_field(config: &Config, data: &Data, points: &Points, what: &str) -> Result<()> {
-    for (input, axis) in config.field.iter().flatten().enumerate() {
+    for (input, axis) in config.field.iter().flat_map(|field| &field.axes).enumerate() {
         let (origin, from, to) = (data.dataset.origin[input], axis.steps.from, axis.steps.to);
         let slack = 1e-9 * (to - from);
         let is_outside = |x: &&f64| !(from - origin - slack..=to - origin + slack).contains(*x);

@@ -7,24 +7,27 @@ use priors::{Prior, Spec};
 
 use super::spacing::Spacing;
 use crate::config::Choice;
-use crate::{Error, Result};
+use crate::{Error, Link, Result};
 
 pub(super) struct Defaults<'a> {
     families: &'a priors::Registry,
     data: &'a Dataset,
+    link: Link,
     /// Rival kernels share their priors, and normalising one is not free.
     built: RefCell<Vec<Prior>>,
 }
 
 /// The median and the log spread of a scale.
-fn scale_moments(Spacing { span, step, dimension, .. }: Spacing) -> (f64, f64) {
+fn scale_moments(Spacing { span, step, dimension, along, .. }: Spacing) -> (f64, f64) {
     let sigma = (4.0 * span / step).ln() / 3.0;
-    (2.0 * step.sqrt() * span.sqrt(), if dimension > 1 { sigma.max(1.5) } else { sigma })
+    // Each further input adds to the distance between two points, so each scale must be longer.
+    let stretch = (dimension as f64 / along as f64).sqrt();
+    (2.0 * stretch * step.sqrt() * span.sqrt(), if dimension > 1 { sigma.max(1.5) } else { sigma })
 }
 
 impl<'a> Defaults<'a> {
-    pub fn new(families: &'a priors::Registry, data: &'a Dataset) -> Self {
-        Self { families, data, built: RefCell::default() }
+    pub fn new(families: &'a priors::Registry, data: &'a Dataset, link: Link) -> Self {
+        Self { families, data, link, built: RefCell::default() }
     }
 
     fn prior(&self, family: &str, values: &[f64], low: f64) -> Result<Choice> {
@@ -42,13 +45,18 @@ impl<'a> Defaults<'a> {
         Ok(Choice::Free(prior))
     }
 
+    /// The sigma of a vague term of the mean. Behind a link, a vaguer one would put its mass on absurd rates.
+    fn breadth(&self) -> f64 {
+        self.data.spread * if self.link == Link::Identity { 10.0 } else { 2.5 }
+    }
+
     pub fn level(&self) -> Level {
-        Level { mu: self.data.mean, sigma: 10.0 * self.data.spread }
+        Level { mu: self.data.mean, sigma: self.breadth() }
     }
 
     /// Wide enough for the data to cross their whole spread within this length.
     pub fn slope_sigma(&self, length: f64) -> f64 {
-        10.0 * self.data.spread / length
+        self.breadth() / length
     }
 
     /// Cut below the median gap, where signal cannot be told from noise.
@@ -77,8 +85,17 @@ impl<'a> Defaults<'a> {
         self.prior("log-normal", &[0.5 * (low * high).ln(), 0.25 * (high / low).ln()], 0.0)
     }
 
+    /// Behind a log, a heavy tail would give the rate no mean.
     pub fn amplitude(&self) -> Result<Choice> {
-        self.prior("half-student-t", &[3.0, 2.0 * self.data.spread], 0.0)
+        match self.link {
+            Link::Log => self.prior("half-normal", &[2.0 * self.data.spread], 0.0),
+            _ => self.prior("half-student-t", &[3.0, 2.0 * self.data.spread], 0.0),
+        }
+    }
+
+    /// Juárez and Steel's prior, cut where the variance ends.
+    pub fn nu(&self) -> Result<Choice> {
+        self.prior("gamma", &[2.0, 0.1], 2.0)
     }
 
     /// A value in units of `unit` per x to this `power`: `unit` is reached over a length with the scale's prior.
@@ -89,6 +106,9 @@ impl<'a> Defaults<'a> {
 
     /// Without error bars, all values under the floor mean the same, so the prior ends there.
     pub fn noise(&self) -> Result<Choice> {
+        if self.link == Link::Log {
+            return self.prior("half-student-t", &[3.0, 0.5], 0.0);
+        }
         let low = if self.data.err.is_some() { 0.0 } else { self.data.noise_floor() };
         self.prior("half-student-t", &[3.0, 0.5 * self.data.spread], low)
     }

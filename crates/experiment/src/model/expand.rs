@@ -63,13 +63,7 @@ impl<'a> Expansion<'a> {
         let (config, dataset) = (self.config, &self.data.dataset);
         let Sum { name, products, .. } = self.node(&config.kernel, true)?;
         self.fill_amplitudes(&products)?;
-        self.parameters.push(Hyperparameter {
-            path: vec!["likelihood".into(), "noise".into()],
-            kind: Kind::Noise,
-            choice: config.noise.clone().map_or_else(|| self.defaults.noise(), Ok)?,
-            is_default: config.noise.is_none(),
-            guess: Some(0.5 * dataset.spread),
-        });
+        self.add_likelihood()?;
         let visible = self.data.inputs.len() + config.groups.len();
         let slopes = self.slopes(&products, visible)?;
         let is_grouped = |factor: &Factor| factor.inputs[0] >= self.data.inputs.len();
@@ -91,6 +85,30 @@ impl<'a> Expansion<'a> {
             backend: config.inference.backend,
         };
         Ok(Candidate { name, model, parameters: self.parameters, ordered: self.ordered, is_shared })
+    }
+
+    fn add_likelihood(&mut self) -> Result<()> {
+        let (given, defaults) = (&self.config.likelihood, self.defaults);
+        let mut add = |key: &str,
+                       kind,
+                       choice: &Option<Choice>,
+                       default: &dyn Fn() -> Result<Choice>,
+                       guess| {
+            let (path, is_default) = (vec!["likelihood".into(), key.into()], choice.is_none());
+            choice.clone().map_or_else(default, Ok).map(|choice| {
+                self.parameters.push(Hyperparameter { path, kind, choice, is_default, guess: Some(guess) })
+            })
+        };
+        if let [key, _] = given.family.keys() {
+            add(key, Kind::Number, &given.nu, &|| defaults.nu(), 5.0)?;
+        }
+        add(
+            given.family.keys().last().unwrap_or(&"noise"),
+            Kind::Noise,
+            &given.noise,
+            &|| defaults.noise(),
+            0.5 * self.data.dataset.spread,
+        )
     }
 
     /// The covariates, which are the dataset's inputs from `first` on, and then the slopes that kernels bring.

@@ -53,7 +53,7 @@ impl Hyperparameter {
 pub(crate) struct Candidate {
     pub name: String,
     pub model: Model,
-    /// In the order of a setting: the kernel's, then the noise.
+    /// In the order of a setting: the kernel's, then any nu, then the noise.
     pub parameters: Vec<Hyperparameter>,
     /// Runs of interchangeable hyperparameters that are kept in descending order.
     pub ordered: Vec<Vec<usize>>,
@@ -103,8 +103,10 @@ pub(crate) fn candidates(config: &Config, data: &Data) -> Result<Vec<Candidate>>
         return Err(config.source.fault("kernel", problem));
     }
     checks::check_repeats(config, data)?;
-    let (spacings, defaults) =
-        (Spacings::of(&data.dataset, data.inputs.len()), Defaults::new(&config.families, &data.dataset));
+    let (spacings, defaults) = (
+        Spacings::of(&data.dataset, data.inputs.len()),
+        Defaults::new(&config.families, &data.dataset, data.family.link()),
+    );
     let field = field(config, data)?;
     let mut candidates = Vec::new();
     for mut index in 0..count {
@@ -122,7 +124,7 @@ pub(crate) fn candidates(config: &Config, data: &Data) -> Result<Vec<Candidate>>
 }
 
 fn field(config: &Config, data: &Data) -> Result<Option<Field>> {
-    let Some(axes) = &config.field else { return Ok(None) };
+    let Some(axes) = config.field.as_ref().map(|field| &field.axes) else { return Ok(None) };
     if axes.len() != data.inputs.len() {
         let problem =
             format!("it needs an axis for each of the {} inputs, and has {}", data.inputs.len(), axes.len());

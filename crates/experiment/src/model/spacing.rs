@@ -13,6 +13,8 @@ pub(crate) struct Spacing {
     pub step: f64,
     /// How many inputs the data were counted in.
     pub dimension: usize,
+    /// How many of them the length is along.
+    pub along: usize,
 }
 
 /// What each input's [`Spacing`] is made from.
@@ -52,7 +54,7 @@ impl Spacings {
             1 => (span / self.inputs[along[0]].2 as f64).min(2.0 * gap),
             _ => span / (self.distinct_points as f64).powf((dimension as f64).recip()),
         };
-        Some(Spacing { span, gap, step, dimension })
+        Some(Spacing { span, gap, step, dimension, along: along.len() })
     }
 }
 

@@ -6,26 +6,30 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::{Ensemble, Thinned};
-use crate::model::spacing::median;
-use crate::{Error, Result, figures};
+use crate::engine::Engine;
+use crate::{Error, Family, Link, Result, figures};
 
+/// The most means that are held at a time, over all settings.
+const MOST_PREDICTED: usize = 1 << 23;
 /// With less of the posterior than this, a derivative would not describe the data.
 const LEAST_DIFFERENTIABLE: f64 = 0.05;
 
-/// The posterior of the function at some points. Under `log_y` the function is the log of y.
+/// The posterior of the function at some points. The function is y, or its log, or a log rate, or log odds.
 #[derive(Clone, Debug, Default)]
 pub struct Curve {
     /// A row for each point and a column for each input.
     pub points: Array2<f64>,
     /// The function, level included.
     pub function: Vec<Band>,
-    /// A new observation, with the median error bar.
+    /// A new observation, with the median error bar, exposure or trials. Counts are counts, and not logs.
     pub observation: Vec<Band>,
     /// The derivative, if that was asked for.
     pub derivative: Option<Vec<Band>>,
     /// Each term of a sum, by name.
     pub terms: Vec<(String, Vec<Band>)>,
-    /// The mean of y itself, under `log_y`.
+    /// What leads from the function to the response.
+    pub link: Link,
+    /// The mean of the response, where that is not the function: y itself under `log_y`, a rate or a probability.
     pub response_mean: Option<Vec<f64>>,
     /// The function at the joint maximum, if that was asked for.
     pub joint_map: Option<Vec<f64>>,
@@ -53,7 +57,8 @@ impl Curve {
             let finite = |value: f64| if value.is_finite() { value } else { f64::NAN };
             columns.push(("response_mean".into(), mean.iter().copied().map(finite).collect()));
             for (name, logs) in statistics("response_", &self.function, 2..4) {
-                columns.push((name, logs.into_iter().map(|log: f64| finite(log.exp())).collect()));
+                columns
+                    .push((name, logs.into_iter().map(|log: f64| finite(self.link.response(log))).collect()));
             }
         }
         columns.extend(self.truth.clone().map(|values| ("truth".into(), values)));
@@ -106,10 +111,10 @@ impl Ensemble {
                 part.settings.rows().into_iter().enumerate().filter_map(step).unzip();
             let (settings, weights) =
                 (part.settings.select(Axis(0), &rows), rows.iter().map(|&row| part.weights[row]).collect());
-            let (candidate, process, pool) =
-                (part.candidate.clone(), part.process.clone(), Array2::default((0, 0)));
+            let (candidate, engine, pool) =
+                (part.candidate.clone(), part.engine.clone(), Array2::default((0, 0)));
             (!rows.is_empty()).then(|| Differentiable {
-                part: Thinned { candidate, process, settings, weights, pool },
+                part: Thinned { candidate, engine, settings, weights, pool },
                 steps,
             })
         };
@@ -137,7 +142,7 @@ impl Ensemble {
         let weighed = parts.par_iter().enumerate().with_min_len(per_task).flat_map_iter(|(index, part)| {
             let rows = part.weights.iter().zip(part.settings.rows()).zip(predict(index, part));
             rows.filter_map(|((&weight, setting), prediction)| {
-                Some((weight, setting[setting.len() - 1], prediction?))
+                Some((weight, setting[part.candidate.parameters.len() - 1], prediction?))
             })
         });
         let mixture = Mixture(weighed.collect());
@@ -151,17 +156,20 @@ impl Ensemble {
     fn curve(&self, points: ArrayView2<f64>) -> Result<Curve> {
         let (located, data, count) = (self.locate(points)?, &self.data, points.nrows());
         let truth = |truth: &crate::Truth| {
-            points
-                .iter()
-                .map(|&x| truth.at(x).map_or(f64::NAN, |y| if data.log_y { y.ln() } else { y }))
-                .collect()
+            let at = |point: ndarray::ArrayView1<f64>| {
+                truth.at_point(&point.to_vec()).map_or(f64::NAN, |y| if data.log_y { y.ln() } else { y })
+            };
+            points.rows().into_iter().map(at).collect()
         };
-        let terms = self.config.kernel.term_names();
+        // MGVI samples the sum of the terms, and not each of them.
+        let is_whole = self.active().any(|part| matches!(part.engine, Engine::Field(_)));
+        let terms = if is_whole { Vec::new() } else { self.config.kernel.term_names() };
         let mut curve = Curve {
             points: points.to_owned(),
             derivative: self.config.predict.derivative.then(Vec::new),
             terms: terms.into_iter().map(|name| (name, Vec::new())).collect(),
-            response_mean: data.log_y.then(Vec::new),
+            link: data.link(),
+            response_mean: (data.link() != Link::Identity).then(Vec::new),
             truth: data.truth.as_ref().map(truth),
             ..Curve::default()
         };
@@ -175,44 +183,45 @@ impl Ensemble {
             return Ok(curve);
         }
         let differentiable = if curve.derivative.is_some() { self.differentiable()? } else { Vec::new() };
-        let at_once = self.active().map(|part| part.process.targets_at_once()).min().unwrap_or(1);
+        let at_once = self.active().map(|part| part.engine.targets_at_once()).min().unwrap_or(1);
+        let at_once =
+            at_once.min(MOST_PREDICTED / self.active().map(|part| part.weights.len()).sum::<usize>().max(1));
         for chunk in points.axis_chunks_iter(Axis(0), at_once) {
             self.extend(&mut curve, &data.locate(chunk), &differentiable)?;
+        }
+        if data.family != Family::Gaussian {
+            self.observe(&mut curve.observation);
         }
         for (band, x) in curve.derivative.iter_mut().flatten().zip(points).filter(|_| data.log_x) {
             *band = Band { mean: band.mean / x, sd: band.sd / x, q025: band.q025 / x, q975: band.q975 / x };
         }
         curve.joint_map = self.joint_map.as_ref().and_then(|place| {
             let (part, setting) = (&self.parts[place.member], place.setting.view().insert_axis(Axis(0)));
-            Some(part.process.predict(setting, &located, part.candidate.shared()).remove(0)?.mean)
+            part.engine.joint_map(setting, &located, part.candidate.shared())
         });
         Ok(curve)
     }
 
     fn extend(&self, curve: &mut Curve, targets: &Points, differentiable: &[Differentiable]) -> Result<()> {
         let (parts, dataset): (Vec<&Thinned>, _) = (self.active().collect(), &self.data.dataset);
-        let predict =
-            |part: &Thinned, which: Part| part.process.predict(part.settings.view(), targets, which);
+        let predict = |part: &Thinned, which: Part| part.engine.predict(part.settings.view(), targets, which);
         let shared = self.mixture(&parts, |_, part| predict(part, part.candidate.shared()))?;
         // A new observation comes from a new group, which has its own copy of the grouped terms.
         let has_groups = !self.config.groups.is_empty();
         let whole =
             has_groups.then(|| self.mixture(&parts, |_, part| predict(part, Part::WHOLE))).transpose()?;
-        let err = dataset.err.clone().map_or(0.0, |mut err| median(&mut err));
-        let observed = || {
-            whole
-                .as_ref()
-                .unwrap_or(&shared)
-                .bands(|noise| noise.hypot(err).max(dataset.noise_floor()).powi(2))
+        let is_gaussian = self.data.family == Family::Gaussian;
+        let scatter = |noise: f64| {
+            f64::from(is_gaussian) * noise.hypot(self.data.usual_size).max(dataset.noise_floor()).powi(2)
         };
+        let observed = || whole.as_ref().unwrap_or(&shared).bands(scatter);
         let (function, observation) = rayon::join(|| shared.bands(|_| 0.0), observed);
         curve.function.extend(function);
         curve.observation.extend(observation);
         if let Some(means) = &mut curve.response_mean {
-            means.extend(
-                (0..targets.count())
-                    .map(|k| shared.average(|_, log| (log.mean[k] + 0.5 * log.variance[k]).exp())),
-            );
+            let mean =
+                |k: usize| shared.average(|_, own| curve.link.mean_response(own.mean[k], own.variance[k]));
+            means.par_extend((0..targets.count()).into_par_iter().with_min_len(64).map(mean));
         }
         for (name, bands) in &mut curve.terms {
             bands.extend(

@@ -15,7 +15,7 @@ const ATTEMPTS: usize = 5;
 impl Ensemble {
     /// The most points at which [`Ensemble::draw`] can make joint draws.
     pub fn draw_limit(&self) -> usize {
-        self.active().map(|part| part.process.draw_limit()).min().unwrap_or(usize::MAX)
+        self.active().map(|part| part.engine.draw_limit()).min().unwrap_or(usize::MAX)
     }
 
     /// Joint draws of the hyperparameters and the function: a row for each point and a column for each draw.
@@ -51,11 +51,11 @@ impl Ensemble {
                     columns.iter().map(|_| rng.random()).collect::<Vec<u64>>(),
                 );
                 let made = rayon::scope(|_| {
-                    part.process.draw(settings.view(), &targets, part.candidate.shared(), &seeds)
+                    part.engine.sample(settings.view(), &targets, part.candidate.shared(), &seeds, 1)
                 });
                 for (column, draw) in columns.into_iter().zip(made) {
                     match draw {
-                        Some(draw) => draws.column_mut(column).assign(&ndarray::aview1(&draw)),
+                        Some(draw) => draws.column_mut(column).assign(&ndarray::aview1(&draw.first())),
                         None => pending.push(column),
                     }
                 }

@@ -145,13 +145,16 @@ impl Fit {
 
     /// The coefficient of each covariate.
     pub fn coefficients(&self) -> Result<IndexMap<String, Band>> {
-        let (ensemble, names) = (self.ensemble(), &self.data.given.others[self.config.groups.len()..]);
+        let (ensemble, names) = (
+            self.ensemble(),
+            &self.data.given.others[self.config.groups.len()..][..self.config.covariates.len()],
+        );
         if names.is_empty() || self.members.is_empty() {
             return Ok(names.iter().map(|series| (series.name.clone(), Band::default())).collect());
         }
         // Covariates come first among the slopes, and only some kernels add one of their own.
         let own = |part: &Thinned| {
-            let mut slopes = part.process.slopes(part.settings.view());
+            let mut slopes = part.engine.slopes(part.settings.view());
             slopes.iter_mut().flatten().for_each(|all| {
                 [&mut all.mean, &mut all.variance].into_iter().for_each(|list| list.truncate(names.len()))
             });
@@ -197,7 +200,7 @@ impl Ensemble {
                     part.settings.select(Axis(0), rows),
                 );
                 for (&row, sample) in
-                    rows.iter().zip(part.process.sample(settings.view(), &targets, which, &seeds, each))
+                    rows.iter().zip(part.engine.sample(settings.view(), &targets, which, &seeds, each))
                 {
                     let Some(Sample { mean, deviations }) = sample else { continue };
                     let draws = deviations

@@ -3,6 +3,8 @@
 mod curve;
 mod draws;
 pub(crate) mod functionals;
+mod left_out;
+mod observation;
 mod relevance;
 pub(crate) mod residuals;
 mod stored;
@@ -11,19 +13,21 @@ pub(crate) mod targets;
 use std::sync::Arc;
 
 pub use curve::Curve;
-use gp_posterior::Process;
 use grid_inference::Posterior;
 use kernels::Points;
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 pub use stored::Stored;
 
+use crate::engine::Engine;
 use crate::fit::{Member, Place};
 use crate::model::Candidate;
 use crate::{Config, Data, Error, Fit, Result, model};
 
 /// Draws take their hyperparameters from about this many equally likely settings.
 const POOL: f64 = 400.0;
+/// Where the function was sampled, predictions rest on about this many of its draws.
+const FUNCTIONS: f64 = 2000.0;
 
 /// A posterior cut down to what prediction needs: for each kernel, a few settings that give the same mixture as all.
 pub struct Ensemble {
@@ -36,7 +40,8 @@ pub struct Ensemble {
 
 pub(crate) struct Thinned {
     pub candidate: Arc<Candidate>,
-    pub process: Arc<Process>,
+    pub engine: Engine,
+    /// A row for each setting, followed by the function at the data if that was sampled.
     pub settings: Array2<f64>,
     /// Each setting's share of the whole posterior.
     pub weights: Vec<f64>,
@@ -46,22 +51,43 @@ pub(crate) struct Thinned {
 impl Member {
     /// Settings with their shares of the whole posterior. Less `care` keeps fewer.
     pub(crate) fn thinned(&self, care: f64) -> Thinned {
-        let nowhere = Array2::zeros((0, self.model.coordinates.axes.len()));
-        let (nodes, samples) =
-            self.posterior.as_ref().map_or((&nowhere, &nowhere), |p| (&p.nodes.points, &p.samples.points));
-        // With so many rows, predictions are close to linear in the hyperparameters, and few settings give their mixture.
-        let share =
-            if self.model.process.plan().is_some() { self.probability.min(0.04) } else { self.probability };
-        let kept = self.posterior.as_ref().map_or(Vec::new(), |posterior| posterior.thin(share, care));
+        let (candidate, engine) = (self.model.coordinates.candidate.clone(), self.model.engine.clone());
+        let Some(posterior) = &self.posterior else {
+            let nothing = Array2::zeros((0, candidate.parameters.len()));
+            return Thinned {
+                candidate,
+                engine,
+                settings: nothing.clone(),
+                weights: Vec::new(),
+                pool: nothing,
+            };
+        };
+        let functions = self.functions.as_ref().filter(|_| care > 0.0);
+        let kept = match (&engine, functions) {
+            (Engine::Field(_), _) => vec![(0, 1.0)],
+            (_, Some(_)) => {
+                let rows: Vec<usize> = resample(posterior, FUNCTIONS * self.probability).collect();
+                rows.iter().map(|&row| (row, (rows.len() as f64).recip())).collect()
+            }
+            // With so many rows, predictions are close to linear in the hyperparameters, and few settings give their mixture.
+            _ if engine.plan().is_some() || !self.model.peaks.is_empty() && engine.cost() > 1e7 => {
+                posterior.thin(self.probability.min(0.04), care)
+            }
+            _ => posterior.thin(self.probability, care),
+        };
+        let settings = |points: &Array2<f64>, rows: Vec<usize>| {
+            let mut settings = self.settings(points, rows.iter().copied());
+            functions
+                .iter()
+                .for_each(|functions| _ = settings.append(Axis(1), functions.select(Axis(0), &rows).view()));
+            settings.as_standard_layout().into_owned()
+        };
         Thinned {
-            candidate: self.model.coordinates.candidate.clone(),
-            process: self.model.process.clone(),
-            settings: self.settings(nodes, kept.iter().map(|(row, _)| *row)),
+            settings: settings(&posterior.nodes.points, kept.iter().map(|(row, _)| *row).collect()),
             weights: kept.iter().map(|(_, weight)| weight * self.probability).collect(),
-            pool: self.settings(
-                samples,
-                self.posterior.iter().flat_map(|posterior| resample(posterior, POOL * self.probability)),
-            ),
+            pool: settings(&posterior.samples.points, resample(posterior, POOL * self.probability).collect()),
+            candidate,
+            engine,
         }
     }
 }

@@ -42,7 +42,7 @@ impl Fit {
         }
         let targets = self.data.locate(points);
         let mixture = self.ensemble().mixture(&parts.iter().collect::<Vec<_>>(), |_, part| {
-            part.process.predict(part.settings.view(), &targets, part.candidate.shared())
+            part.engine.predict(part.settings.view(), &targets, part.candidate.shared())
         })?;
         Ok((0..points.nrows()).map(|k| mixture.average(|_, prediction| prediction.mean[k])).collect())
     }

@@ -8,7 +8,8 @@ use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::Thinned;
-use crate::{Fit, Result};
+use crate::engine::Engine;
+use crate::{Family, Fit, Result};
 
 /// With more rows than this, the hyperparameters' uncertainty hardly touches a residual, and their mode is enough.
 const MANY_ROWS: usize = 20_000;
@@ -43,8 +44,8 @@ pub struct Score {
 
 /// Sums over the settings for one row. Without the row, a setting's weight is divided by the density it gives it.
 #[derive(Clone, Copy, Default)]
-struct Sums {
-    residual: f64,
+pub(super) struct Sums {
+    pub residual: f64,
     /// The log of the unit in which the next three are counted.
     log_unit: f64,
     weight: f64,
@@ -53,8 +54,18 @@ struct Sums {
 }
 
 impl Sums {
-    fn add(&mut self, log_weight: f64, error: f64, variance: f64) {
-        let log_weight = log_weight + 0.5 * (error * error / variance + (TAU * variance).ln());
+    pub fn moments(&self) -> (f64, f64) {
+        let error = self.error / self.weight;
+        (error, (self.square / self.weight - error * error).sqrt())
+    }
+
+    /// The row's log density given the others, from the total weight of the settings.
+    pub fn log_density(&self, total: f64) -> f64 {
+        (total / self.weight).ln() - self.log_unit
+    }
+
+    /// Takes a log weight that has been divided already.
+    pub fn add(&mut self, log_weight: f64, error: f64, variance: f64) {
         if log_weight > self.log_unit || self.weight == 0.0 && log_weight.is_finite() {
             let shrink = (self.log_unit - log_weight).min(0.0).exp();
             (self.weight, self.error, self.square) =
@@ -88,7 +99,20 @@ impl Fit {
         };
         if !self.members.is_empty() {
             let parts = self.rough_parts();
-            self.of_fitted_rows(&parts, &mut out);
+            let is_exact = parts.iter().all(|part| matches!(part.engine, Engine::Gaussian(_)));
+            let densities = if is_exact {
+                self.of_fitted_rows(&parts, &mut out)
+            } else {
+                self.of_latent_rows(&parts, &mut out)
+            };
+            let (densities, outliers) =
+                (ndarray::aview1(&densities), out.loo_z.iter().filter(|z| z.abs() > threshold).count());
+            let score = Score {
+                elpd: densities.sum(),
+                se: densities.std(1.0) * (densities.len() as f64).sqrt(),
+                outliers,
+            };
+            out.score = score.elpd.is_finite().then_some(score);
             self.of_excluded_rows(&parts, &mut out)?;
         }
         Ok(out)
@@ -110,59 +134,65 @@ impl Fit {
         parts.into_iter().filter(|part| !part.weights.is_empty()).collect()
     }
 
-    fn of_fitted_rows(&self, parts: &[Thinned], out: &mut Residuals) {
+    /// Fills in the fitted rows, and returns each one's log density given the others.
+    fn of_fitted_rows(&self, parts: &[Thinned], out: &mut Residuals) -> Vec<f64> {
         let (data, dataset) = (&self.data, &self.data.dataset);
         let (mut sums, mut total) = (vec![Sums::default(); dataset.count()], 0.0);
         let at_once = if dataset.count() > MANY_ROWS { 8 } else { 64 };
-        for part in parts {
+        for (part, process) in parts.iter().filter_map(|part| Some((part, part.engine.process()?))) {
             for (settings, weights) in
                 part.settings.axis_chunks_iter(Axis(0), at_once).zip(part.weights.chunks(at_once))
             {
-                for (residuals, weight) in part.process.residuals(settings).into_iter().zip(weights) {
+                for (residuals, weight) in process.residuals(settings).into_iter().zip(weights) {
                     let (Some(residuals), log_weight) = (residuals, weight.ln()) else { continue };
                     total += weight;
                     for (row, sums) in sums.iter_mut().enumerate() {
                         sums.residual += weight * residuals.fitted[row];
-                        sums.add(log_weight, residuals.left_out.mean[row], residuals.left_out.variance[row]);
+                        let (error, variance) =
+                            (residuals.left_out.mean[row], residuals.left_out.variance[row]);
+                        sums.add(
+                            log_weight + 0.5 * (error * error / variance + (TAU * variance).ln()),
+                            error,
+                            variance,
+                        );
                     }
                 }
             }
         }
         let mut densities = Vec::with_capacity(sums.len());
         for (row, (sums, &given)) in sums.iter().zip(&dataset.order).enumerate() {
-            let (given, error) = (given as usize, sums.error / sums.weight);
+            let (given, (error, sd)) = (given as usize, sums.moments());
             out.fitted[given] = data.response(dataset.y[row] - sums.residual / total);
             out.loo_mean[given] = data.response(dataset.y[row] - error);
-            out.loo_sd[given] = (sums.square / sums.weight - error * error).sqrt();
+            out.loo_sd[given] = sd;
             out.loo_z[given] = error / out.loo_sd[given];
-            densities.push((total / sums.weight).ln() - sums.log_unit + data.log_jacobian(row));
+            densities.push(sums.log_density(total) + data.log_jacobian(row));
         }
-        let (densities, outliers) =
-            (ndarray::aview1(&densities), out.loo_z.iter().filter(|z| z.abs() > out.threshold).count());
-        let score = Score {
-            elpd: densities.sum(),
-            se: densities.std(1.0) * (densities.len() as f64).sqrt(),
-            outliers,
-        };
-        out.score = score.elpd.is_finite().then_some(score);
+        densities
     }
 
     /// These rows were left out of the fit itself.
     fn of_excluded_rows(&self, parts: &[Thinned], out: &mut Residuals) -> Result<()> {
         let (data, parts) = (&self.data, parts.iter().collect::<Vec<_>>());
+        let scatters = if data.excluded.is_empty() { Vec::new() } else { self.ensemble().scatters(1) };
         for rows in
-            data.excluded.chunks(parts.iter().map(|part| part.process.targets_at_once()).min().unwrap_or(1))
+            data.excluded.chunks(parts.iter().map(|part| part.engine.targets_at_once()).min().unwrap_or(1))
         {
             let targets = data.locate_rows(rows);
             crate::model::check_inside_field(&self.config, data, &targets, "the excluded rows")?;
             let mixture = self.ensemble().mixture(&parts, |_, part| {
-                part.process.predict(part.settings.view(), &targets, Part::WHOLE)
+                part.engine.predict(part.settings.view(), &targets, Part::WHOLE)
             })?;
             for (k, row) in rows.iter().map(|&row| row as usize).enumerate() {
-                let (y, err) =
-                    (data.given.y.values[row], data.given.err.as_ref().map_or(0.0, |err| err.values[row]));
-                let (y, err) = if data.log_y { (y.ln(), err / y) } else { (y, err) };
+                let (y, err) = data.observation(row);
                 let mean = mixture.average(|_, prediction| prediction.mean[k]);
+                if data.family != Family::Gaussian {
+                    let sd = mixture.average(|_, own| own.variance[k] + (own.mean[k] - mean).powi(2)).sqrt();
+                    out.fitted[row] = data.expected(err, mean);
+                    [out.loo_mean[row], out.loo_sd[row], out.loo_z[row]] =
+                        self.judged(&scatters, (y, err), (mean, sd));
+                    continue;
+                }
                 let variance = |noise: f64, own: &Prediction| {
                     own.variance[k]
                         + (own.mean[k] - mean).powi(2)

@@ -2,21 +2,23 @@
 
 use std::sync::Arc;
 
-use gp_posterior::{Conditioning, Geometry, Level, Plan, Process, Slope};
+use field_inference::FieldPosterior;
+use gp_posterior::{Conditioning, Geometry, LatentProcess, Level, Plan, Process, Sites, Slope};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::{Ensemble, Thinned};
 use crate::config::MAX_NEIGHBOURS;
+use crate::engine::{Engine, Sampled};
 use crate::fit::Place;
 use crate::model::Candidate;
-use crate::{Columns, Config, Data, Error, FORMAT, Registry, Result, Source, model};
+use crate::{Columns, Config, Data, Error, FORMAT, Family, Registry, Result, Source, model};
 
 /// The contents of the two files.
 pub struct Stored {
     /// Everything but the data's values, as JSON.
     pub posterior: Vec<u8>,
-    /// The values of each of [`Columns::all`] in turn, as little-endian 64-bit floats.
+    /// The values of each of [`Columns::all`] in turn, as little-endian 64-bit floats, and then each kernel's state.
     pub data: Vec<u8>,
 }
 
@@ -46,6 +48,54 @@ struct Kernel {
     /// The Vecchia solver's lengths and conditioning.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     plan: Option<(Vec<f64>, Conditioning)>,
+    /// How many values of the function follow each setting.
+    #[serde(default)]
+    function: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    state: Option<State>,
+}
+
+/// What a kernel has in the file of the data, with the number of bytes of each part.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    /// The sites' values and then their variances.
+    Sites { bytes: usize, is_frozen: bool },
+    /// Two of [`FieldPosterior::write`]. The second may be empty.
+    Field { posterior: usize, joint_map: usize },
+}
+
+impl State {
+    fn write(engine: &Engine, out: &mut Vec<u8>) -> Option<Self> {
+        let start = out.len();
+        match engine {
+            Engine::Gaussian(_) => None,
+            Engine::Latent(latent) => {
+                out.extend(
+                    latent
+                        .anchor()
+                        .mean
+                        .iter()
+                        .chain(&latent.anchor().variance)
+                        .flat_map(|value| value.to_le_bytes()),
+                );
+                Some(Self::Sites { bytes: out.len() - start, is_frozen: latent.is_frozen() })
+            }
+            Engine::Field(field) => {
+                field.posterior.write(out);
+                let posterior = out.len() - start;
+                field.joint_map.iter().for_each(|map| map.write(out));
+                Some(Self::Field { posterior, joint_map: out.len() - start - posterior })
+            }
+        }
+    }
+
+    fn length(self) -> usize {
+        match self {
+            Self::Sites { bytes, .. } => bytes,
+            Self::Field { posterior, joint_map } => posterior.saturating_add(joint_map),
+        }
+    }
 }
 
 impl Stored {
@@ -78,7 +128,9 @@ fn damaged(why: impl std::fmt::Display) -> Error {
 impl Ensemble {
     /// Its stored form, given its config as text.
     pub fn store(&self, config: &str) -> Result<Stored> {
-        let kernel = |Thinned { candidate, process, settings, weights, pool }: &Thinned| Kernel {
+        let values = self.data.given.all().flat_map(|series| &series.values);
+        let mut data: Vec<u8> = values.flat_map(|value| value.to_le_bytes()).collect();
+        let kernel = |Thinned { candidate, engine, settings, weights, pool }: &Thinned| Kernel {
             name: candidate.name.clone(),
             hyperparameters: names(candidate),
             level: (candidate.model.level.mu, candidate.model.level.sigma),
@@ -91,7 +143,9 @@ impl Ensemble {
             weights: weights.clone(),
             settings: settings.iter().copied().collect(),
             pool: pool.iter().copied().collect(),
-            plan: process.plan().map(|plan| (plan.geometry().lengths().to_vec(), plan.conditioning())),
+            function: settings.ncols() - candidate.parameters.len(),
+            state: State::write(engine, &mut data),
+            plan: engine.plan().map(|plan| (plan.geometry().lengths().to_vec(), plan.conditioning())),
         };
         let document = Document {
             format: FORMAT,
@@ -101,16 +155,7 @@ impl Ensemble {
             joint_map: self.joint_map.as_ref().map(|place| (place.member, place.setting.to_vec())),
         };
         let posterior = serde_json::to_vec(&document).map_err(|error| Error::Failed(error.to_string()))?;
-        Ok(Stored {
-            posterior,
-            data: self
-                .data
-                .given
-                .all()
-                .flat_map(|series| &series.values)
-                .flat_map(|value| value.to_le_bytes())
-                .collect(),
-        })
+        Ok(Stored { posterior, data })
     }
 
     /// The ensemble that was stored. The registry must have its kernels.
@@ -123,7 +168,11 @@ impl Ensemble {
         }
         let Document { config, mut columns, kernels, joint_map, .. } =
             serde_json::from_value(document).map_err(damaged)?;
-        let (width, (values, rest)) = (columns.all().count(), stored.data.as_chunks::<8>());
+        let length = |kernel: &Kernel| kernel.state.map_or(0, State::length);
+        let (values, mut states) = stored.data.split_at(
+            kernels.iter().fold(stored.data.len(), |rest, kernel| rest.saturating_sub(length(kernel))),
+        );
+        let (width, (values, rest)) = (columns.all().count(), values.as_chunks::<8>());
         if values.is_empty() || !rest.is_empty() || values.len() % width != 0 {
             return Err(damaged(format!("{} has the wrong length", Stored::DATA)));
         }
@@ -136,10 +185,13 @@ impl Ensemble {
             if data.dataset.spread > 0.0 { model::candidates(&config, &data)? } else { Vec::new() };
         let parts = kernels
             .into_iter()
-            .map(|kernel| kernel.restore(&candidates, &data))
+            .map(|kernel| {
+                let state = states.split_off(..length(&kernel)).unwrap_or_default();
+                kernel.restore(&candidates, &data, state)
+            })
             .collect::<Result<Vec<_>>>()?;
         let fits = |(member, setting): &(usize, Vec<f64>)| {
-            parts.get(*member).is_some_and(|part| part.settings.ncols() == setting.len())
+            parts.get(*member).is_some_and(|part| part.candidate.parameters.len() == setting.len())
         };
         if parts.is_empty() != candidates.is_empty() || !joint_map.iter().all(fits) {
             return Err(damaged("its kernels do not match its config"));
@@ -159,7 +211,7 @@ fn restore_plan(lengths: &[f64], conditioning: Conditioning, data: &Data) -> Res
 }
 
 impl Kernel {
-    fn restore(self, candidates: &[Candidate], data: &Data) -> Result<Thinned> {
+    fn restore(self, candidates: &[Candidate], data: &Data, bytes: &[u8]) -> Result<Thinned> {
         let is_it =
             |candidate: &&Candidate| candidate.name == self.name && names(candidate) == self.hyperparameters;
         let found = candidates
@@ -171,13 +223,48 @@ impl Kernel {
         candidate.model.level = Level { mu: self.level.0, sigma: self.level.1 };
         candidate.model.slopes =
             self.slopes.into_iter().map(|(input, pivot, sigma)| Slope { input, pivot, sigma }).collect();
-        let width = self.hyperparameters.len();
         let plan = self
             .plan
             .map(|(lengths, conditioning)| restore_plan(&lengths, conditioning, data))
             .transpose()?;
+        let (model, rows, wrong) = (&candidate.model, data.dataset.count(), || {
+            damaged(format!("{} has the wrong length", Stored::DATA))
+        });
+        let process = || Process::with_plan(model, &data.dataset, plan).map_err(damaged);
+        let engine = match self.state {
+            None if data.family == Family::Gaussian && self.function == 0 => process()?.into(),
+            Some(State::Sites { is_frozen, .. })
+                if bytes.len() == 16 * rows && [0, rows].contains(&self.function) =>
+            {
+                let mut mean: Vec<f64> =
+                    bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
+                let sites = Sites { variance: mean.split_off(rows), mean };
+                let mut latent = LatentProcess::restore(
+                    model,
+                    &process()?,
+                    data.observed(),
+                    self.hyperparameters.len(),
+                    sites,
+                );
+                latent.freeze(is_frozen);
+                Engine::Latent(Arc::new(latent))
+            }
+            Some(State::Field { posterior, .. }) if self.function == 0 => {
+                let read = |bytes| FieldPosterior::read(model.field.clone()?, model.slopes.len(), bytes);
+                let (posterior, joint_map) = bytes.split_at_checked(posterior).ok_or_else(wrong)?;
+                let posterior = read(posterior).ok_or_else(wrong)?;
+                Engine::Field(Arc::new(Sampled {
+                    posterior,
+                    joint_map: read(joint_map),
+                    slopes: model.slopes.clone(),
+                    rows: None,
+                }))
+            }
+            _ => return Err(wrong()),
+        };
+        let width = self.hyperparameters.len() + self.function;
         Ok(Thinned {
-            process: Arc::new(Process::with_plan(&candidate.model, &data.dataset, plan).map_err(damaged)?),
+            engine,
             candidate: Arc::new(candidate),
             settings: Array2::from_shape_vec((self.weights.len(), width), self.settings).map_err(damaged)?,
             pool: Array2::from_shape_vec((self.pool.len() / width, width), self.pool).map_err(damaged)?,

@@ -71,7 +71,7 @@ impl Targets {
         let mismatch = |key: &str, what: &str| {
             Err(config.source.fault(key, format!("it needs {what} for each of the {inputs} inputs")))
         };
-        let targets = match (&config.predict.targets, &config.field) {
+        let targets = match (&config.predict.targets, config.field.as_ref().map(|field| &field.axes)) {
             (TargetConfig::Default, Some(axes)) if axes.len() == inputs => Self::grid(axes, data),
             (TargetConfig::Default, _) => return Ok(None),
             (TargetConfig::Grid(axes), _) if axes.len() == inputs => Self::grid(axes, data),
@@ -82,7 +82,7 @@ impl Targets {
             (TargetConfig::At(_), _) => return mismatch("predict.at", "a list of points, with a coordinate"),
             (TargetConfig::File(path), _) => Self::scattered(data::read_points(path, data, config)?),
         };
-        if config.field.as_ref().is_some_and(|axes| axes.len() == inputs) {
+        if config.field.as_ref().is_some_and(|field| field.axes.len() == inputs) {
             let located = data.locate(targets.points.view());
             model::check_inside_field(config, data, &located, "the points to predict at")?;
         }
@@ -204,10 +204,8 @@ pub(super) fn points_needed(fit: &Fit, place: &Place, length: f64) -> f64 {
     let stride = x.len() / 1000 + 1;
     let gaps = x.windows(2).step_by(stride).map(|pair| pair[1] - pair[0]);
     let gap = median(&mut gaps.filter(|&gap| gap > 0.0).collect::<Vec<_>>());
-    let err = dataset
-        .err
-        .as_ref()
-        .map_or(0.0, |err| median(&mut err.iter().step_by(stride).copied().collect::<Vec<_>>()));
+    let usual = || median(&mut dataset.err.iter().flatten().step_by(stride).copied().collect::<Vec<_>>());
+    let err = if fit.data.family.is_discrete() { usual() } else { fit.data.usual_size };
     let (noise, middle) = (setting[setting.len() - 1].hypot(err), x[x.len() / 2]);
     let (mut covariance, mut scratch) = (Matrix::default(), Matrix::default());
     let mut is_fine = |step: f64| {

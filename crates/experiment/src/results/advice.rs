@@ -40,7 +40,12 @@ pub(super) fn finding(fit: &Fit, summary: &Summary) -> String {
         Some(format!("{words} {middle}{unit} (95% interval {low} to {high})"))
     };
     let noise = if fit.data.dataset.err.is_some() { "scatter beyond the error bars is" } else { "noise is" };
-    let parts = [("kernel.period", "period is"), ("kernel.scale", "scale is"), ("likelihood.noise", noise)];
+    let parts = [
+        ("kernel.period", "period is"),
+        ("kernel.scale", "scale is"),
+        ("likelihood.noise", noise),
+        ("likelihood.dispersion", "dispersion is"),
+    ];
     let parts: Vec<String> = parts.iter().filter_map(|(name, words)| describe(name, words)).collect();
     if parts.is_empty() { kernel } else { format!("{kernel} The {}.", parts.join(", and the ")) }
 }
@@ -118,7 +123,8 @@ fn grid_faults(parameter: &Pooled) -> Vec<String> {
 
 fn noise_floor(fit: &Fit, pooled: &[Pooled]) -> Option<String> {
     let dataset = &fit.data.dataset;
-    let noise = match &fit.config.noise {
+    let noise = match &fit.config.likelihood.noise {
+        _ if fit.data.family.is_discrete() => return None,
         Some(Choice::Fixed(noise)) => *noise,
         _ => pooled.iter().find(|parameter| parameter.kind() == Kind::Noise)?.statistics.q025 / 2.0,
     };

@@ -1,6 +1,6 @@
 //! Signs that the model is wrong, in plain words.
 
-use crate::{Columns, Config, Data, Fit, Residuals, Series, Source, figures};
+use crate::{Columns, Config, Data, Family, Fit, Residuals, Series, Source, figures};
 
 /// The data are cut into this many parts along each input, to compare their scatter.
 const PARTS: usize = 5;
@@ -26,7 +26,9 @@ pub(super) fn of_residuals(data: &Data, residuals: &Residuals) -> Vec<String> {
         rows.sort_by(|&a, &b| x[a as usize].total_cmp(&x[b as usize]));
         let z: Vec<(f64, f64)> =
             rows.iter().map(|&row| (x[row as usize], residuals.loo_z[row as usize])).collect();
-        missed_pattern(&data.inputs[input], &z).or_else(|| uneven_noise(data, input, &z, residuals.threshold))
+        missed_pattern(&data.inputs[input], &z).or_else(|| {
+            uneven_noise(data, input, &z, residuals.threshold).filter(|_| data.family == Family::Gaussian)
+        })
     };
     (0..data.inputs.len()).find_map(along).into_iter().chain(outliers).collect()
 }
@@ -78,7 +80,11 @@ pub(super) fn of_scales(fit: &Fit) -> Option<String> {
         !data.log_x && data.given.x.iter().all(|input| spans(input, 30.0)),
         !data.log_y && spans(&data.given.y, 4.0),
     ];
-    if may_log == [false; 2] || fit.members.is_empty() || data.inputs.len() > 3 {
+    if may_log == [false; 2]
+        || fit.members.is_empty()
+        || data.family != Family::Gaussian
+        || data.inputs.len() > 3
+    {
         return None;
     }
     // Runs of neighbours keep the fine structure that every tenth row would lose.

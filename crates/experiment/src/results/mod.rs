@@ -2,6 +2,7 @@
 
 mod advice;
 mod densities;
+mod likelihood;
 mod marginals;
 mod misfit;
 mod settings;
@@ -95,6 +96,7 @@ impl Smoothing {
         let residuals = timed(&mut seconds.residuals, || fit.residuals())?;
         timed(&mut seconds.residuals, || {
             summary.warnings.extend(misfit::of_residuals(&fit.data, &residuals));
+            summary.warnings.extend(likelihood::better(&fit.data, &residuals));
             summary.warnings.extend((!predict.is_brief).then(|| misfit::of_scales(&fit)).flatten());
         });
         Ok(Self {

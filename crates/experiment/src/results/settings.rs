@@ -57,7 +57,7 @@ impl Fit {
             let perfect: IndexMap<u64, f64> = distinct
                 .iter()
                 .map(|noise| noise.to_bits())
-                .zip(member.model.process.log_perfect_fits(&distinct))
+                .zip(member.model.engine.log_perfect_fits(&distinct))
                 .collect();
             let places: Vec<Option<usize>> = columns
                 .iter()

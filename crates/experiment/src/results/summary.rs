@@ -74,13 +74,15 @@ pub struct Summary {
     pub n: usize,
     /// The number of rows with a missing value.
     pub rows_skipped: usize,
+    /// How the data were taken to scatter.
+    pub likelihood: &'static str,
     /// The integrators that were used.
     pub method: String,
     /// The solvers that were used.
     pub solver: String,
     /// The number of likelihoods computed.
     pub evaluations: usize,
-    /// The log probability of the data. `None` for a constant y.
+    /// The log probability of the data. `None` for a constant y, and under MGVI.
     pub log_evidence: Option<f64>,
     /// Each kernel's probability.
     pub kernels: IndexMap<String, f64>,
@@ -147,8 +149,9 @@ impl Fit {
             format: FORMAT,
             n: self.data.dataset.count(),
             rows_skipped: self.data.skipped,
+            likelihood: self.data.family.name(),
             method: joined(ranked.iter().map(|(_, _, posterior)| posterior.method).collect()),
-            solver: joined(self.members.iter().map(|member| member.model.process.solver()).collect()),
+            solver: joined(self.members.iter().map(|member| member.model.engine.solver()).collect()),
             evaluations: self.screening
                 + self.members.iter().map(|member| member.model.evaluations()).sum::<usize>(),
             log_evidence: self.log_evidence,
@@ -156,7 +159,7 @@ impl Fit {
             solvers: self
                 .members
                 .iter()
-                .map(|member| (member.name().into(), member.model.process.solver()))
+                .map(|member| (member.name().into(), member.model.engine.solver()))
                 .collect(),
             hyperparameters: pooled.iter().map(|pooled| (pooled.name.clone(), pooled.statistics)).collect(),
             modes: self.modes.iter().map(mode).collect(),

@@ -21,7 +21,7 @@ use crate::{Field, Model, packed};
 pub(crate) use inverse::symmetric_product;
 use predict::Wanted;
 use reduction::Reduction;
-pub(crate) use sparse::SparseRows;
+pub use sparse::SparseRows;
 use whitened::{Design, Interpolation, Whitened};
 
 /// The most observations for the dense solver. One matrix then takes 3.2 GB.

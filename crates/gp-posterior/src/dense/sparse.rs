@@ -6,40 +6,41 @@ use linalg_core::{LANES, Matrix, Vector, with_lanes};
 
 /// Rows of `width` entries, each a column index and a value.
 #[derive(Clone, Debug)]
-pub(crate) struct SparseRows {
+pub struct SparseRows {
     width: usize,
     entries: Vec<(usize, f64)>,
 }
 
 impl SparseRows {
-    pub fn new(width: usize) -> Self {
+    pub(crate) fn new(width: usize) -> Self {
         Self { width, entries: Vec::new() }
     }
 
-    pub fn push(&mut self, row: impl Iterator<Item = (usize, f64)>) {
+    pub(crate) fn push(&mut self, row: impl Iterator<Item = (usize, f64)>) {
         self.entries.extend(row);
     }
 
-    pub fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.width
     }
 
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.entries.len() / self.width
     }
 
+    /// The entries of row `i`.
     #[inline(always)]
     pub fn row(&self, i: usize) -> &[(usize, f64)] {
         &self.entries[i * self.width..][..self.width]
     }
 
     /// Row `i` times a vector.
-    pub fn dot(&self, i: usize, vector: &[f64]) -> f64 {
+    pub(crate) fn dot(&self, i: usize, vector: &[f64]) -> f64 {
         self.row(i).iter().map(|&(k, value)| value * vector[k]).sum()
     }
 
     /// `out` = this times `a`. With `lower`, only the lower triangle.
-    pub fn times(&self, a: &Matrix, lower: bool, out: &mut Matrix) {
+    pub(crate) fn times(&self, a: &Matrix, lower: bool, out: &mut Matrix) {
         out.reshape(self.count(), a.columns());
         for j in 0..a.columns() {
             let (first, from) = (if lower { j } else { 0 }, a.column(j));
@@ -57,7 +58,7 @@ impl SparseRows {
     }
 
     /// `out` = `a` times the transpose of these `rows`. With `lower`, each column starts at its row's first entry.
-    pub fn combine_columns(&self, rows: Range<usize>, a: &Matrix, lower: bool, out: &mut Matrix) {
+    pub(crate) fn combine_columns(&self, rows: Range<usize>, a: &Matrix, lower: bool, out: &mut Matrix) {
         out.reshape(a.rows(), rows.len());
         with_lanes!(zero => self.combine(zero, rows, a, lower, out));
     }

@@ -28,7 +28,7 @@ fn band_panel(smoothing: &Smoothing, label: &str, bands: &[Band]) -> Panel {
 
 pub(super) fn sections(smoothing: &Smoothing) -> io::Result<Vec<Section>> {
     let (data, curve, mut sections) = (smoothing.fit.data(), &smoothing.shown().curve, Vec::new());
-    let function = if data.log_y { format!("log {}", data.given.y.name) } else { data.given.y.name.clone() };
+    let function = super::curve::function(data);
     if let Some(bands) = &curve.derivative {
         let unit = if data.given.x[0].is_date { "day".into() } else { format!("unit of {}", data.inputs[0]) };
         let figure = Figure::single(band_panel(smoothing, &format!("{function} per {unit}"), bands), 240.0);

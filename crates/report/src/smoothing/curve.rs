@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use experiment::{Band, Data, Drawn, Layout, Smoothing};
+use experiment::{Band, Data, Drawn, Layout, Link, Smoothing};
 use ndarray::s;
 
 use crate::plot::{BLUE, Figure, GREY, INK, Mark, Panel, Point, RED, SKY, Scale, Shape};
@@ -40,13 +40,43 @@ pub(super) fn across(data: &Data, input: usize, values: impl IntoIterator<Item =
     }
 }
 
-fn upward(data: &Data, values: impl IntoIterator<Item = f64>) -> Scale {
-    if data.log_y {
-        Scale::log(&data.given.y.name, values)
-    } else {
-        Scale::linear(&data.given.y.name, values)
+/// What the response is called.
+pub(super) fn quantity(data: &Data) -> String {
+    match data.family.link() {
+        Link::Identity => data.given.y.name.clone(),
+        Link::Log => format!("rate of {}", data.given.y.name),
+        Link::Logit => format!("probability of {}", data.given.y.name),
     }
-    .padded(0.04)
+}
+
+/// What the response at the function's mean is called.
+pub(super) fn middle(data: &Data) -> &'static str {
+    match data.link() {
+        Link::Identity => "mean",
+        Link::Log => "geometric mean",
+        Link::Logit => "median",
+    }
+}
+
+/// What the function is called.
+pub(super) fn function(data: &Data) -> String {
+    match data.link() {
+        Link::Identity => quantity(data),
+        Link::Log => format!("log {}", quantity(data)),
+        Link::Logit => format!("log odds of {}", data.given.y.name),
+    }
+}
+
+fn upward(data: &Data, values: impl IntoIterator<Item = f64>) -> Scale {
+    if data.log_y { Scale::log(&quantity(data), values) } else { Scale::linear(&quantity(data), values) }
+        .padded(0.04)
+}
+
+/// The band of a new observation, in the units of the response.
+fn new_data(data: &Data, x: &[f64], bands: &[Band]) -> Vec<(f64, f64, f64)> {
+    let shown =
+        |edge: f64| if data.family.is_discrete() { edge / data.usual_size } else { data.response(edge) };
+    x.iter().zip(bands).map(|(&x, band)| (x, shown(band.q025), shown(band.q975))).collect()
 }
 
 fn edges(data: &Data, bands: &[Band]) -> impl Iterator<Item = f64> {
@@ -88,10 +118,7 @@ fn posterior(
                 .labelled("draws"),
         );
     }
-    let (width, label) = (
-        if x.len() > MOST_DRAWN_POINTS { 1.0 } else { 2.0 },
-        if data.log_y { "geometric mean" } else { "mean" },
-    );
+    let (width, label) = (if x.len() > MOST_DRAWN_POINTS { 1.0 } else { 2.0 }, middle(data));
     marks.push(
         Mark::new(Shape::Line(trace(data, &x, bands.iter().map(|band| &band.mean))), BLUE, width)
             .labelled(label),
@@ -103,17 +130,19 @@ pub(crate) fn line(data: &Data, shown: &Drawn, most_dots: usize) -> Panel {
     let (curve, given, count) = (&shown.curve, &data.given, shown.curve.function.len());
     let (x, mut posterior) =
         posterior(data, shown, 0, 0..count, if count > MOST_DRAWN_POINTS { 0 } else { MOST_DRAWS });
-    let mut marks = vec![
-        Mark::new(band(data, &x, &curve.observation), SKY, 0.0).faded(0.16).labelled("95% of new data"),
-        posterior.remove(0),
-    ];
-    let (stride, datum) = (given.y.values.len().div_ceil(most_dots), |row: usize| {
-        (given.x[0].values[row], given.y.values[row])
-    });
+    let new = new_data(data, &x, &curve.observation);
+    let mut extent: Vec<f64> =
+        new.iter().flat_map(|&(_, low, high)| [low, high]).chain(edges(data, &curve.function)).collect();
+    // A single yes or no can nearly always be either.
+    let is_telling = data.link() != Link::Logit || data.usual_size > 1.0;
+    let new =
+        is_telling.then(|| Mark::new(Shape::Band(new), SKY, 0.0).faded(0.16).labelled("95% of new data"));
+    let mut marks: Vec<Mark> = new.into_iter().chain([posterior.remove(0)]).collect();
+    let (stride, datum) =
+        (given.y.values.len().div_ceil(most_dots), |row: usize| (given.x[0].values[row], data.shown(row)));
     let sample: Vec<Point> = fitted(data).step_by(stride).map(datum).collect();
     let excluded: Vec<Point> = data.excluded.iter().step_by(stride).map(|&row| datum(row as usize)).collect();
-    let mut extent: Vec<f64> =
-        edges(data, &curve.observation).chain(sample.iter().chain(&excluded).map(|(_, y)| *y)).collect();
+    extent.extend(sample.iter().chain(&excluded).map(|(_, y)| *y));
     let horizontal = across(data, 0, x.iter().chain(&given.x[0].values).copied()).padded(0.01);
     if stride > 1 && most_dots == MOST_DOTS {
         let range = envelope(fitted(data).map(datum), &horizontal);

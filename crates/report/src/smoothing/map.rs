@@ -1,10 +1,10 @@
 //! The figure of a function of two inputs: the data, the mean, the uncertainty and a draw.
 
 use colorous::{Gradient, MAGMA, VIRIDIS};
-use experiment::{Data, Drawn};
+use experiment::{Data, Drawn, Link};
 use ndarray::Array2;
 
-use super::curve::{across, fitted};
+use super::curve::{across, fitted, middle, quantity};
 use crate::plot::{Figure, INK, Mark, Panel, Raster, Scale, Shape, WHITE};
 
 /// More places than this would hide a map, so only the data's own panel shows them.
@@ -46,10 +46,10 @@ pub(super) fn figure(data: &Data, Drawn { curve, draws }: &Drawn, shape: (usize,
         let raster = Some(Raster { values, colours, scale, has_key: true });
         Panel { raster, aspect, ..Panel::new(axes[0].clone(), axes[1].clone(), marks).titled(title) }
     };
-    let [middle, spread] = if data.log_y {
-        ["geometric mean", "standard deviation of the log"]
-    } else {
-        ["mean", "standard deviation"]
+    let spread = match data.link() {
+        Link::Identity => "standard deviation",
+        Link::Log => "standard deviation of the log",
+        Link::Logit => "standard deviation of the log odds",
     };
     let sd = image(&|k| curve.function[k].sd);
     let of_sd = Scale::linear("", sd.iter().copied());
@@ -62,8 +62,11 @@ pub(super) fn figure(data: &Data, Drawn { curve, draws }: &Drawn, shape: (usize,
             values.clone(),
         )
     };
-    let mut panels =
-        vec![observed, panel(middle, mean, VIRIDIS, values.clone()), panel(spread, sd, MAGMA, of_sd)];
+    let mut panels = vec![
+        observed,
+        panel(&format!("{}: {}", middle(data), quantity(data)), mean, VIRIDIS, values.clone()),
+        panel(spread, sd, MAGMA, of_sd),
+    ];
     panels.extend(draw.map(|draw| panel("one draw", draw, VIRIDIS, values.clone())));
     for (title, function) in [("joint MAP", &curve.joint_map), ("truth", &curve.truth)] {
         panels.extend(
@@ -84,7 +87,7 @@ fn binned(data: &Data, axes: &[Scale; 2], pixels: [usize; 2]) -> Array2<f64> {
                 as usize
         };
         if let Some((sum, count)) = sums.get_mut([pixel(0), pixel(1)]) {
-            (*sum, *count) = (*sum + data.given.y.values[row], *count + 1.0);
+            (*sum, *count) = (*sum + data.shown(row), *count + 1.0);
         }
     }
     sums.mapv(|(sum, count)| sum / count)

@@ -144,6 +144,7 @@ fn details(summary: &Summary) -> Table {
     let evidence = summary.log_evidence.map_or("none".into(), |evidence| format!("{evidence:.2}"));
     let facts = [
         ("log evidence", evidence),
+        ("likelihood", summary.likelihood.into()),
         ("method", summary.method.clone()),
         ("solver", summary.solver.clone()),
         ("likelihoods computed", summary.evaluations.to_string()),

@@ -1,0 +1,299 @@
+//! Draws samples from the metric and moves their mean, in turn, until that stands still.
+
+use gp_posterior::Prediction;
+use ndarray::{Array1, Array2, Zip, aview1, s};
+use rayon::prelude::*;
+
+use crate::metric::{Coupling, Metric, State, power};
+use crate::objective::Evaluation;
+use crate::problem::Model;
+use crate::spectrum::padding;
+use crate::torus::Modes;
+use crate::{FieldPosterior, Problem};
+
+const MOST_ITERATIONS: usize = 40;
+/// It has converged once a step moves the hyperparameters, and the typical mode, by less than this many standard deviations.
+const SETTLED: f64 = 0.1;
+/// The mirrored pairs while it iterates, and in the result: the fewest, the most, and the modes in all between those.
+const PAIRS: [(usize, usize, usize); 2] = [(4, 32, 1_000_000), (32, 512, 6_000_000)];
+
+/// What [`infer`] found.
+pub struct Inferred {
+    /// The field.
+    pub field: FieldPosterior,
+    /// The function behind each observation.
+    pub rows: Prediction,
+    /// The mean of the hyperparameters' coordinates.
+    pub point: Array1<f64>,
+    /// Their covariance is this times its transpose.
+    pub root: Array2<f64>,
+    /// How many times the mean was moved.
+    pub iterations: usize,
+    /// The length of its last step, in standard deviations.
+    pub last_step: f64,
+}
+
+impl Inferred {
+    /// Whether it passed its convergence test.
+    pub fn has_converged(&self) -> bool {
+        self.last_step < SETTLED
+    }
+}
+
+struct Descent<'a> {
+    model: &'a Model<'a>,
+    state: State,
+    amplitudes: Modes,
+    at: Evaluation,
+    /// The deviations at fixed globals. They keep their noise, so that the iteration has a fixed point to reach.
+    draws: Vec<Option<Modes>>,
+    coupling: Coupling,
+    iterations: usize,
+    last_step: f64,
+}
+
+fn pairs(model: &Model, (fewest, most, modes): (usize, usize, usize)) -> usize {
+    (modes / model.torus.count()).clamp(fewest, most).next_multiple_of(2)
+}
+
+impl<'a> Descent<'a> {
+    fn new(model: &'a Model<'a>, start: &[f64]) -> Self {
+        let globals = [start, &vec![0.0; model.problem.covariates.len()]].concat();
+        let (amplitudes, state) =
+            (model.amplitudes(&globals), State { globals, white: Modes::zeros(model.torus.length()) });
+        let at = model.evaluate(&state, &amplitudes, &[]);
+        Self {
+            model,
+            state,
+            amplitudes,
+            at,
+            draws: Vec::new(),
+            coupling: Coupling::default(),
+            iterations: 0,
+            last_step: f64::INFINITY,
+        }
+    }
+
+    fn seed(&self, pair: usize) -> u64 {
+        self.model.problem.seed.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(pair as u64)
+    }
+
+    /// Finds the most probable field at the first hyperparameters, and then moves all with this many pairs.
+    fn run(&mut self, pairs: usize) -> Option<()> {
+        for _ in 0..MOST_ITERATIONS {
+            if self.step(false)? < 0.5 {
+                break;
+            }
+        }
+        self.draws = vec![None; pairs];
+        while self.last_step >= SETTLED && self.iterations < MOST_ITERATIONS {
+            (self.last_step, self.iterations) = (self.step(true)?, self.iterations + 1);
+        }
+        Some(())
+    }
+
+    /// One Newton step with the metric for a Hessian. Returns its length in standard deviations.
+    fn step(&mut self, moves_kernel: bool) -> Option<f64> {
+        let (model, state) = (self.model, &self.state);
+        (model.problem.goes_on)().then_some(())?;
+        let metric = Metric::new(model, &self.amplitudes, std::mem::take(&mut self.at.information));
+        let growth = if moves_kernel {
+            model.growth(&state.globals, &self.amplitudes)
+        } else {
+            vec![None; model.free()]
+        };
+        self.coupling = metric.couple(&state.white, &growth, std::mem::take(&mut self.coupling.absorbed));
+        let precision = &self.coupling.precision + power(&model.direct(&state.globals, &self.at).1, 1.0)?;
+        let (root, draws) = (power(&precision, -0.5)?, std::mem::take(&mut self.draws));
+        self.draws = draws
+            .into_par_iter()
+            .enumerate()
+            .map(|(pair, guess)| Some(metric.draw(self.seed(pair), guess)))
+            .collect();
+        let widen = |(pair, white): (usize, &Modes)| {
+            self.coupling.widen(white.clone(), &state.white, &growth, &root, self.seed(pair))
+        };
+        let deviations: Vec<State> = self.draws.iter().flatten().enumerate().map(widen).collect();
+        let at = model.evaluate(state, &self.amplitudes, &deviations);
+        let forces = model.forces(state, &self.amplitudes, &growth, &deviations, &at);
+        let mut force = model.direct(&state.globals, &at).0 + aview1(&forces.globals);
+        let coupled = self.coupling.absorbed.iter().enumerate().filter(|(_, absorbed)| !absorbed.is_empty());
+        coupled.for_each(|(global, absorbed)| force[global] -= absorbed.dot(&forces.white));
+        force.slice_mut(s![..if moves_kernel { 0 } else { model.free() }]).fill(0.0);
+        // The deviations grow with the amplitudes too, which the data resist.
+        let stiffness =
+            Array2::from_shape_fn(precision.dim(), |(i, j)| match (growth.get(i), growth.get(j)) {
+                (Some(Some(a)), Some(Some(b))) if !deviations.is_empty() => {
+                    (a * b).dot(&metric.fixed) * metric.freedom() / metric.fixed.sum().max(1e-9)
+                }
+                _ => 0.0,
+            });
+        let mut change = power(&(&precision + stiffness), -1.0)?.dot(&force);
+        let of_globals = change.dot(&precision.dot(&change)).sqrt();
+        change /= change.slice(s![..model.free()]).fold(1.0, |longest, own| f64::max(longest, own.abs()));
+        let expected = 1e-3 * (&forces.white * &forces.white).dot(&metric.fixed.mapv(|fixed| 1.0 - fixed));
+        let mut white = metric.solve(
+            forces.white.clone(),
+            Modes::zeros(forces.white.len()),
+            expected.max(1e-4 * metric.freedom()),
+        );
+        let of_modes = (white.dot(&forces.white).max(0.0) / metric.freedom()).sqrt();
+        self.coupling.follow(change.as_slice()?, &mut white);
+        let step = State { globals: change.to_vec(), white };
+        let (fixed, value) = (metric.fixed, at.value);
+        self.at = at;
+        let is_stuck = !(0..12).any(|halvings| {
+            self.try_step(&step, 0.5f64.powi(halvings), (&growth, &fixed), &deviations, value)
+        });
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "step {:?} g {of_globals:.3} m {of_modes:.3} dv {:.2} stuck {is_stuck} torus {:?} t={}",
+                self.state.globals,
+                self.at.value - value,
+                model.torus.padded,
+                std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap().as_millis()
+                    % 1000000
+            );
+        }
+        self.iterations += if is_stuck && moves_kernel { MOST_ITERATIONS / 4 } else { 0 };
+        Some(of_modes.max(of_globals)).filter(|length| length.is_finite())
+    }
+
+    /// Takes this share of a step if it goes below `value`.
+    ///
+    /// The data fix amplitude times mode, which is a curved ridge. So modes are rescaled as far as they are fixed.
+    fn try_step(
+        &mut self,
+        step: &State,
+        share: f64,
+        (growth, fixed): (&[Option<Modes>], &Modes),
+        deviations: &[State],
+        value: f64,
+    ) -> bool {
+        let globals: Vec<f64> =
+            self.state.globals.iter().zip(&step.globals).map(|(own, change)| own + share * change).collect();
+        let (mut white, mut amplitudes) = (&self.state.white + &(&step.white * share), None);
+        for (growth, change) in growth
+            .iter()
+            .zip(&step.globals)
+            .filter_map(|(growth, change)| Some((growth.as_ref()?, share * change)))
+        {
+            Zip::from(&mut white)
+                .and(growth)
+                .and(fixed)
+                .and(&self.state.white)
+                .for_each(|white, growth, fixed, own| *white += change * growth * fixed * own);
+            amplitudes.get_or_insert_with(|| self.model.amplitudes(&globals));
+        }
+        if let Some(new) = &amplitudes {
+            Zip::from(&mut white)
+                .and(new)
+                .and(&self.amplitudes)
+                .and(fixed)
+                .for_each(|white, new, old, fixed| *white *= (old / new).powf(*fixed));
+        }
+        let state = State { globals, white };
+        let at = self.model.evaluate(&state, amplitudes.as_ref().unwrap_or(&self.amplitudes), deviations);
+        let is_lower = at.value < value;
+        if is_lower {
+            (self.state, self.at) = (state, at);
+            amplitudes.into_iter().for_each(|new| self.amplitudes = new);
+        }
+        is_lower
+    }
+
+    fn mean_field(&self) -> Vec<f64> {
+        let nodes = self.model.torus.synthesise(&self.amplitudes * &self.state.white);
+        nodes.into_iter().map(|node| node + self.model.problem.level.mu).collect()
+    }
+
+    fn finish(mut self) -> Option<Inferred> {
+        let (model, state, free) = (self.model, &self.state, self.model.free());
+        let (metric, growth) = (
+            Metric::new(model, &self.amplitudes, self.at.information.clone()),
+            model.growth(&state.globals, &self.amplitudes),
+        );
+        let coupling = metric.couple(&state.white, &growth, std::mem::take(&mut self.coupling.absorbed));
+        // The metric holds half of what the data say of a spectrum: it sees the mean move, but not the variance.
+        let doubled = |global: usize| if global < free { std::f64::consts::SQRT_2 } else { 1.0 };
+        let data = Array2::from_shape_fn(coupling.precision.dim(), |(i, j)| {
+            coupling.precision[(i, j)] * doubled(i) * doubled(j)
+        });
+        let precision = data + power(&model.direct(&state.globals, &self.at).1, 1.0)?;
+        let (root, count) = (power(&precision, -0.5)?, pairs(model, PAIRS[1]));
+        let mut field = FieldPosterior::new(
+            model.problem.field.clone(),
+            [&self.mean_field(), &state.globals[free..]].concat(),
+            count,
+        );
+        let mut rows = Prediction {
+            variance: vec![0.0; self.at.centre.len()],
+            mean: std::mem::take(&mut self.at.centre),
+        };
+        self.draws.clear();
+        for first in (0..count).step_by(8) {
+            let draw = |pair: usize| {
+                let seed = self.seed(pair + (1 << 32));
+                let State { globals, white } =
+                    coupling.widen(metric.draw(seed, None), &state.white, &growth, &root, seed);
+                let nodes = model.torus.synthesise(&self.amplitudes * &white);
+                (
+                    [&nodes, &globals[free..]].concat(),
+                    model.behind_data(&self.amplitudes, &white, &globals, true),
+                )
+            };
+            let drawn: Vec<_> = (first..count.min(first + 8)).into_par_iter().map(draw).collect();
+            for (pair, (deviation, behind)) in (first..).zip(drawn) {
+                field.set(pair, &deviation);
+                rows.variance.iter_mut().zip(behind).for_each(|(sum, own)| *sum += own * own / count as f64);
+            }
+        }
+        let root = root.slice(s![..free, ..]).to_owned();
+        let point = aview1(&state.globals[..free]).to_owned();
+        (model.problem.goes_on)().then_some(Inferred {
+            field,
+            rows,
+            point,
+            root,
+            iterations: self.iterations,
+            last_step: self.last_step,
+        })
+    }
+}
+
+/// The posterior of a field and its hyperparameters. `None` if it was stopped, or its numbers overflowed.
+pub fn infer(problem: Problem) -> Option<Inferred> {
+    let needed =
+        |point: &[f64]| padding(problem.kernel, &problem.hyperparameters.setting(point), problem.field);
+    let (mut start, mut iterations) = (problem.start.to_vec(), 0);
+    loop {
+        let model = Model::new(problem, &needed(&start));
+        let mut descent = Descent::new(&model, &start);
+        descent.run(pairs(&model, PAIRS[0]))?;
+        start = descent.state.globals[..model.free()].to_vec();
+        let room =
+            (3 - problem.field.0.len()..3).map(|axis| model.torus.padded[axis] - model.torus.nodes[axis]);
+        // A scale that has grown much would tie opposite edges, so it starts again on a larger torus.
+        if iterations > 0 || needed(&start).into_iter().zip(room).all(|(needed, room)| 2 * needed < 3 * room)
+        {
+            descent.iterations += iterations;
+            return descent.finish();
+        }
+        iterations = descent.iterations;
+    }
+}
+
+/// The most probable white modes and hyperparameters together: those hyperparameters' coordinates, and the field.
+pub fn joint_map(problem: Problem) -> Option<(Vec<f64>, FieldPosterior)> {
+    let model = Model::new(
+        problem,
+        &padding(problem.kernel, &problem.hyperparameters.setting(problem.start), problem.field),
+    );
+    let mut descent = Descent::new(&model, problem.start);
+    descent.run(0)?;
+    let (point, coefficients) = descent.state.globals.split_at(model.free());
+    Some((
+        point.to_vec(),
+        FieldPosterior::new(problem.field.clone(), [&descent.mean_field(), coefficients].concat(), 0),
+    ))
+}

@@ -1,0 +1,119 @@
+//! What is to be inferred.
+
+use gp_posterior::{Field, Level};
+use kernels::Kernel;
+use likelihoods::{Observed, Scatter};
+
+use crate::Response;
+use crate::spectrum::amplitudes;
+use crate::torus::{Modes, Torus};
+
+/// Hyperparameters, in unbounded coordinates whose features are about one unit wide or less.
+pub trait Hyperparameters: Sync {
+    /// The kernel's values and then the likelihood's, as [`Scatter::of`] reads them.
+    fn setting(&self, point: &[f64]) -> Vec<f64>;
+    /// The log of the prior density.
+    fn log_prior(&self, point: &[f64]) -> f64;
+}
+
+/// A field, its observations and their priors.
+#[derive(Clone, Copy)]
+pub struct Problem<'a> {
+    /// The grid, in up to three inputs.
+    pub field: &'a Field,
+    /// A stationary kernel.
+    pub kernel: &'a Kernel,
+    /// The constant that the field varies around.
+    pub level: Level,
+    /// Terms that are added behind each observation, each times a standard normal coefficient.
+    pub covariates: &'a [Vec<f64>],
+    /// How the field is observed.
+    pub response: &'a dyn Response,
+    /// What was observed.
+    pub observed: &'a Observed,
+    /// The least noise.
+    pub noise_floor: f64,
+    /// The priors.
+    pub hyperparameters: &'a dyn Hyperparameters,
+    /// The coordinates to start from.
+    pub start: &'a [f64],
+    /// The seed of the samples.
+    pub seed: u64,
+    /// Called as the work goes on. It ends early once this is false.
+    pub goes_on: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// A problem on its torus. Its globals are the hyperparameters' coordinates, and then the covariates' coefficients.
+pub(crate) struct Model<'a> {
+    pub problem: Problem<'a>,
+    pub torus: Torus,
+    /// What the level's prior mean adds behind each observation.
+    offsets: Vec<f64>,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(problem: Problem<'a>, padding: &[usize]) -> Self {
+        let offsets = problem.response.apply(&vec![problem.level.mu; problem.field.count()]);
+        Self { problem, torus: Torus::new(problem.field, padding), offsets }
+    }
+
+    pub fn free(&self) -> usize {
+        self.problem.start.len()
+    }
+
+    pub fn setting(&self, globals: &[f64]) -> Vec<f64> {
+        self.problem.hyperparameters.setting(&globals[..self.free()])
+    }
+
+    /// The kernel's part of a setting.
+    pub fn theta(&self, globals: &[f64]) -> Vec<f64> {
+        let mut setting = self.setting(globals);
+        setting.truncate(setting.len() - self.problem.observed.family.keys().len().max(1));
+        setting
+    }
+
+    pub fn scatter(&self, globals: &[f64]) -> Scatter {
+        Scatter::of(self.problem.observed.family, &self.setting(globals), self.problem.noise_floor)
+    }
+
+    pub fn amplitudes(&self, globals: &[f64]) -> Modes {
+        amplitudes(
+            self.problem.kernel,
+            &self.theta(globals),
+            self.problem.field,
+            &self.torus,
+            self.problem.level.sigma.powi(2),
+        )
+    }
+
+    /// What white modes add behind each observation.
+    pub fn observe(&self, amplitudes: &Modes, white: &Modes) -> Vec<f64> {
+        self.problem.response.apply(&self.torus.synthesise(amplitudes * white))
+    }
+
+    /// The transpose of that.
+    pub fn trace_back(&self, amplitudes: &Modes, values: &[f64]) -> Modes {
+        self.torus.analyse(&self.problem.response.adjoint(values), self.torus.nodes) * amplitudes
+    }
+
+    /// The same with the covariates, and with the level's prior mean if it is no deviation.
+    pub fn behind_data(
+        &self,
+        amplitudes: &Modes,
+        white: &Modes,
+        globals: &[f64],
+        is_deviation: bool,
+    ) -> Vec<f64> {
+        let mut values = self.observe(amplitudes, white);
+        let terms = self
+            .problem
+            .covariates
+            .iter()
+            .zip(&globals[self.free()..])
+            .chain((!is_deviation).then_some((&self.offsets, &1.0)));
+        terms.for_each(|(term, coefficient)| {
+            values.iter_mut().zip(term).for_each(|(value, term)| *value += coefficient * term)
+        });
+        values
+    }
+}

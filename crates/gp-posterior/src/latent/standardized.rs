@@ -1,0 +1,197 @@
+//! The exact joint density of a setting and the function, in coordinates that suit a sampler.
+//!
+//! The function is white noise carried to a draw from the anchor's Gaussian model: a draw from the prior, corrected
+//! by the sites with noise added. The density is then that model's evidence, times standard normals, times each
+//! likelihood over its site. Any sites give the exact posterior, and good ones make it nearly round.
+
+use std::f64::consts::TAU;
+
+use kernels::{Entries, Points};
+use linalg_core::{Matrix, solve_upper};
+use ndarray::{Array1, Array2, Axis, aview1};
+
+use super::{JITTER, LatentProcess};
+use crate::dense::dot;
+use crate::mean::Mean;
+
+/// The most rows. Each step takes several dense factorisations.
+pub const MAX_JOINT_ROWS: usize = 2000;
+
+/// A [`LatentProcess`] whose function is not integrated out.
+pub struct Standardized<'a> {
+    latent: &'a LatentProcess,
+    /// Where the kernel is evaluated, and the weights that interpolate the rows if that is on a field.
+    places: (Points, Option<Array2<f64>>),
+    /// The covariance that the mean's coefficients and the jitter add.
+    fixed: Array2<f64>,
+}
+
+/// The joint density at one point.
+pub struct Joint {
+    /// Its log, with every constant but for the setting's prior.
+    pub log_density: f64,
+    /// The function at each row.
+    pub function: Vec<f64>,
+    /// The derivative by the log of each entry of the setting. The kernel's that were not wanted get zero.
+    pub slopes: Vec<f64>,
+    /// The derivative by the white noise.
+    pub white_slopes: Vec<f64>,
+}
+
+fn column(values: &Array1<f64>) -> Matrix {
+    values.view().insert_axis(Axis(1)).into()
+}
+
+fn symmetric(lower: &Matrix) -> Array2<f64> {
+    Array2::from_shape_fn((lower.rows(), lower.rows()), |(i, j)| lower[(i.max(j), i.min(j))])
+}
+
+impl<'a> Standardized<'a> {
+    /// Prepares the parts that no setting changes.
+    pub fn new(latent: &'a LatentProcess) -> Self {
+        let (model, x) = (&latent.model, &latent.dataset.x);
+        let mut fixed = Array2::eye(x.count()) * (JITTER * latent.dataset.spread).powi(2);
+        let sigmas = [model.level.sigma]
+            .into_iter()
+            .filter(|&sigma| sigma > 0.0)
+            .chain(model.slopes.iter().map(|slope| slope.sigma));
+        for (values, sigma) in Mean::new(model.level, &model.slopes, 0.0, 1.0).values(x).iter().zip(sigmas) {
+            fixed
+                .indexed_iter_mut()
+                .for_each(|((i, j), entry)| *entry += sigma * sigma * values[i] * values[j]);
+        }
+        let places = model.field.as_ref().map_or((x.clone(), None), |field| {
+            let (rows, mut weights) = (field.weights(x, false), Array2::zeros((x.count(), field.count())));
+            (0..x.count())
+                .for_each(|i| rows.row(i).iter().for_each(|&(node, weight)| weights[(i, node)] += weight));
+            (field.nodes(), Some(weights))
+        });
+        Self { latent, places, fixed }
+    }
+
+    /// The length of the white noise.
+    pub fn size(&self) -> usize {
+        2 * self.latent.dataset.count()
+    }
+
+    fn covariance(&self, setting: &[f64]) -> Matrix {
+        let mut covariance = Matrix::default();
+        self.latent.model.kernel.covariance(
+            setting,
+            Entries::Lower(&self.places.0),
+            &mut covariance,
+            &mut Matrix::default(),
+        );
+        if let Some(weights) = &self.places.1 {
+            covariance.assign(weights.dot(&symmetric(&covariance)).dot(&weights.t()).view());
+        }
+        for (j, fixed) in self.fixed.rows().into_iter().enumerate() {
+            covariance.column_mut(j).iter_mut().zip(fixed).skip(j).for_each(|(entry, fixed)| *entry += fixed);
+        }
+        covariance
+    }
+
+    /// The density, with its slopes if any entries are `wanted`. `None` where a covariance cannot be factorised.
+    pub fn at(&self, setting: &[f64], white: &[f64], wanted: Option<&[usize]>) -> Option<Joint> {
+        let (latent, count) = (self.latent, white.len() / 2);
+        let (backend, observed) = (latent.model.backend, &*latent.observed);
+        let (values, noise) = (aview1(&latent.anchor.mean), aview1(&latent.anchor.variance));
+        let mut prior = self.covariance(setting);
+        let mut system = prior.clone();
+        (0..count).for_each(|k| system[(k, k)] += noise[k]);
+        backend.cholesky(&mut prior)?;
+        backend.cholesky(&mut system)?;
+        let solve = |vector: &Array1<f64>| {
+            let mut solved = column(vector);
+            backend.solve_lower(&system, &mut solved)?;
+            solve_upper(&system, &mut solved);
+            Some(Array1::from(solved.column(0).to_vec()))
+        };
+        let (centred, scatter_noise) =
+            (&values - latent.model.level.mu, &noise.sqrt() * &aview1(&white[count..]));
+        let mut rest = &centred - &scatter_noise;
+        (0..count).for_each(|j| {
+            rest.slice_mut(ndarray::s![j..]).scaled_add(-white[j], &aview1(&prior.column(j)[j..]))
+        });
+        let (usual, own) = (solve(&centred)?, solve(&rest)?);
+        let residuals = &scatter_noise + &(&noise * &own);
+        let function = (&values - &residuals).to_vec();
+        let fit = |setting: &[f64]| {
+            let scatter = latent.scatter(setting);
+            (0..count)
+                .map(|row| scatter.log_density(observed.y[row], observed.sizes[row], function[row]))
+                .sum::<f64>()
+        };
+        let sites: f64 = (0..count)
+            .map(|k| 0.5 * (residuals[k].powi(2) / noise[k] + noise[k].ln()) - system[(k, k)].ln())
+            .sum();
+        let log_density =
+            fit(setting) + sites - 0.5 * (centred.dot(&usual) + dot(white, white)) - count as f64 * TAU.ln();
+        let Some(wanted) = wanted else {
+            return Some(Joint { log_density, function, slopes: Vec::new(), white_slopes: Vec::new() });
+        };
+        let scatter = latent.scatter(setting);
+        let pull = Array1::from_shape_fn(count, |k| {
+            scatter.terms(observed.y[k], observed.sizes[k], function[k])[1] - residuals[k] / noise[k]
+        });
+        let back = solve(&(&pull * &noise))?;
+        let by_prior: Vec<f64> =
+            (0..count).map(|j| aview1(&prior.column(j)[j..]).dot(&back.slice(ndarray::s![j..]))).collect();
+        let by_noise = (0..count).map(|k| noise[k].sqrt() * (back[k] - pull[k]));
+        let white_slopes =
+            by_prior.iter().copied().chain(by_noise).zip(white).map(|(slope, white)| slope - white).collect();
+        let mut weights = through_factor(&prior, &by_prior, &white[..count]);
+        backend.invert(&system, &mut prior)?;
+        for j in 0..count {
+            for i in j..count {
+                let entry = weights[(i, j)]
+                    + weights[(j, i)]
+                    + back[i] * own[j]
+                    + back[j] * own[i]
+                    + usual[i] * usual[j]
+                    - prior[(i, j)];
+                weights[(i, j)] = entry;
+            }
+        }
+        let mut slopes = self.kernel_slopes(setting, wanted, weights);
+        for k in setting.len() - observed.family.keys().len()..setting.len() {
+            let nudged =
+                |factor: f64| fit(&[&setting[..k], &[setting[k] * factor.exp()], &setting[k + 1..]].concat());
+            slopes[k] = (nudged(1e-4) - nudged(-1e-4)) / 2e-4;
+        }
+        Some(Joint { log_density, function, slopes, white_slopes })
+    }
+
+    /// Takes the lower triangle of twice the derivative by the rows' covariance.
+    fn kernel_slopes(&self, setting: &[f64], wanted: &[usize], mut weights: Matrix) -> Vec<f64> {
+        if let Some(interpolation) = &self.places.1 {
+            weights = interpolation.t().dot(&symmetric(&weights)).dot(interpolation).view().into();
+        }
+        (0..weights.rows()).for_each(|k| weights[(k, k)] *= 0.5);
+        self.latent.model.kernel.weighted_slopes(
+            setting,
+            wanted,
+            &self.places.0,
+            &weights,
+            &mut Matrix::default(),
+        )
+    }
+}
+
+/// The derivative of bᵀLz by LLᵀ, given Lᵀb: L⁻ᵀ Φ(Lᵀb zᵀ) L⁻¹ or its transpose, where Φ keeps the lower triangle and
+/// halves the diagonal (Murray 2016).
+fn through_factor(factor: &Matrix, projected: &[f64], white: &[f64]) -> Matrix {
+    let count = white.len();
+    let (mut half, mut whole) = (Matrix::zeros(count, count), Matrix::zeros(count, count));
+    for j in 0..count {
+        half.column_mut(j)[j..]
+            .iter_mut()
+            .zip(&projected[j..])
+            .for_each(|(entry, own)| *entry = own * white[j]);
+        half[(j, j)] *= 0.5;
+    }
+    solve_upper(factor, &mut half);
+    (0..count).for_each(|j| half.column(j).iter().enumerate().for_each(|(i, entry)| whole[(j, i)] = *entry));
+    solve_upper(factor, &mut whole);
+    whole
+}
