@@ -1,6 +1,6 @@
 import sys
 
-from peers import binding, dense, maps, notebook, sampling, series, tables
+from peers import binding, counts, dense, maps, notebook, sampling, series, tables
 
 BENCHMARKS = {
     "notebook": notebook.smoothing,
@@ -16,6 +16,9 @@ BENCHMARKS = {
     "satellite": maps.satellite,
     "map": maps.million,
     "vecchia-error": maps.against_dense,
+    "counts": counts.series,
+    "image": counts.image,
+    "megapixel": counts.megapixel,
     "python": binding.overhead,
 }
 

@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, Zip, aview1, s};
 use rayon::prelude::*;
 
 use crate::metric::{Coupling, Metric, State, power};
-use crate::objective::Evaluation;
+use crate::objective::{Evaluation, along};
 use crate::problem::Model;
 use crate::spectrum::padding;
 use crate::torus::Modes;
@@ -13,9 +13,12 @@ use crate::{FieldPosterior, Problem};
 
 const MOST_ITERATIONS: usize = 40;
 /// It has converged once a step moves the hyperparameters, and the typical mode, by less than this many standard deviations.
-const SETTLED: f64 = 0.1;
+const SETTLED: f64 = 0.3;
 /// The mirrored pairs while it iterates, and in the result: the fewest, the most, and the modes in all between those.
-const PAIRS: [(usize, usize, usize); 2] = [(4, 32, 1_000_000), (32, 512, 6_000_000)];
+const PAIRS: [(usize, usize, usize); 2] = [(4, 32, 1_000_000), (32, 200, 6_000_000)];
+
+/// The error left in a sample, in squared standard deviations: while iterating, and in the result for each fixed mode.
+const SAMPLE_ERRORS: (f64, f64) = (1.0, 0.02);
 
 /// What [`infer`] found.
 pub struct Inferred {
@@ -45,8 +48,10 @@ struct Descent<'a> {
     state: State,
     amplitudes: Modes,
     at: Evaluation,
-    /// The deviations at fixed globals. They keep their noise, so that the iteration has a fixed point to reach.
-    draws: Vec<Option<Modes>>,
+    /// The number of deviations. Each keeps its noise, so that the iteration has a fixed point to reach.
+    pairs: usize,
+    /// What each adds behind the observations. Without samples there is one, of zeros.
+    offsets: Vec<Vec<f64>>,
     coupling: Coupling,
     iterations: usize,
     last_step: f64,
@@ -61,13 +66,15 @@ impl<'a> Descent<'a> {
         let globals = [start, &vec![0.0; model.problem.covariates.len()]].concat();
         let (amplitudes, state) =
             (model.amplitudes(&globals), State { globals, white: Modes::zeros(model.torus.length()) });
-        let at = model.evaluate(&state, &amplitudes, &[]);
+        let offsets = vec![vec![0.0; model.problem.observed.y.len()]];
+        let at = model.evaluate(&state, &amplitudes, &offsets);
         Self {
             model,
             state,
             amplitudes,
             at,
-            draws: Vec::new(),
+            pairs: 0,
+            offsets,
             coupling: Coupling::default(),
             iterations: 0,
             last_step: f64::INFINITY,
@@ -85,11 +92,24 @@ impl<'a> Descent<'a> {
                 break;
             }
         }
-        self.draws = vec![None; pairs];
+        self.pairs = pairs;
         while self.last_step >= SETTLED && self.iterations < MOST_ITERATIONS {
             (self.last_step, self.iterations) = (self.step(true)?, self.iterations + 1);
         }
         Some(())
+    }
+
+    /// Draws the deviations, and returns the slope of the log volume that they fill by each coordinate.
+    ///
+    /// That is the mean of what scaling the deviations would cost, as the trace of growth × (1 − M⁻¹). Estimated from
+    /// the noise that each came from, it has far less scatter.
+    fn resample(&self, metric: &Metric, growth: &[Option<Modes>]) -> (Vec<Vec<f64>>, Array1<f64>) {
+        let draw = |pair: usize| {
+            let (noise, white) = metric.draw(self.seed(pair), SAMPLE_ERRORS.0);
+            (self.model.observe(&self.amplitudes, &white), along(growth, &((white - &noise) * &noise)))
+        };
+        let (drawn, slopes): (Vec<_>, Vec<_>) = (0..self.pairs).into_par_iter().map(draw).unzip();
+        (drawn, slopes.iter().fold(Array1::zeros(growth.len()), |sum, own| sum + own / slopes.len() as f64))
     }
 
     /// One Newton step with the metric for a Hessian. Returns its length in standard deviations.
@@ -102,49 +122,46 @@ impl<'a> Descent<'a> {
         } else {
             vec![None; model.free()]
         };
-        self.coupling = metric.couple(&state.white, &growth, std::mem::take(&mut self.coupling.absorbed));
-        let precision = &self.coupling.precision + power(&model.direct(&state.globals, &self.at).1, 1.0)?;
-        let (root, draws) = (power(&precision, -0.5)?, std::mem::take(&mut self.draws));
-        self.draws = draws
-            .into_par_iter()
-            .enumerate()
-            .map(|(pair, guess)| Some(metric.draw(self.seed(pair), guess)))
-            .collect();
-        let widen = |(pair, white): (usize, &Modes)| {
-            self.coupling.widen(white.clone(), &state.white, &growth, &root, self.seed(pair))
-        };
-        let deviations: Vec<State> = self.draws.iter().flatten().enumerate().map(widen).collect();
-        let at = model.evaluate(state, &self.amplitudes, &deviations);
-        let forces = model.forces(state, &self.amplitudes, &growth, &deviations, &at);
-        let mut force = model.direct(&state.globals, &at).0 + aview1(&forces.globals);
-        let coupled = self.coupling.absorbed.iter().enumerate().filter(|(_, absorbed)| !absorbed.is_empty());
-        coupled.for_each(|(global, absorbed)| force[global] -= absorbed.dot(&forces.white));
-        force.slice_mut(s![..if moves_kernel { 0 } else { model.free() }]).fill(0.0);
-        // The deviations grow with the amplitudes too, which the data resist.
-        let stiffness =
-            Array2::from_shape_fn(precision.dim(), |(i, j)| match (growth.get(i), growth.get(j)) {
-                (Some(Some(a)), Some(Some(b))) if !deviations.is_empty() => {
-                    (a * b).dot(&metric.fixed) * metric.freedom() / metric.fixed.sum().max(1e-9)
-                }
-                _ => 0.0,
-            });
-        let mut change = power(&(&precision + stiffness), -1.0)?.dot(&force);
-        let of_globals = change.dot(&precision.dot(&change)).sqrt();
+        let earlier = std::mem::take(&mut self.coupling.absorbed);
+        let (coupling, (drawn, volume)) =
+            rayon::join(|| metric.couple(&state.white, &growth, earlier), || self.resample(&metric, &growth));
+        if !drawn.is_empty() {
+            self.offsets = drawn;
+        }
+        let at = model.evaluate(state, &self.amplitudes, &self.offsets);
+        let (forces, (direct, curvature)) = (
+            model.forces(state, &self.amplitudes, &growth, &at),
+            model.direct(&state.globals, &at, &self.offsets),
+        );
+        let drifts = coupling.drifts(&state.white, &growth);
+        let mut force = direct + aview1(&forces.globals) + along(&drifts, &forces.white);
+        force
+            .iter_mut()
+            .zip(&volume)
+            .for_each(|(force, volume)| *force = if moves_kernel { *force + volume } else { 0.0 });
+        let precision =
+            coupling.doubled(if self.pairs == 0 { 0 } else { model.free() }) + power(&curvature, 1.0)?;
+        let mut change = power(&precision, -1.0)?.dot(&force);
+        let of_globals = change.dot(&force).max(0.0).sqrt();
         change /= change.slice(s![..model.free()]).fold(1.0, |longest, own| f64::max(longest, own.abs()));
-        let expected = 1e-3 * (&forces.white * &forces.white).dot(&metric.fixed.mapv(|fixed| 1.0 - fixed));
+        let expected = (&forces.white * &forces.white).dot(&(1.0 - &metric.fixed));
         let mut white = metric.solve(
             forces.white.clone(),
             Modes::zeros(forces.white.len()),
-            expected.max(1e-4 * metric.freedom()),
+            3e-3 * expected + 1e-4 * metric.freedom(),
         );
         let of_modes = (white.dot(&forces.white).max(0.0) / metric.freedom()).sqrt();
-        self.coupling.follow(change.as_slice()?, &mut white);
-        let step = State { globals: change.to_vec(), white };
+        drifts
+            .into_iter()
+            .zip(&change)
+            .for_each(|(drift, change)| drift.iter().for_each(|drift| white.scaled_add(*change, drift)));
+        let (gain, step) =
+            (volume.dot(&change.slice(s![..model.free()])), State { globals: change.to_vec(), white });
         let (fixed, value) = (metric.fixed, at.value);
-        self.at = at;
-        let is_stuck = !(0..12).any(|halvings| {
-            self.try_step(&step, 0.5f64.powi(halvings), (&growth, &fixed), &deviations, value)
-        });
+        (self.at, self.coupling) = (at, coupling);
+        let is_stuck = !(0..12)
+            .map(|halvings| 0.5f64.powi(halvings))
+            .any(|share| self.try_step(&step, share, (&growth, &fixed), value + share * gain));
         if std::env::var("DBG").is_ok() {
             eprintln!(
                 "step {:?} g {of_globals:.3} m {of_modes:.3} dv {:.2} stuck {is_stuck} torus {:?} t={}",
@@ -167,7 +184,6 @@ impl<'a> Descent<'a> {
         step: &State,
         share: f64,
         (growth, fixed): (&[Option<Modes>], &Modes),
-        deviations: &[State],
         value: f64,
     ) -> bool {
         let globals: Vec<f64> =
@@ -193,7 +209,7 @@ impl<'a> Descent<'a> {
                 .for_each(|white, new, old, fixed| *white *= (old / new).powf(*fixed));
         }
         let state = State { globals, white };
-        let at = self.model.evaluate(&state, amplitudes.as_ref().unwrap_or(&self.amplitudes), deviations);
+        let at = self.model.evaluate(&state, amplitudes.as_ref().unwrap_or(&self.amplitudes), &self.offsets);
         let is_lower = at.value < value;
         if is_lower {
             (self.state, self.at) = (state, at);
@@ -203,7 +219,7 @@ impl<'a> Descent<'a> {
     }
 
     fn mean_field(&self) -> Vec<f64> {
-        let nodes = self.model.torus.synthesise(&self.amplitudes * &self.state.white);
+        let nodes = self.model.torus.synthesise(&self.amplitudes * &self.state.white, self.model.torus.nodes);
         nodes.into_iter().map(|node| node + self.model.problem.level.mu).collect()
     }
 
@@ -214,12 +230,8 @@ impl<'a> Descent<'a> {
             model.growth(&state.globals, &self.amplitudes),
         );
         let coupling = metric.couple(&state.white, &growth, std::mem::take(&mut self.coupling.absorbed));
-        // The metric holds half of what the data say of a spectrum: it sees the mean move, but not the variance.
-        let doubled = |global: usize| if global < free { std::f64::consts::SQRT_2 } else { 1.0 };
-        let data = Array2::from_shape_fn(coupling.precision.dim(), |(i, j)| {
-            coupling.precision[(i, j)] * doubled(i) * doubled(j)
-        });
-        let precision = data + power(&model.direct(&state.globals, &self.at).1, 1.0)?;
+        let precision =
+            coupling.doubled(free) + power(&model.direct(&state.globals, &self.at, &self.offsets).1, 1.0)?;
         let (root, count) = (power(&precision, -0.5)?, pairs(model, PAIRS[1]));
         let mut field = FieldPosterior::new(
             model.problem.field.clone(),
@@ -230,13 +242,18 @@ impl<'a> Descent<'a> {
             variance: vec![0.0; self.at.centre.len()],
             mean: std::mem::take(&mut self.at.centre),
         };
-        self.draws.clear();
+        self.offsets.clear();
         for first in (0..count).step_by(8) {
             let draw = |pair: usize| {
                 let seed = self.seed(pair + (1 << 32));
-                let State { globals, white } =
-                    coupling.widen(metric.draw(seed, None), &state.white, &growth, &root, seed);
-                let nodes = model.torus.synthesise(&self.amplitudes * &white);
+                let State { globals, white } = coupling.widen(
+                    metric.draw(seed, SAMPLE_ERRORS.1 * metric.freedom()).1,
+                    &state.white,
+                    &growth,
+                    &root,
+                    seed,
+                );
+                let nodes = model.torus.synthesise(&self.amplitudes * &white, model.torus.nodes);
                 (
                     [&nodes, &globals[free..]].concat(),
                     model.behind_data(&self.amplitudes, &white, &globals, true),

@@ -8,6 +8,7 @@ mod inference;
 mod metric;
 mod objective;
 mod posterior;
+mod preconditioner;
 mod problem;
 mod response;
 mod spectrum;

@@ -7,12 +7,11 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
+use crate::preconditioner::Preconditioner;
 use crate::problem::Model;
 use crate::torus::Modes;
 
 const MOST_ITERATIONS: usize = 400;
-/// The error that is left in a sample, in squared standard deviations for each mode that the data constrain.
-const SAMPLE_ERROR: f64 = 1e-3;
 
 /// A point of the posterior, or an offset from one.
 #[derive(Clone)]
@@ -29,19 +28,22 @@ pub(crate) struct Metric<'a> {
     information: Vec<f64>,
     /// The share of each mode that the data would fix if their information were spread evenly.
     pub fixed: Modes,
+    preconditioner: Preconditioner,
 }
 
 impl<'a> Metric<'a> {
     pub fn new(model: &'a Model<'a>, amplitudes: &'a Modes, information: Vec<f64>) -> Self {
-        let (torus, problem) = (&model.torus, &model.problem);
-        let density = information.iter().sum::<f64>() / problem.field.count() as f64;
-        let fixed = |entry: usize| {
-            let gain = problem.response.gain(&torus.frequencies(entry)[3 - problem.field.0.len()..]);
-            1.0 - (1.0 + density * (gain * amplitudes[entry]).powi(2)).recip()
-        };
-        let fixed =
-            (0..torus.length()).into_par_iter().with_min_len(1 << 14).map(fixed).collect::<Vec<f64>>().into();
-        Self { model, amplitudes, information, fixed }
+        let at_nodes = Array1::from(model.problem.response.adjoint(&information)).mapv_into(f64::abs);
+        let density = at_nodes.mean().unwrap_or(0.0).max(f64::MIN_POSITIVE);
+        let ratios = amplitudes * amplitudes * &model.gains * density;
+        let preconditioner = Preconditioner::new(&model.torus, &ratios, &(at_nodes / density).to_vec());
+        Self {
+            model,
+            amplitudes,
+            information,
+            fixed: ratios.mapv_into(|ratio| ratio / (1.0 + ratio)),
+            preconditioner,
+        }
     }
 
     /// Roughly how many modes the data fix.
@@ -61,13 +63,19 @@ impl<'a> Metric<'a> {
             self.model.trace_back(self.amplitudes, &self.weighted(self.model.observe(self.amplitudes, white)))
                 + white
         };
-        let preconditioner = self.fixed.mapv(|fixed| (1.0 - fixed).max(1e-14));
         let goes_on = |iteration| iteration < MOST_ITERATIONS && (self.model.problem.goes_on)();
-        conjugate_gradients(apply, &preconditioner, force, guess, tolerance, goes_on)
+        conjugate_gradients(
+            apply,
+            |modes| self.preconditioner.apply(&self.model.torus, modes),
+            force,
+            guess,
+            tolerance,
+            goes_on,
+        )
     }
 
-    /// A draw of the white modes' deviation at fixed globals. The same seed gives the same noise.
-    pub fn draw(&self, seed: u64, guess: Option<Modes>) -> Modes {
+    /// White noise, and the deviation of the modes at fixed globals that it becomes. A seed always gives the same noise.
+    pub fn draw(&self, seed: u64, tolerance: f64) -> (Modes, Modes) {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let prior = self.model.torus.white(&mut rng);
         let noise: Vec<f64> = self
@@ -75,13 +83,9 @@ impl<'a> Metric<'a> {
             .iter()
             .map(|information| information.sqrt() * rng.sample::<f64, _>(StandardNormal))
             .collect();
-        // From the prior's draw, whatever is left unsolved keeps too much variance rather than too little.
-        let guess = guess.unwrap_or_else(|| prior.clone());
-        self.solve(
-            self.model.trace_back(self.amplitudes, &noise) + prior,
-            guess,
-            SAMPLE_ERROR * self.freedom(),
-        )
+        let force = self.model.trace_back(self.amplitudes, &noise) + &prior;
+        // Only from zero is the error in a trace of second order, so an earlier draw is no help as a guess.
+        (prior, self.solve(force, Modes::zeros(self.amplitudes.len()), tolerance))
     }
 
     /// How the modes follow each global, and the precision that the data then leave for the globals.
@@ -103,7 +107,7 @@ impl<'a> Metric<'a> {
             let absorbed = self.solve(
                 force,
                 earlier.filter(|earlier| earlier.len() == guess.len()).unwrap_or(guess),
-                0.05,
+                0.3,
             );
             let left = direct.iter().zip(model.observe(self.amplitudes, &absorbed)).zip(&self.information);
             (
@@ -132,10 +136,20 @@ pub(crate) struct Coupling {
 }
 
 impl Coupling {
-    /// Adds how the modes follow a change of the globals.
-    pub fn follow(&self, change: &[f64], white: &mut Modes) {
-        let moved = self.absorbed.iter().zip(change).filter(|(absorbed, _)| !absorbed.is_empty());
-        moved.for_each(|(absorbed, change)| white.scaled_add(-change, absorbed));
+    /// The precision with the hyperparameters' part doubled. The metric sees the mean move with the spectrum but not
+    /// the variance, and so holds half of what the data say.
+    pub fn doubled(&self, free: usize) -> Array2<f64> {
+        let factor = |global: usize| if global < free { std::f64::consts::SQRT_2 } else { 1.0 };
+        Array2::from_shape_fn(self.precision.dim(), |(i, j)| self.precision[(i, j)] * factor(i) * factor(j))
+    }
+
+    /// How the mean's modes move with each global. Beyond what the metric says, a mode that grows is worth more.
+    pub fn drifts(&self, mean: &Modes, growth: &[Option<Modes>]) -> Vec<Option<Modes>> {
+        let drift = |(global, absorbed): (usize, &Modes)| match growth.get(global) {
+            Some(growth) => growth.as_ref().map(|growth| growth * mean - absorbed * 2.0),
+            None => Some(-absorbed),
+        };
+        self.absorbed.iter().enumerate().map(drift).collect()
     }
 
     /// A whole deviation, from one at fixed globals. The change of the amplitudes is folded into the modes.
@@ -151,7 +165,8 @@ impl Coupling {
         let globals = root
             .dot(&Array1::from_shape_simple_fn(root.nrows(), || rng.sample::<f64, _>(StandardNormal)))
             .to_vec();
-        self.follow(&globals, &mut white);
+        let moved = self.absorbed.iter().zip(&globals).filter(|(absorbed, _)| !absorbed.is_empty());
+        moved.for_each(|(absorbed, change)| white.scaled_add(-change, absorbed));
         for (growth, change) in
             growth.iter().zip(&globals).filter_map(|(growth, change)| Some((growth.as_ref()?, change)))
         {

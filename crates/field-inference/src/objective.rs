@@ -16,16 +16,12 @@ pub(crate) struct Evaluation {
     pub value: f64,
     /// The function behind each observation.
     pub centre: Vec<f64>,
-    /// The same for each deviation. With no samples there is one, of zeros.
-    offsets: Vec<Vec<f64>>,
-    /// For each deviation, half the difference between its two sides' slopes of the log likelihood.
-    odd_slopes: Vec<Vec<f64>>,
-    /// The mean over all sides of those slopes, and of the Fisher information.
+    /// The mean over all sides of the log likelihood's slope, and of the Fisher information.
     slopes: Vec<f64>,
     pub information: Vec<f64>,
 }
 
-/// For one pair of sides: the mean log likelihood, and each row's mean slope, odd slope and mean information.
+/// For one pair of sides: the mean log likelihood, and each row's mean slope and information.
 #[inline(always)]
 fn mirrored<V: Vector>(
     zero: V,
@@ -33,8 +29,8 @@ fn mirrored<V: Vector>(
     observed: &Observed,
     centre: &[f64],
     offset: &[f64],
-) -> (f64, [Vec<f64>; 3]) {
-    let (mut total, mut out) = (0.0, [(); 3].map(|()| Vec::with_capacity(centre.len())));
+) -> (f64, [Vec<f64>; 2]) {
+    let (mut total, mut out) = (0.0, [(); 2].map(|()| Vec::with_capacity(centre.len())));
     for start in (0..centre.len()).step_by(LANES) {
         let rows = start..centre.len().min(start + LANES);
         let [y, size, centre, offset] = [&observed.y[..], &observed.sizes, centre, offset]
@@ -45,8 +41,8 @@ fn mirrored<V: Vector>(
         let information =
             scatter.information(size, centre + offset) + scatter.information(size, centre - offset);
         total += 0.5 * (up[0] + down[0]).block().0[..rows.len()].iter().sum::<f64>();
-        let sums = [up[1] + down[1], up[1] - down[1], information];
-        for k in 0..3 {
+        let sums = [up[1] + down[1], information];
+        for k in 0..2 {
             out[k].extend_from_slice(&(sums[k] * 0.5).block().0[..rows.len()]);
         }
     }
@@ -68,14 +64,10 @@ impl Model<'_> {
         self.problem.hyperparameters.log_prior(point) - 0.5 * aview1(coefficients).dot(&aview1(coefficients))
     }
 
-    pub fn evaluate(&self, state: &State, amplitudes: &Modes, deviations: &[State]) -> Evaluation {
+    /// `offsets` has what each deviation adds behind the observations.
+    pub fn evaluate(&self, state: &State, amplitudes: &Modes, offsets: &[Vec<f64>]) -> Evaluation {
         let (scatter, centre) =
             (self.scatter(&state.globals), self.behind_data(amplitudes, &state.white, &state.globals, false));
-        let mut offsets: Vec<Vec<f64>> = deviations
-            .par_iter()
-            .map(|own| self.behind_data(amplitudes, &own.white, &own.globals, true))
-            .collect();
-        offsets.resize_with(offsets.len().max(1), || vec![0.0; centre.len()]);
         let pair = |offset: &Vec<f64>| with_lanes!(zero => mirrored(zero, &scatter, self.problem.observed, &centre, offset));
         let (pairs, share): (Vec<_>, _) =
             (offsets.par_iter().map(pair).collect(), (offsets.len() as f64).recip());
@@ -87,10 +79,8 @@ impl Model<'_> {
         Evaluation {
             value: 0.5 * state.white.dot(&state.white) - self.log_prior(&state.globals) - fit,
             slopes: mean(0).to_vec(),
-            information: mean(2).to_vec(),
-            odd_slopes: pairs.into_iter().map(|(_, [_, odd, _])| odd).collect(),
+            information: mean(1).to_vec(),
             centre,
-            offsets,
         }
     }
 
@@ -100,28 +90,21 @@ impl Model<'_> {
         state: &State,
         amplitudes: &Modes,
         growth: &[Option<Modes>],
-        deviations: &[State],
         at: &Evaluation,
     ) -> State {
-        let by_growth = |pull: &Modes, white: &Modes| -> Array1<f64> {
-            let work = pull * white;
-            growth.iter().map(|growth| growth.as_ref().map_or(0.0, |growth| growth.dot(&work))).collect()
-        };
-        let odd = deviations
-            .par_iter()
-            .zip(&at.odd_slopes)
-            .map(|(own, slopes)| by_growth(&self.trace_back(amplitudes, slopes), &own.white));
         let pull = self.trace_back(amplitudes, &at.slopes);
-        let on_kernel = odd
-            .collect::<Vec<_>>()
-            .into_iter()
-            .fold(by_growth(&pull, &state.white), |sum, own| sum + own / deviations.len() as f64);
+        let on_kernel = along(growth, &(&pull * &state.white));
         let on_covariates = self.problem.covariates.iter().map(|term| aview1(term).dot(&aview1(&at.slopes)));
         State { globals: on_kernel.into_iter().chain(on_covariates).collect(), white: pull - &state.white }
     }
 
     /// The force on the globals and their curvature, from the prior and from the likelihood's own hyperparameters.
-    pub fn direct(&self, globals: &[f64], at: &Evaluation) -> (Array1<f64>, Array2<f64>) {
+    pub fn direct(
+        &self,
+        globals: &[f64],
+        at: &Evaluation,
+        offsets: &[Vec<f64>],
+    ) -> (Array1<f64>, Array2<f64>) {
         let mut known: Vec<(Scatter, f64)> = Vec::new();
         let has_own =
             (0..globals.len()).any(|k| self.scatter(&nudged(globals, &[(k, STEP)])) != self.scatter(globals));
@@ -132,8 +115,8 @@ impl Model<'_> {
                 let pair = |offset: &Vec<f64>| {
                     with_lanes!(zero => mirrored(zero, &scatter, self.problem.observed, &at.centre, offset)).0
                 };
-                let total: f64 = at.offsets.par_iter().map(pair).collect::<Vec<_>>().iter().sum();
-                known.push((scatter, total / at.offsets.len() as f64 + self.constants(&scatter)));
+                let total: f64 = offsets.par_iter().map(pair).collect::<Vec<_>>().iter().sum();
+                known.push((scatter, total / offsets.len() as f64 + self.constants(&scatter)));
             }
             self.log_prior(&point)
                 + known.iter().find(|(other, _)| *other == scatter).map_or(0.0, |(_, fit)| *fit)
@@ -156,15 +139,23 @@ impl Model<'_> {
 
     /// The derivative of the log amplitudes by each coordinate that changes them.
     pub fn growth(&self, globals: &[f64], amplitudes: &Modes) -> Vec<Option<Modes>> {
-        let along = |k: usize| {
+        let by = |k: usize| {
             let point = nudged(globals, &[(k, STEP)]);
             (self.theta(&point) != self.theta(globals)).then(|| {
                 (self.amplitudes(&point) / amplitudes)
                     .mapv_into(|ratio| ((ratio - 1.0) / STEP).clamp(-30.0, 30.0))
             })
         };
-        (0..self.free()).into_par_iter().map(along).collect()
+        (0..self.free()).into_par_iter().map(by).collect()
     }
+}
+
+/// The product of `values` with each direction, or zero where there is none.
+pub(crate) fn along(directions: &[Option<Modes>], values: &Modes) -> Array1<f64> {
+    directions
+        .iter()
+        .map(|direction| direction.as_ref().map_or(0.0, |direction| direction.dot(values)))
+        .collect()
 }
 
 fn nudged(globals: &[f64], moves: &[(usize, f64)]) -> Vec<f64> {

@@ -49,12 +49,16 @@ pub(crate) struct Model<'a> {
     pub torus: Torus,
     /// What the level's prior mean adds behind each observation.
     offsets: Vec<f64>,
+    /// The square of the response's gain for each mode.
+    pub gains: Modes,
 }
 
 impl<'a> Model<'a> {
     pub fn new(problem: Problem<'a>, padding: &[usize]) -> Self {
         let offsets = problem.response.apply(&vec![problem.level.mu; problem.field.count()]);
-        Self { problem, torus: Torus::new(problem.field, padding), offsets }
+        let torus = Torus::new(problem.field, padding);
+        let gains = torus.per_mode(|cycles| problem.response.gain(&cycles[3 - padding.len()..]).powi(2));
+        Self { problem, torus, offsets, gains }
     }
 
     pub fn free(&self) -> usize {
@@ -88,7 +92,7 @@ impl<'a> Model<'a> {
 
     /// What white modes add behind each observation.
     pub fn observe(&self, amplitudes: &Modes, white: &Modes) -> Vec<f64> {
-        self.problem.response.apply(&self.torus.synthesise(amplitudes * white))
+        self.problem.response.apply(&self.torus.synthesise(amplitudes * white, self.torus.nodes))
     }
 
     /// The transpose of that.

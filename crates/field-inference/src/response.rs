@@ -83,8 +83,13 @@ impl Response for Interpolation {
 
     fn adjoint(&self, values: &[f64]) -> Vec<f64> {
         let mut nodes = vec![0.0; self.nodes];
-        for (row, value) in self.rows().zip(values) {
-            row.iter().for_each(|&(node, weight)| nodes[node as usize] += weight * value);
+        let mut add = |&(node, weight): &(u32, f64), value: &f64| nodes[node as usize] += weight * value;
+        match self.width {
+            1 => self.entries.iter().zip(values).for_each(|(entry, value)| add(entry, value)),
+            _ => self
+                .rows()
+                .zip(values)
+                .for_each(|(row, value)| row.iter().for_each(|entry| add(entry, value))),
         }
         nodes
     }

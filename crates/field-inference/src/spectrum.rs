@@ -47,7 +47,7 @@ fn reach(kernel: &Kernel, theta: &[f64], (input, step): (usize, f64), level: f64
 pub(crate) fn padding(kernel: &Kernel, theta: &[f64], field: &Field) -> Vec<usize> {
     let growth = (LARGE.0 / field.count() as f64).max(LARGE.1).powf((field.0.len() as f64).recip());
     let along = |(input, axis): (usize, &gp_posterior::FieldAxis)| {
-        let most = (axis.points as f64 * (growth - 1.0).min(2.0)).ceil() as usize;
+        let most = (axis.points as f64 * (growth - 1.0).min(if field.0.len() > 2 { 1.0 } else { 2.0 })).ceil() as usize;
         reach(kernel, theta, (input, axis.step()), UNTIED, most).max(4)
     };
     field.0.iter().enumerate().map(along).collect()

@@ -84,16 +84,16 @@ impl Torus {
         (if is_own_mirror { 1.0 } else { SQRT_2 }) / (self.count() as f64).sqrt()
     }
 
-    /// An entry's cycles per node along each axis.
-    pub fn frequencies(&self, entry: usize) -> [f64; 3] {
-        let index = [
-            entry / 2 / self.padded[1] % self.padded[0],
-            entry / 2 % self.padded[1],
-            entry / 2 / self.plane(),
-        ];
-        std::array::from_fn(|axis| {
-            index[axis].min(self.padded[axis] - index[axis]) as f64 / self.padded[axis] as f64
-        })
+    /// A function of each mode's cycles per node along the three axes.
+    pub fn per_mode(&self, value: impl Fn([f64; 3]) -> f64) -> Modes {
+        let [rows, columns, last] = self
+            .padded
+            .map(|count| (0..count).map(|k| k.min(count - k) as f64 / count as f64).collect::<Vec<f64>>());
+        let mut modes = Vec::with_capacity(self.length());
+        for &c in &last[..=self.padded[2] / 2] {
+            rows.iter().for_each(|&a| modes.extend(columns.iter().flat_map(|&b| [value([a, b, c]); 2])));
+        }
+        modes.into()
     }
 
     fn transform_planes(&self, waves: &mut [Complex64], direction: usize) {
@@ -142,9 +142,9 @@ impl Torus {
         modes.into()
     }
 
-    /// The field's nodes: the transpose of [`Torus::analyse`] on them.
-    pub fn synthesise(&self, mut modes: Modes) -> Vec<f64> {
-        let (half, plane, shape) = (self.padded[2] / 2 + 1, self.plane(), self.nodes);
+    /// The transpose of [`Torus::analyse`].
+    pub fn synthesise(&self, mut modes: Modes, shape: [usize; 3]) -> Vec<f64> {
+        let (half, plane) = (self.padded[2] / 2 + 1, self.plane());
         let waves: &mut [Complex64] = bytemuck::cast_slice_mut(modes.as_slice_mut().expect("contiguous"));
         self.transform_planes(waves, 1);
         let (mut row, mut scratch) = (self.real.1.make_output_vec(), self.real.1.make_scratch_vec());

@@ -1,5 +1,7 @@
 //! The kinds of likelihood, and the values that each can produce.
 
+use statrs::function::erf::erfc;
+
 /// How the function gives the expected value of an observation of size 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Link {
@@ -22,11 +24,15 @@ impl Link {
         }
     }
 
-    /// Its mean, for a normally distributed function.
-    pub fn mean_response(self, mean: f64, variance: f64) -> f64 {
+    /// Its mean, for a normally distributed function that counts as `ceiling` wherever it is higher.
+    pub fn mean_response(self, mean: f64, variance: f64, ceiling: f64) -> f64 {
         match self {
             Self::Identity => mean,
-            Self::Log => (mean + 0.5 * variance).exp(),
+            Self::Log if ceiling - mean > variance + 9.0 * variance.sqrt() => (mean + 0.5 * variance).exp(),
+            Self::Log => {
+                let below = |bound: f64| 0.5 * erfc(-bound / (2.0 * variance).sqrt().max(f64::MIN_POSITIVE));
+                (mean + 0.5 * variance + below(ceiling - mean - variance).ln()).exp() + ceiling.exp() * below(mean - ceiling)
+            }
             Self::Logit => crate::predictive::average(mean, variance.sqrt(), 1.0, |f| self.response(f)),
         }
     }
@@ -100,6 +106,14 @@ impl Family {
     /// Whether its values are whole numbers.
     pub fn is_discrete(self) -> bool {
         self.link() != Link::Identity
+    }
+
+    /// The highest function that counts toward a mean response, given its mean and spread.
+    ///
+    /// Low counts rule out high rates but leave low ones open. A normal distribution as wide has an upper tail that
+    /// would make up nearly all of the mean rate. So that is cut, but never inside the band or 20 times the median.
+    pub fn ceiling(self, mean: f64, sd: f64) -> f64 {
+        if self.link() == Link::Log { mean + (1.96 * sd).max(3.0) } else { f64::INFINITY }
     }
 
     /// What is wrong with this size, if anything.

@@ -219,8 +219,11 @@ impl Ensemble {
         curve.function.extend(function);
         curve.observation.extend(observation);
         if let Some(means) = &mut curve.response_mean {
-            let mean =
-                |k: usize| shared.average(|_, own| curve.link.mean_response(own.mean[k], own.variance[k]));
+            let bands = &curve.function[means.len()..];
+            let mean = |k: usize| {
+                let ceiling = self.data.family.ceiling(bands[k].mean, bands[k].sd);
+                shared.average(|_, own| curve.link.mean_response(own.mean[k], own.variance[k], ceiling))
+            };
             means.par_extend((0..targets.count()).into_par_iter().with_min_len(64).map(mean));
         }
         for (name, bands) in &mut curve.terms {

@@ -62,7 +62,7 @@ fn uneven_noise(data: &Data, input: usize, z: &[(f64, f64)], cut: f64) -> Option
 fn missed_pattern(name: &str, z: &[(f64, f64)]) -> Option<String> {
     let products: f64 =
         z.windows(2).filter(|pair| pair[0].0 < pair[1].0).map(|pair| pair[0].1 * pair[1].1).sum();
-    let correlation = products / z.iter().map(|(_, z)| z * z).sum::<f64>();
+    let correlation = products / z.iter().map(|(_, z)| z * z).sum::<f64>().max(0.8 * z.len() as f64);
     (correlation > (4.0 / (z.len() as f64).sqrt()).max(0.15)).then(|| {
         format!("Neighbouring residuals along {name} lean the same way, so the model misses some structure.")
     })

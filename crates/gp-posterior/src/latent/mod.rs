@@ -290,6 +290,9 @@ impl LatentProcess {
 
     /// The function at each row, with and without that row.
     pub fn cavities(&self, setting: ArrayView1<f64>) -> Option<Cavities> {
-        Some(self.propagate(&setting.to_vec(), self.anchor.clone())?.cavities)
+        match self.is_frozen {
+            true => self.cavities_of(self.anchored(), &self.anchor, &self.quiet(&setting.to_vec())),
+            false => Some(self.propagate(&setting.to_vec(), self.anchor.clone())?.cavities),
+        }
     }
 }

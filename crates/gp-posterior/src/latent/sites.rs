@@ -49,7 +49,7 @@ impl LatentProcess {
         Process::with_plan(&self.model, &Arc::new(dataset), self.plan.clone()).ok()
     }
 
-    fn cavities_of(&self, process: &Process, sites: &Sites, quiet: &Array2<f64>) -> Option<Cavities> {
+    pub(super) fn cavities_of(&self, process: &Process, sites: &Sites, quiet: &Array2<f64>) -> Option<Cavities> {
         let residuals = process.residuals(quiet.view()).pop()??;
         let (mut fitted, Prediction { mut mean, mut variance }) = (residuals.fitted, residuals.left_out);
         for row in 0..fitted.len() {
@@ -134,7 +134,7 @@ impl LatentProcess {
         let mut out = Matched::default();
         for (row, tilted) in tilted.into_iter().enumerate() {
             let (mean, variance, noise) = (left_out.mean[row], left_out.variance[row], sites.variance[row]);
-            let precision = tilted.precision.max(WEAKEST / variance);
+            let precision = tilted.precision.max(WEAKEST / variance.max(WEAKEST * noise));
             out.wanted.push((precision, precision * mean + tilted.slope * (1.0 + precision * variance)));
             out.excess.push(precision - tilted.precision);
             let total = variance + noise;

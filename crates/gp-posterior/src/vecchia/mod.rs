@@ -4,6 +4,7 @@
 //! are factorised side by side, so even a single setting fills the lanes and the threads.
 
 mod batch;
+mod inverse;
 mod knots;
 mod plan;
 mod predict;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 
 use batch::{Batch, Targets, Workspace};
 use kernels::{Kernel, Points};
-use knots::Sums;
+use knots::{Knots, Sums};
 use linalg_core::{Backend, Block, LogProduct, Vector, with_lanes};
 use ndarray::{Array2, ArrayView2, Axis};
 use plan::Sets;
@@ -29,6 +30,8 @@ use crate::{Model, packed};
 const WAVE: usize = 256;
 /// Without knots, this many settings share the work of collecting each batch's points.
 const SHARING: usize = 32;
+/// With knots, the inverse takes a few kilobytes for each row. More rows are predicted in its place, which is slower.
+const MOST_INVERTED: usize = 120_000;
 
 pub(crate) struct Vecchia {
     kernel: Kernel,
@@ -113,6 +116,15 @@ impl Vecchia {
         };
         settings.axis_chunks_iter(Axis(0), at_once).enumerate().flat_map(some).collect()
     }
+
+    /// What `job` makes of each setting, given the knots' posterior.
+    fn given_knots(&self, settings: ArrayView2<f64>, job: impl Fn(usize, Knots) -> Option<Conditional> + Sync) -> Vec<Option<Conditional>> {
+        let finish = |row: usize, sums: Sums| job(row, sums.knots(self, solver::parts(settings.row(row)).0)?);
+        match self.knots.count() {
+            0 => (0..settings.nrows()).map(|row| finish(row, Sums::new(0, self.data.columns.len()))).collect(),
+            _ => self.each(settings, finish),
+        }
+    }
 }
 
 /// The members' log determinant, then the packed Gram matrix of the whitened columns and the knots' coefficients.
@@ -169,9 +181,8 @@ impl Solver for Vecchia {
             Spread::Draws(..) => vec![self.plan.sets_to_draw(targets)],
         };
         let targets = Targets { points: targets, kernel: kernel.as_ref() };
-        let condition = |row: usize, sums: Sums| {
-            let setting = solver::parts(settings.row(row));
-            let knots = sums.knots(self, setting.0).filter(|_| part.steps.is_none())?;
+        let condition = |row: usize, knots: Knots| {
+            let setting = part.steps.is_none().then(|| solver::parts(settings.row(row)))?;
             if let Spread::Draws(seeds, each) = spread {
                 return Some(self.draw(setting, &knots, &sets[0], targets, (seeds[row], each)));
             }
@@ -179,19 +190,12 @@ impl Solver for Vecchia {
             sets.iter().for_each(|sets| self.predict(setting, &knots, sets, targets, &mut result));
             Some(result)
         };
-        match self.knots.count() {
-            0 => (0..settings.nrows())
-                .map(|row| condition(row, Sums::new(0, self.data.columns.len())))
-                .collect(),
-            _ => self.each(settings, condition),
-        }
+        self.given_knots(settings, condition)
     }
 
     fn inverse(&self, settings: ArrayView2<f64>) -> Option<Vec<Option<Conditional>>> {
-        let each = || {
-            settings.rows().into_iter().map(|setting| Some(self.inverse_at(solver::parts(setting)))).collect()
-        };
-        (self.knots.count() == 0).then(each)
+        let inverse = |row: usize, knots: Knots| Some(self.inverse_at(solver::parts(settings.row(row)), &knots));
+        (self.knots.count() == 0 || self.data.count() <= MOST_INVERTED).then(|| self.given_knots(settings, inverse))
     }
 
     fn bytes_per_target(&self) -> usize {

@@ -1,4 +1,4 @@
-//! Means, variances and draws at targets, and each observation's prediction from the others.
+//! Means, variances and draws at targets.
 
 use linalg_core::Matrix;
 use ndarray::Array2;
@@ -133,38 +133,5 @@ impl Vecchia {
             }
         });
         Conditional { means, spread: drawn.into_raw_vec_and_offset().0 }
-    }
-
-    /// S⁻¹C and the diagonal of S⁻¹. Without knots, S⁻¹ is the sum of each set's whitening times its transpose.
-    pub(super) fn inverse_at(&self, setting: Setting) -> Conditional {
-        let (sets, width) = (&self.plan.sets, self.data.columns.len());
-        let (given, size) = (sets.shape.given(), sets.shape.size());
-        let shares = |batch: &Batch, work: &mut Workspace| {
-            batch.factorise(setting, size, work);
-            batch.whiten(work);
-            let mut shares = vec![linalg_core::Block::default(); size * (width + 1)];
-            for (place, shares) in shares.chunks_mut(width + 1).enumerate() {
-                for (member, weight) in work.coefficients.blocks(place)[..size - given].iter().enumerate() {
-                    for (share, other) in shares
-                        .iter_mut()
-                        .zip(work.solved.blocks(given + member)[..width].iter().chain([weight]))
-                    {
-                        share.0 = std::array::from_fn(|lane| share.0[lane] + weight.0[lane] * other.0[lane]);
-                    }
-                }
-            }
-            shares
-        };
-        let mut result = Conditional::zeros(width, self.data.count(), 1);
-        self.in_waves(sets, None, shares, |wave| {
-            for (indices, shares) in wave {
-                for (k, &row) in indices.iter().enumerate().filter(|(_, row)| **row != ABSENT) {
-                    let (shares, lane) = (&shares[k % size * (width + 1)..], k / size);
-                    (0..width).for_each(|c| result.means[(c, row as usize)] += shares[c].0[lane]);
-                    result.spread[row as usize] += shares[width].0[lane];
-                }
-            }
-        });
-        result
     }
 }
