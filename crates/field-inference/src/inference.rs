@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::metric::{Coupling, Metric, State, power};
 use crate::objective::{Evaluation, along};
 use crate::problem::Model;
-use crate::spectrum::padding;
+use crate::spectrum::{padding, ties_edges};
 use crate::torus::Modes;
 use crate::{FieldPosterior, Problem};
 
@@ -34,6 +34,8 @@ pub struct Inferred {
     pub iterations: usize,
     /// The length of its last step, in standard deviations.
     pub last_step: f64,
+    /// Whether a scale is so long that no affordable padding keeps opposite edges apart.
+    pub ties_edges: bool,
 }
 
 impl Inferred {
@@ -274,6 +276,12 @@ impl<'a> Descent<'a> {
             root,
             iterations: self.iterations,
             last_step: self.last_step,
+            ties_edges: ties_edges(
+                model.problem.kernel,
+                &model.theta(&state.globals),
+                model.problem.field,
+                &model.torus,
+            ),
         })
     }
 }

@@ -47,10 +47,23 @@ fn reach(kernel: &Kernel, theta: &[f64], (input, step): (usize, f64), level: f64
 pub(crate) fn padding(kernel: &Kernel, theta: &[f64], field: &Field) -> Vec<usize> {
     let growth = (LARGE.0 / field.count() as f64).max(LARGE.1).powf((field.0.len() as f64).recip());
     let along = |(input, axis): (usize, &gp_posterior::FieldAxis)| {
-        let most = (axis.points as f64 * (growth - 1.0).min(if field.0.len() > 2 { 1.0 } else { 2.0 })).ceil() as usize;
+        let most = (axis.points as f64 * (growth - 1.0).min(if field.0.len() > 2 { 1.0 } else { 2.0 })).ceil()
+            as usize;
         reach(kernel, theta, (input, axis.step()), UNTIED, most).max(4)
     };
     field.0.iter().enumerate().map(along).collect()
+}
+
+/// Whether opposite edges of the field are still clearly correlated the way round the torus.
+pub(crate) fn ties_edges(kernel: &Kernel, theta: &[f64], field: &Field, torus: &Torus) -> bool {
+    field.0.iter().enumerate().any(|(input, axis)| {
+        let round = torus.padded[3 - field.0.len() + input] - axis.points + 1;
+        let ends = Points::from_fn(2, kernel.spans.len(), |k, along| {
+            f64::from(along == input) * (k * round) as f64 * axis.step()
+        });
+        let values = covariances(kernel, theta, &ends, &point(kernel, 0.0));
+        values[1].abs() > 0.25 * values[0]
+    })
 }
 
 /// The standard deviation of each entry of the modes, for the kernel plus a constant of this variance.

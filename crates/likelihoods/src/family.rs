@@ -31,7 +31,8 @@ impl Link {
             Self::Log if ceiling - mean > variance + 9.0 * variance.sqrt() => (mean + 0.5 * variance).exp(),
             Self::Log => {
                 let below = |bound: f64| 0.5 * erfc(-bound / (2.0 * variance).sqrt().max(f64::MIN_POSITIVE));
-                (mean + 0.5 * variance + below(ceiling - mean - variance).ln()).exp() + ceiling.exp() * below(mean - ceiling)
+                (mean + 0.5 * variance + below(ceiling - mean - variance).ln()).exp()
+                    + ceiling.exp() * below(mean - ceiling)
             }
             Self::Logit => crate::predictive::average(mean, variance.sqrt(), 1.0, |f| self.response(f)),
         }

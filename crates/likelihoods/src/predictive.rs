@@ -47,7 +47,9 @@ impl Predictive<'_> {
     /// Its mean and standard deviation, given those of the function.
     pub fn moments(&self, (mean, sd): (f64, f64)) -> (f64, f64) {
         let family = self.scatters[0].family;
-        let moment = |power: f64| family.link().mean_response(power * mean, (power * sd).powi(2), power * family.ceiling(mean, sd));
+        let moment = |power: f64| {
+            family.link().mean_response(power * mean, (power * sd).powi(2), power * family.ceiling(mean, sd))
+        };
         let response = moment(1.0);
         if !family.is_discrete() {
             return (
@@ -56,7 +58,12 @@ impl Predictive<'_> {
             );
         }
         let second = |scatter: &Scatter| match family.link() {
-            crate::Link::Log => self.size * (response + self.size * (moment(2.0) * (1.0 + scatter.nu.recip()) - response * response).max(0.0)),
+            crate::Link::Log => {
+                self.size
+                    * (response
+                        + self.size
+                            * (moment(2.0) * (1.0 + scatter.nu.recip()) - response * response).max(0.0))
+            }
             _ => average(mean, sd, 1.0, |f| {
                 let (own, variance) = scatter.moments(self.size, f);
                 variance + (own - self.size * response).powi(2)

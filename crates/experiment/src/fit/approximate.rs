@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use gp_posterior::{Conditioning, Geometry, MAX_DENSE_ROWS, Plan, Process, SolverChoice};
 
+use kernels::Product;
+use ndarray::Array1;
+
 use super::coordinates::Coordinates;
 use super::density::Prepared;
 use super::ladder::shared;
@@ -18,6 +21,8 @@ const DENSE_ROWS: (usize, usize) = (1000, 8000);
 const SAMPLES: (usize, usize) = (2000, 8);
 /// The neighbours for the first search, and after it.
 const NEIGHBOURS: (usize, usize) = (16, 32);
+
+const MOST_SWAPS: usize = 6;
 
 /// Whether these models take the Vecchia solver, if only to begin with.
 pub(super) fn applies(config: &Config, data: &Data, candidates: &[Candidate]) -> bool {
@@ -90,6 +95,7 @@ impl<'a> Tuner<'a> {
         let mut model =
             Prepared::around(Coordinates::new(Arc::new(candidate), self.config)?, self.data, process);
         model.search(self.progress);
+        model.search_from(&swapped(&model), self.progress);
         for _ in 0..3 {
             self.move_to(&mut model, 0, f64::NEG_INFINITY)?;
             let next = self.geometry(&model, 0);
@@ -116,4 +122,19 @@ impl<'a> Tuner<'a> {
         model.adopt(self.process(model.candidate(), stage, plan)?, rival, self.progress);
         Ok(())
     }
+}
+
+/// The peak with the scales and amplitudes of two terms of a sum exchanged, for each pair. Either can take the fine
+/// structure, and a search seldom crosses from one reading to the other.
+fn swapped(model: &Prepared) -> Vec<Array1<f64>> {
+    let (terms, top) = (&model.candidate().model.kernel.terms, model.top_setting());
+    let own = |term: &Product| [&term.factors[0].scales[..], &[term.amplitude]].concat();
+    let pairs = (0..terms.len()).flat_map(|a| (0..a).map(move |b| (own(&terms[a]), own(&terms[b]))));
+    let exchange = |(a, b): (Vec<usize>, Vec<usize>)| {
+        let mut setting = top.clone();
+        a.into_iter().zip(b).for_each(|(a, b)| (setting[a], setting[b]) = (top[b], top[a]));
+        model.coordinates.point(setting.view())
+    };
+    let points = pairs.filter(|(a, b)| a.len() == b.len()).take(MOST_SWAPS).map(exchange);
+    points.filter(|point| !point.is_empty() && point.iter().all(|at| at.is_finite())).collect()
 }

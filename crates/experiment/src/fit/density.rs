@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gp_posterior::{Dataset, Process};
-use grid_inference::{Guide, LogDensity, Peak, Score, central_differences, find_peaks, peaks_after};
+use grid_inference::{
+    Guide, LogDensity, Peak, Score, central_differences, find_peaks, peaks_after, peaks_near,
+};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::coordinates::Coordinates;
@@ -86,6 +88,22 @@ impl Prepared {
         if !self.guides.is_empty() {
             self.peaks.clear();
             self.peaks = find_peaks(&self.density(Objective::Posterior, progress));
+        }
+    }
+
+    /// Climbs from its peaks and from these points too.
+    pub fn search_from(&mut self, points: &[Array1<f64>], progress: &dyn Progress) {
+        if !points.is_empty() {
+            let starts = std::mem::take(&mut self.peaks)
+                .into_iter()
+                .take(3)
+                .map(|peak| peak.at)
+                .chain(points.iter().cloned());
+            self.peaks = peaks_near(
+                &self.density(Objective::Posterior, progress),
+                starts.collect(),
+                f64::NEG_INFINITY,
+            );
         }
     }
 

@@ -283,6 +283,9 @@ impl LatentProcess {
 
     /// As [`Process::slopes`].
     pub fn slopes(&self, settings: ArrayView2<f64>) -> Vec<Option<Prediction>> {
+        if let Some((process, quiet)) = self.frozen(settings) {
+            return process.slopes(quiet.view());
+        }
         self.each(settings, |_, setting| {
             self.conditional(setting)?.0.slopes(self.quiet(setting).view()).pop()?
         })

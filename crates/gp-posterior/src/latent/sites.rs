@@ -49,7 +49,12 @@ impl LatentProcess {
         Process::with_plan(&self.model, &Arc::new(dataset), self.plan.clone()).ok()
     }
 
-    pub(super) fn cavities_of(&self, process: &Process, sites: &Sites, quiet: &Array2<f64>) -> Option<Cavities> {
+    pub(super) fn cavities_of(
+        &self,
+        process: &Process,
+        sites: &Sites,
+        quiet: &Array2<f64>,
+    ) -> Option<Cavities> {
         let residuals = process.residuals(quiet.view()).pop()??;
         let (mut fitted, Prediction { mut mean, mut variance }) = (residuals.fitted, residuals.left_out);
         for row in 0..fitted.len() {

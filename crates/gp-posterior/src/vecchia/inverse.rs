@@ -16,9 +16,12 @@ use crate::state_space::dot;
 #[inline(always)]
 fn products<V: Vector>(zero: V, batch: &Batch, width: usize, work: &Workspace) -> Vec<Block> {
     let (shape, mut out) = (batch.shape, Vec::new());
-    let whitened: Vec<Vec<Block>> = (0..width).map(|c| (shape.given()..shape.size()).map(|place| work.solved.blocks(place)[c]).collect()).collect();
+    let whitened: Vec<Vec<Block>> = (0..width)
+        .map(|c| (shape.given()..shape.size()).map(|place| work.solved.blocks(place)[c]).collect())
+        .collect();
     for place in shape.knots..shape.size() {
-        let (own, knots) = (work.coefficients.blocks(place), (0..shape.knots).map(|knot| work.coefficients.blocks(knot)));
+        let (own, knots) =
+            (work.coefficients.blocks(place), (0..shape.knots).map(|knot| work.coefficients.blocks(knot)));
         for other in whitened.iter().map(Vec::as_slice).chain([own]).chain(knots) {
             out.push(dot(zero, shape.members, own, other).block());
         }
@@ -41,10 +44,13 @@ impl Vecchia {
             for (indices, shares) in wave {
                 for (lane, set) in indices.chunks(shape.size()).enumerate() {
                     let rows = set[shape.knots..].iter().zip(shares.chunks(width + 1 + shape.knots));
-                    for (row, shares) in rows.filter(|(row, _)| **row != ABSENT).map(|(&row, shares)| (row as usize, shares)) {
+                    for (row, shares) in
+                        rows.filter(|(row, _)| **row != ABSENT).map(|(&row, shares)| (row as usize, shares))
+                    {
                         (0..width).for_each(|c| result.means[(c, row)] += shares[c].0[lane]);
                         result.spread[row] += shares[width].0[lane];
-                        let own = set.iter().zip(&shares[width + 1..]).map(|(&knot, share)| (knot, share.0[lane]));
+                        let own =
+                            set.iter().zip(&shares[width + 1..]).map(|(&knot, share)| (knot, share.0[lane]));
                         pulls.get_mut(row).into_iter().zip([own]).for_each(|(pulls, own)| pulls.extend(own));
                     }
                 }
@@ -52,12 +58,22 @@ impl Vecchia {
         });
         let through_knots = |mut pulls: Vec<(u32, f64)>| {
             pulls.sort_by_key(|pull| pull.0);
-            let merged = pulls.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, run.iter().map(|pull| pull.1).sum::<f64>()));
+            let merged = pulls
+                .chunk_by(|a, b| a.0 == b.0)
+                .map(|run| (run[0].0, run.iter().map(|pull| pull.1).sum::<f64>()));
             let (which, weights): (Vec<u32>, Vec<f64>) = merged.filter(|(knot, _)| *knot != ABSENT).unzip();
-            let mean = |c: usize| which.iter().zip(&weights).map(|(&knot, weight)| weight * knots.means[(c, knot as usize)]).sum::<f64>();
+            let mean = |c: usize| {
+                which
+                    .iter()
+                    .zip(&weights)
+                    .map(|(&knot, weight)| weight * knots.means[(c, knot as usize)])
+                    .sum::<f64>()
+            };
             ((0..width).map(mean).collect::<Vec<f64>>(), knots.variance(&which, &weights))
         };
-        for (row, (means, variance)) in pulls.into_par_iter().map(through_knots).collect::<Vec<_>>().into_iter().enumerate() {
+        for (row, (means, variance)) in
+            pulls.into_par_iter().map(through_knots).collect::<Vec<_>>().into_iter().enumerate()
+        {
             (0..width).for_each(|c| result.means[(c, row)] += means[c]);
             result.spread[row] -= variance;
         }

@@ -118,10 +118,16 @@ impl Vecchia {
     }
 
     /// What `job` makes of each setting, given the knots' posterior.
-    fn given_knots(&self, settings: ArrayView2<f64>, job: impl Fn(usize, Knots) -> Option<Conditional> + Sync) -> Vec<Option<Conditional>> {
+    fn given_knots(
+        &self,
+        settings: ArrayView2<f64>,
+        job: impl Fn(usize, Knots) -> Option<Conditional> + Sync,
+    ) -> Vec<Option<Conditional>> {
         let finish = |row: usize, sums: Sums| job(row, sums.knots(self, solver::parts(settings.row(row)).0)?);
         match self.knots.count() {
-            0 => (0..settings.nrows()).map(|row| finish(row, Sums::new(0, self.data.columns.len()))).collect(),
+            0 => {
+                (0..settings.nrows()).map(|row| finish(row, Sums::new(0, self.data.columns.len()))).collect()
+            }
             _ => self.each(settings, finish),
         }
     }
@@ -194,8 +200,10 @@ impl Solver for Vecchia {
     }
 
     fn inverse(&self, settings: ArrayView2<f64>) -> Option<Vec<Option<Conditional>>> {
-        let inverse = |row: usize, knots: Knots| Some(self.inverse_at(solver::parts(settings.row(row)), &knots));
-        (self.knots.count() == 0 || self.data.count() <= MOST_INVERTED).then(|| self.given_knots(settings, inverse))
+        let inverse =
+            |row: usize, knots: Knots| Some(self.inverse_at(solver::parts(settings.row(row)), &knots));
+        (self.knots.count() == 0 || self.data.count() <= MOST_INVERTED)
+            .then(|| self.given_knots(settings, inverse))
     }
 
     fn bytes_per_target(&self) -> usize {

@@ -44,11 +44,12 @@ impl Geometry {
             .max(TILE)
     }
 
-    /// About `count` rows, ascending, that keep both far and close pairs: half spread out, and half in clusters.
+    /// About `count` rows, ascending, that keep both far and close pairs: a few spread out, and most in clusters,
+    /// since close pairs make up most of the whole likelihood.
     pub fn sample(&self, count: usize) -> Vec<usize> {
-        const CLUSTER: usize = 50;
-        let (total, mut points) = (self.order.len(), self.order[..self.order.len().min(count / 2)].to_vec());
-        let clusters = (count / 2 / CLUSTER).max(1);
+        const CLUSTER: usize = 100;
+        let (total, mut points) = (self.order.len(), self.order[..self.order.len().min(count / 5)].to_vec());
+        let clusters = (4 * count / 5 / CLUSTER).max(1);
         for centre in (0..clusters).map(|k| ((2 * k + 1) * total / (2 * clusters)) as u32) {
             points.extend(self.nearest(self.tree.point(centre), CLUSTER, total, &[]));
         }
