@@ -116,3 +116,26 @@ fn the_worked_examples() {
         season.iter().copied().fold(f64::MIN, f64::max) - season.iter().copied().fold(f64::MAX, f64::min);
     assert_near(&swing.into(), 6.5, 0.7);
 }
+
+#[test]
+fn coal_disasters_became_three_times_rarer() {
+    let desk = Desk::new();
+    assert_near(&desk.summary(&["run", &shipped("coal.toml")])["integral"]["mean"], 122.0, 5.0);
+    let rate = desk.column("out/curve.csv", "response_mean");
+    assert_near(&rate[30].into(), 3.2, 0.4);
+    assert_near(&rate[130].into(), 0.95, 0.25);
+    assert!(desk.read("out/curve.svg").contains("rate of disasters"));
+}
+
+#[test]
+fn the_joint_map_overfits_an_image() {
+    let desk = Desk::new();
+    let summary = desk.summary(&["run", &shipped("image.toml")]);
+    assert_near(&summary["accuracy"]["rmse"]["mean"], 0.061, 0.004);
+    assert_near(&summary["accuracy"]["rmse"]["joint_map"], 0.155, 0.01);
+    assert!(
+        ["joint MAP", "one draw", "standard deviation"]
+            .iter()
+            .all(|title| desk.read("out/curve.svg").contains(title))
+    );
+}

@@ -116,3 +116,30 @@ fn list_names_a_kernel_from_another_crate() {
     let listing = Desk::new().succeeds(&["list"]);
     assert!(listing.lines().any(|line| line.contains("gibbs") && line.contains("amplitude, scale, stretch")));
 }
+
+#[test]
+fn yes_and_no_are_read_as_words_and_bad_counts_name_their_line() {
+    let (desk, fit) =
+        (Desk::new(), |file| ["fit", file, "--likelihood", "bernoulli", "--kernel", "matern32"]);
+    let table = |words: [&str; 2]| {
+        format!(
+            "dose,ill\n{}",
+            (0..30).map(|k| format!("{k},{}\n", words[usize::from(k * 7 % 30 < k)])).collect::<String>()
+        )
+    };
+    desk.write("numbers.csv", table(["0", "1"]));
+    let expected = desk.summary(&fit("numbers.csv"))["log_evidence"].clone();
+    for words in [["No", "Yes"], ["FALSE", "TRUE"]] {
+        desk.write("words.csv", table(words));
+        assert_eq!(desk.summary(&fit("words.csv"))["log_evidence"], expected);
+    }
+    desk.write("words.csv", table(["no", "yes"]) + "30,maybe\n");
+    desk.refuses(&fit("words.csv"), "line 32");
+    desk.write("counts.csv", "day,cases,people\n1,3,10\n2,4,10\n3,12,10\n4,-1,10\n");
+    desk.refuses(&["fit", "counts.csv", "--likelihood", "poisson", "--exposure", "people"], "line 5");
+    desk.refuses(
+        &["fit", "counts.csv", "--likelihood", "bernoulli", "--trials", "people"],
+        "12 successes cannot come from 10 trials",
+    );
+    desk.refuses(&["fit", "counts.csv", "--exposure", "people"], "an exposure is for the poisson");
+}

@@ -58,7 +58,7 @@ def satellite() -> None:
     models = {
         "matern12": ["kernel.type=matern12"],
         "default": [],
-        "two scales": ["kernel.long.type=matern12", "kernel.short.type=matern32"],
+        "two scales": ["kernel.long.type=matern32", "kernel.short.type=matern32"],
     }
     walls = {}
     for name, settings in models.items():

@@ -29,10 +29,10 @@ def fit(
     x: numbers or dates, or a table with a column for each input.
     y: the observed values. Rows with a missing value are skipped.
     err: error bars as standard deviations, for each row or one for all.
-    columns: covariates and groups, under the names that `mean.covariates` and a term's `group` use.
+    columns: covariates, groups, exposures and trials, under the names that the config gives them.
     threads: how many to use, or 0 for one on each core.
     tables: the tables of a config, such as `kernel={"type": "oscillator"}` or `data={"log_y": True}`.
-        `kernel="matern32"` is short for its type.
+        `kernel="matern32"` and `likelihood="poisson"` are short for their types.
 
     Bad data or a bad config raises ValueError.
     """

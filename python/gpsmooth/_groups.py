@@ -57,7 +57,7 @@ def fit_groups(
     """Fits each value of the column `by` on its own, and returns a pandas frame like `summary.csv`, sorted by group.
 
     x, y, err: the names of columns. A frame with just two other columns needs none of them.
-    columns: the names of the covariates and groups that `tables` refer to.
+    columns: the names of the covariates, groups, exposures and trials that `tables` refer to.
     threads: for a pandas frame, how many groups to fit at once, or 0 for one on each core.
         A Dask frame runs on Dask's own scheduler, with one thread for each task.
     tables: as for `fit`.

@@ -131,3 +131,16 @@ def test_the_code_in_the_docs(tmp_path, monkeypatch):
         if "celerite2" not in block:
             exec(block, names)
     assert np.mean((names["low"] < names["truth"]) & (names["truth"] < names["high"])) > 0.85
+
+
+def test_counts_with_an_exposure(tmp_path):
+    random = np.random.default_rng(0)
+    x, hours = np.linspace(0, 1, 80), random.uniform(5, 50, 80)
+    counts = random.poisson(hours * np.exp(np.sin(6 * x)))
+    posterior = gpsmooth.fit(x, counts, columns={"hours": hours}, likelihood="poisson", data={"exposure": "hours"})
+    rate = posterior.predict(x).response_mean
+    assert np.abs(np.log(rate) - np.sin(6 * x)).max() < 0.3
+    posterior.save(tmp_path / "run")
+    assert np.array_equal(gpsmooth.load(tmp_path / "run").predict(x).response_mean, rate)
+    with pytest.raises(ValueError, match="at index 1: -1 is negative"):
+        gpsmooth.fit([0, 1, 2], [1, -1, 2], likelihood="poisson")

@@ -164,16 +164,6 @@ impl<'a> Descent<'a> {
         let is_stuck = !(0..12)
             .map(|halvings| 0.5f64.powi(halvings))
             .any(|share| self.try_step(&step, share, (&growth, &fixed), value + share * gain));
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "step {:?} g {of_globals:.3} m {of_modes:.3} dv {:.2} stuck {is_stuck} torus {:?} t={}",
-                self.state.globals,
-                self.at.value - value,
-                model.torus.padded,
-                std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap().as_millis()
-                    % 1000000
-            );
-        }
         self.iterations += if is_stuck && moves_kernel { MOST_ITERATIONS / 4 } else { 0 };
         Some(of_modes.max(of_globals)).filter(|length| length.is_finite())
     }

@@ -96,7 +96,8 @@ pub fn peaks_after(density: &dyn LogDensity, peaks: &[Peak], rival: f64) -> Vec<
 }
 
 fn summits(density: &dyn LogDensity, mut starts: Vec<Start>, rival: f64) -> Vec<Peak> {
-    if density.dimension() > MOST_FOR_NEWTON {
+    // A dear density is only climbed from near its peaks.
+    if density.dimension() > MOST_FOR_NEWTON && !density.is_dear() {
         starts = ascend(density, starts, rival);
         starts.truncate(MOST_ENDS);
     }

@@ -19,6 +19,8 @@ pub struct Tilted {
     pub slope: f64,
     /// What the likelihood adds to the precision. An outlier makes it negative.
     pub precision: f64,
+    /// Its third cumulant.
+    pub third_cumulant: f64,
 }
 
 impl Scatter {
@@ -29,13 +31,18 @@ impl Scatter {
             let rows = block * LANES..block * LANES + out.len();
             let [y, sizes, means, variances] = [&observed.y[..], &observed.sizes, means, variances]
                 .map(|column| Block::padded(column[rows.clone()].iter().copied()));
-            let [log_mass, slope, precision] = with_lanes!(zero => {
+            let [log_mass, slope, precision, third] = with_lanes!(zero => {
                 let data = (zero.load(&y), zero.load(&sizes));
                 self.integrate(data, zero.load(&means), zero.load(&variances))
             });
             for (k, out) in out.iter_mut().enumerate() {
                 let log_mass = log_mass.0[k] + self.constant(y.0[k], sizes.0[k]);
-                *out = Tilted { log_mass, slope: slope.0[k], precision: precision.0[k] };
+                *out = Tilted {
+                    log_mass,
+                    slope: slope.0[k],
+                    precision: precision.0[k],
+                    third_cumulant: third.0[k],
+                };
             }
         });
         out
@@ -62,7 +69,7 @@ impl Scatter {
 
     /// The trapezoid rule, on nodes that crowd where the likelihood bends and thin out away from there.
     #[inline(always)]
-    fn integrate<V: Vector>(&self, (y, size): (V, V), mean: V, variance: V) -> [Block; 3] {
+    fn integrate<V: Vector>(&self, (y, size): (V, V), mean: V, variance: V) -> [Block; 4] {
         let (zero, precision, sd) = (y.constant(0.0), variance.recip(), variance.sqrt());
         let is_robust = self.family == Family::StudentT;
         // Where the likelihood bends, and over what distance.
@@ -103,7 +110,7 @@ impl Scatter {
         let step = (last - first) / (count - 1) as f64;
         let (mut rising, mut falling, ratios) =
             (first.exp() * 0.5, (-first).exp() * 0.5, (step.exp(), (-step).exp()));
-        let mut sums = [zero; 5];
+        let mut sums = [zero; 6];
         for _ in 0..count {
             let f = (rising - falling).mul_add(core, centre);
             let ([value, slope, bend], offset) = (self.terms(y, size, f), f - peak);
@@ -116,6 +123,7 @@ impl Scatter {
                 moment.mul_add(offset, sums[2]),
                 sums[3] + pull,
                 pull.mul_add(slope, weight.mul_add(bend, sums[4])),
+                (moment * offset).mul_add(offset, sums[5]),
             ];
             (rising, falling) = (rising * ratios.0, falling * ratios.1);
         }
@@ -129,6 +137,7 @@ impl Scatter {
             strength
                 .if_below(zero + NARROW, -bend / (variance * bend + 1.0), spread.recip() - precision)
                 .block(),
+            (sums[5] / sums[0] - offset * (spread * 3.0 + offset * offset)).block(),
         ]
     }
 }

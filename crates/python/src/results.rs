@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use experiment::{Ensemble, Error, Fit, Progress, Result, Run, Smoothing, Stored};
+use experiment::{Ensemble, Error, Fit, Progress, Result, Run, Series, Smoothing, Stored};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2, ToPyArray};
 use pyo3::prelude::*;
 use report::{Destination, Files};
@@ -122,13 +122,17 @@ impl Results {
         !matches!(self.inner.content, Content::Stored(_, None))
     }
 
-    /// The inputs, y, and any error bars, with the number of inputs and whether x is logged.
+    /// The inputs, y as a figure shows it, and any error bars, with the number of inputs and whether x is logged.
     fn data<'py>(&self, py: Python<'py>) -> PyResult<(Vec<Column<'py>>, usize, bool)> {
         let data = match &self.inner.content {
             Content::Fitted(fit, _) => fit.data(),
             Content::Stored(..) => self.inner.ensemble().map_err(work::raised)?.data(),
         };
-        let columns = data.given.all().take(data.inputs.len() + 1 + usize::from(data.given.err.is_some()));
+        let y = Series::new(
+            &data.given.y.name,
+            (0..data.given.y.values.len()).map(|row| data.shown(row)).collect::<Vec<_>>(),
+        );
+        let columns = data.given.x.iter().chain([&y]).chain(&data.given.err);
         Ok((
             columns
                 .map(|series| (series.name.clone(), series.values.to_pyarray(py), series.is_date))

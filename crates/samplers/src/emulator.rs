@@ -164,13 +164,6 @@ pub(crate) fn integrate(density: &dyn LogDensity, context: Context) -> Option<Po
         let error =
             misses.iter().zip(&weights).map(|(miss, weight)| weight * miss.powi(2)).sum::<f64>().sqrt();
         let hidden_tail = misses.slice(s![weights.len()..]).fold(0.0, |most, &miss| f64::max(most, miss));
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "emulator known {} length {} error {error:.3} tail {hidden_tail:.2}",
-                emulator.missed.len(),
-                emulator.length
-            );
-        }
         if error < tolerance && hidden_tail < 8.0 * tolerance {
             let mut points = points.slice(s![..weights.len(), ..]).to_owned();
             scores.truncate(weights.len());

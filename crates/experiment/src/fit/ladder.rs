@@ -259,16 +259,6 @@ fn measure_steps(
         let adds_knots = step[0].engine.plan().is_some_and(|plan| plan.conditioning().knots > own.knots);
         let worth = worst.urgency(rows).max(0.2 * worst.gain) * if adds_knots { 2.0 } else { 1.0 }
             / step[0].engine.cost().sqrt();
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "{} x{} {own:?} {adds_knots} {worst:?} h={best:.1} evals={} t={:?}",
-                runners[0].model.candidate().name,
-                runners.len(),
-                runners[0].model.evaluations(),
-                std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap().as_millis()
-                    % 1000000
-            );
-        }
         ranked.extend((worst.urgency(rows) > 1.0).then_some((worth, step)));
     }
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));

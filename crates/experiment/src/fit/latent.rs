@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use gp_posterior::{LatentProcess, Sites};
-use grid_inference::peaks_near;
 use likelihoods::{Family, Observed};
 use ndarray::Array2;
 
@@ -72,10 +71,8 @@ pub(super) fn make_real(
     let (is_frozen, latent) = (latent.is_frozen(), Arc::new(latent));
     if observed.family == Family::StudentT && observed.y.len() <= FEW_ROWS && !model.peaks.is_empty() {
         // Outliers may have led the Gaussian search to a short scale.
-        let starts =
-            model.peaks.iter().take(2).map(|peak| peak.at.clone()).chain([model.first_guess()]).collect();
         model.engine = Engine::Latent(latent.clone());
-        model.peaks = peaks_near(&model.density_of(&model.engine, progress), starts, rival);
+        model.search_from(&[model.first_guess()], progress);
     } else {
         model.adopt(Engine::Latent(latent.clone()), rival, progress);
     }

@@ -4,11 +4,14 @@ mod answers;
 mod bad_input;
 mod brute_force;
 mod calibration;
+mod fields;
 mod invariance;
 mod kernels;
+mod likelihoods;
+mod maps;
 mod trouble;
 
-use experiment::{Band, Columns, Config, Data, Registry, Result, Series, Smoothing, Source};
+use experiment::{Band, Columns, Config, Data, Ensemble, Registry, Result, Run, Series, Smoothing, Source};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -74,4 +77,43 @@ fn assert_same_bands(found: &[Band], expected: &[Band], share: f64) {
             assert_near(found, expected, share * b.sd);
         }
     }
+}
+
+/// The posterior's medians agree within this share of a standard deviation.
+#[track_caller]
+fn assert_same_medians(found: &Smoothing, expected: &Smoothing, share: f64) {
+    for (name, own) in &expected.summary.hyperparameters {
+        assert_near(
+            found.summary.hyperparameters[name].median,
+            own.median,
+            share * 0.5 * (own.q84 - own.q16),
+        );
+    }
+}
+
+/// Its stored form predicts exactly as it does.
+#[track_caller]
+fn assert_survives_storage(fit: Smoothing) {
+    let (curve, run) = (fit.predicted.curve.clone(), Run::of(fit));
+    let stored = run.smoothing().unwrap().fit.ensemble().store(&run.config).unwrap();
+    let again = Ensemble::restore(&stored, &registry()).unwrap().predict(curve.points.view()).unwrap();
+    assert_eq!(again.columns(), curve.columns());
+}
+
+/// One thread and three give the same numbers.
+#[track_caller]
+fn assert_same_on_any_threads(fit: impl Fn() -> Smoothing + Sync) -> Smoothing {
+    let [one, three] = [1, 3]
+        .map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(&fit));
+    assert_eq!(
+        (&one.predicted.curve.function, &one.predicted.draws),
+        (&three.predicted.curve.function, &three.predicted.draws)
+    );
+    one
+}
+
+#[track_caller]
+fn assert_refused(outcome: Result<Smoothing>, words: &str) {
+    let message = outcome.err().map(|error| error.to_string()).unwrap_or_default();
+    assert!(message.contains(words), "`{message}` lacks `{words}`");
 }

@@ -2,12 +2,12 @@
 //!
 //! At each setting the observations are replaced by Gaussian sites, so every solver serves and keeps its cost.
 
+mod predict;
 mod sites;
 mod standardized;
 
 use std::sync::Arc;
 
-use kernels::Points;
 use likelihoods::{Observed, Scatter};
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, aview1, s};
 use rayon::prelude::*;
@@ -15,13 +15,10 @@ use sites::Approximation;
 pub use sites::{Cavities, Sites};
 pub use standardized::{Joint, MAX_JOINT_ROWS, Standardized};
 
-use crate::solver::Normals;
-use crate::{Dataset, Likelihood, Model, Part, Plan, Prediction, Process, Sample};
+use crate::{Dataset, Likelihood, Model, Plan, Process};
 
 /// A function that was drawn at the data is taken to be known within this share of the data's spread.
 const JITTER: f64 = 1e-4;
-/// The number of random probes for the variance that outliers add.
-const PROBES: usize = 6;
 
 /// A [`Model`] with its observations.
 ///
@@ -192,103 +189,6 @@ impl LatentProcess {
             .into_iter()
             .map(|own| own.unwrap_or(Likelihood { log_likelihood: f64::NEG_INFINITY, misfit: f64::NAN }))
             .collect()
-    }
-
-    /// The Gaussian model for a setting, and the approximation behind it unless the function is given.
-    fn conditional(&self, setting: &[f64]) -> Option<(Process, Option<(Sites, Vec<f64>)>)> {
-        if let function @ [_, ..] = &setting[self.width..] {
-            let variance = vec![(JITTER * self.dataset.spread).powi(2); function.len()];
-            return Some((self.gaussian(&Sites { mean: function.to_vec(), variance })?, None));
-        }
-        let Approximation { process, sites, cavities, mut excess, .. } =
-            self.propagate(setting, self.anchor.clone())?;
-        // Taking precision away adds variance as a random force would, but more than in proportion.
-        for (row, excess) in excess.iter_mut().enumerate() {
-            let own = (cavities.left_out.variance[row].recip() + sites.variance[row].recip()).recip();
-            *excess = if *excess * own > 1e-4 { *excess / (1.0 - *excess * own).max(0.05) } else { 0.0 };
-        }
-        Some((process, excess.iter().any(|&excess| excess > 0.0).then_some((sites, excess))))
-    }
-
-    /// The mean at `targets` once the sites are pushed by random forces of these variances.
-    fn pushed(
-        &self,
-        setting: &[f64],
-        (sites, forces): &(Sites, Vec<f64>),
-        (targets, part): (&Points, Part),
-        seed: u64,
-    ) -> Option<Vec<f64>> {
-        let (mut sites, mut normals) = (sites.clone(), Normals::new(seed));
-        for (row, force) in forces.iter().enumerate() {
-            sites.mean[row] += sites.variance[row] * force.sqrt().copysign(normals.draw());
-        }
-        Some(self.gaussian(&sites)?.predict(self.quiet(setting).view(), targets, part).pop()??.mean)
-    }
-
-    /// As [`Process::predict`].
-    pub fn predict(
-        &self,
-        settings: ArrayView2<f64>,
-        targets: &Points,
-        part: Part,
-    ) -> Vec<Option<Prediction>> {
-        if let Some((process, quiet)) = self.frozen(settings) {
-            return process.predict(quiet.view(), targets, part);
-        }
-        self.each(settings, |row, setting| {
-            let ((process, outliers), part) = (self.conditional(setting)?, part.of(row));
-            let mut prediction = process.predict(self.quiet(setting).view(), targets, part).pop()??;
-            for (probe, outliers) in (0..PROBES).zip(outliers.iter().cycle()) {
-                let pushed =
-                    self.pushed(setting, outliers, (targets, part), (row * PROBES + probe) as u64)?;
-                for ((variance, mean), pushed) in
-                    prediction.variance.iter_mut().zip(&prediction.mean).zip(pushed)
-                {
-                    *variance += (pushed - mean).powi(2) / PROBES as f64;
-                }
-            }
-            Some(prediction)
-        })
-    }
-
-    /// As [`Process::sample`].
-    pub fn sample(
-        &self,
-        settings: ArrayView2<f64>,
-        targets: &Points,
-        part: Part,
-        seeds: &[u64],
-        each: usize,
-    ) -> Vec<Option<Sample>> {
-        if let Some((process, quiet)) = self.frozen(settings) {
-            return process.sample(quiet.view(), targets, part, seeds, each);
-        }
-        self.each(settings, |row, setting| {
-            let ((process, outliers), part) = (self.conditional(setting)?, part.of(row));
-            let mut sample = process
-                .sample(self.quiet(setting).view(), targets, part, &seeds[row..=row], each)
-                .pop()??;
-            for (probe, outliers) in (0..PROBES.min(each)).zip(outliers.iter().cycle()) {
-                let push = &aview1(&self.pushed(
-                    setting,
-                    outliers,
-                    (targets, part),
-                    seeds[row].rotate_left(1 + probe as u32),
-                )?) - &aview1(&sample.mean);
-                sample.deviations.slice_mut(s![probe..;PROBES, ..]).scaled_add(1.0, &push);
-            }
-            Some(sample)
-        })
-    }
-
-    /// As [`Process::slopes`].
-    pub fn slopes(&self, settings: ArrayView2<f64>) -> Vec<Option<Prediction>> {
-        if let Some((process, quiet)) = self.frozen(settings) {
-            return process.slopes(quiet.view());
-        }
-        self.each(settings, |_, setting| {
-            self.conditional(setting)?.0.slopes(self.quiet(setting).view()).pop()?
-        })
     }
 
     /// The function at each row, with and without that row.

@@ -35,6 +35,8 @@ pub(super) struct Approximation {
     pub correction: f64,
     /// How much more precision each site has than it should.
     pub excess: Vec<f64>,
+    /// The third cumulant of the function at each row.
+    pub skews: Vec<f64>,
     /// A bound on how far the next sweep would move the function, in squared standard deviations.
     pub mismatch: f64,
 }
@@ -113,11 +115,12 @@ impl LatentProcess {
         for sweep in 1.. {
             let process = self.gaussian(&sites)?;
             let cavities = self.cavities_of(&process, &sites, &quiet)?;
-            let Matched { wanted, correction, excess, mismatch } = self.matched(&scatter, &sites, &cavities);
+            let Matched { wanted, correction, excess, skews, mismatch } =
+                self.matched(&scatter, &sites, &cavities);
             if !(mismatch + correction).is_finite() {
                 break;
             } else if mismatch < tolerance || sweep == SWEEPS {
-                return Some(Approximation { process, sites, cavities, correction, excess, mismatch });
+                return Some(Approximation { process, sites, cavities, correction, excess, skews, mismatch });
             }
             share = if mismatch > 0.7 * previous {
                 f64::max(0.6 * share, 0.2)
@@ -142,6 +145,7 @@ impl LatentProcess {
             let precision = tilted.precision.max(WEAKEST / variance.max(WEAKEST * noise));
             out.wanted.push((precision, precision * mean + tilted.slope * (1.0 + precision * variance)));
             out.excess.push(precision - tilted.precision);
+            out.skews.push(tilted.third_cumulant);
             let total = variance + noise;
             out.correction +=
                 tilted.log_mass + 0.5 * ((sites.mean[row] - mean).powi(2) / total + (TAU * total).ln());
@@ -164,5 +168,6 @@ struct Matched {
     wanted: Vec<(f64, f64)>,
     correction: f64,
     excess: Vec<f64>,
+    skews: Vec<f64>,
     mismatch: f64,
 }

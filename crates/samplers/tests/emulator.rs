@@ -1,0 +1,51 @@
+//! A dear density is integrated from few evaluations.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use grid_inference::{Context, Guide, Integrator, LogDensity, Marginal, Score, find_peaks};
+use ndarray::ArrayView2;
+use samplers::Auto;
+
+/// The log of a gamma variable of shape 6, and two normals that bend with it.
+struct Skewed(Vec<Guide>, AtomicUsize);
+
+impl LogDensity for Skewed {
+    fn guides(&self) -> &[Guide] {
+        &self.0
+    }
+
+    fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score> {
+        self.1.fetch_add(points.nrows(), Ordering::Relaxed);
+        let rows = points.rows().into_iter();
+        rows.map(|x| {
+            (6.0 * x[0] - x[0].exp() - 8.0 * (x[1] - 0.3 * x[0] * x[0]).powi(2) - 2.0 * (x[2] + x[0]).powi(2))
+                .into()
+        })
+        .collect()
+    }
+
+    fn is_dear(&self) -> bool {
+        true
+    }
+}
+
+#[test]
+fn a_skewed_density_is_emulated() {
+    let density = Skewed(vec![Guide { range: (-3.0, 3.0), ..Guide::default() }; 3], AtomicUsize::new(0));
+    let peaks = find_peaks(&density);
+    density.1.store(0, Ordering::Relaxed);
+    let posterior = Auto.integrate(&density, Context { peaks: &peaks, share: 1.0, seed: 0 }).unwrap();
+    assert!(density.1.load(Ordering::Relaxed) < 200);
+    assert!((posterior.log_evidence - (120.0 * std::f64::consts::PI / 4.0).ln()).abs() < 0.05);
+    let samples = posterior
+        .samples
+        .points
+        .column(0)
+        .into_iter()
+        .copied()
+        .zip(posterior.samples.weights.iter().copied());
+    let marginal = Marginal::new(samples).unwrap();
+    for (probability, expected) in [(0.025, 2.202f64), (0.5, 5.670), (0.975, 11.668)] {
+        assert!((marginal.quantile(probability) - expected.ln()).abs() < 0.06, "{probability}");
+    }
+}
