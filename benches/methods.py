@@ -1,4 +1,4 @@
-"""How far each approximation is from NUTS. Its arguments are pairs of a likelihood and a table whose last column is y."""
+"""How far each approximation is from NUTS. It takes pairs of a likelihood and a table that ends with y."""
 
 import sys
 from pathlib import Path

@@ -139,3 +139,18 @@ fn the_joint_map_overfits_an_image() {
             .all(|title| desk.read("out/curve.svg").contains(title))
     );
 }
+
+#[test]
+fn a_sweep_over_likelihoods_simulates_by_the_first() {
+    let desk = Desk::new();
+    let model = "data.simulate = { function = 'sine', n = 60 }\nkernel.type = 'matern32'\n";
+    desk.write("sweep.toml", format!("{model}[sweep]\n'likelihood.type' = ['poisson', 'gaussian']"));
+    desk.summary(&["run", "sweep.toml"]);
+    let swept = desk.column("out/sweep.csv", "log_evidence")[1];
+    desk.write("one.toml", model);
+    assert_near(
+        &desk.summary(&["run", "one.toml", "--set", "data.simulate.likelihood=poisson"])["log_evidence"],
+        swept,
+        1e-9,
+    );
+}

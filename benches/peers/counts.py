@@ -18,9 +18,12 @@ def series() -> None:
     x = np.sort(random.random(100_000))
     table = command.write_table(x=x, y=random.poisson(np.exp(1 + np.sin(30 * x) * np.exp(-2 * x))).astype(float))
     gaussian, poisson = (
-        command.fastest(5, "fit", table, "--kernel", "matern32", "--likelihood", name) for name in ("gaussian", "poisson")
+        command.fastest(5, "fit", table, "--kernel", "matern32", "--likelihood", name)
+        for name in ("gaussian", "poisson")
     )
-    ratios = f"{poisson.wall / gaussian.wall:.1f}× the Gaussian run, {poisson.computing / gaussian.computing:.1f}× computing"
+    ratios = (
+        f"{poisson.wall / gaussian.wall:.1f}× the Gaussian run, {poisson.computing / gaussian.computing:.1f}× computing"
+    )
     note("100,000 Poisson counts, matern32", f"{duration(poisson.wall)}: {ratios}")
 
 
@@ -39,11 +42,11 @@ def ours(side: int, memory: bool = False) -> tuple[Array, Array, command.Run]:
     curve = command.curve()
     found = scores(truth.ravel(), curve["mean"], curve["sd"])
     note(f"MGVI, {side} × {side}", f"{duration(run.wall)}, {found}" + (f", {run.megabytes:.0f} MB" if memory else ""))
-    return truth, counts, run
+    return truth, counts.astype(float), run
 
 
-def with_nifty(counts: Array, padded: int) -> tuple[Array, Array]:
-    """Six iterations with four mirrored pairs, and the slope of a Matérn-3/2 spectrum."""
+def with_nifty(counts: Array, padded: int, iterations: int) -> tuple[Array, Array]:
+    """Four mirrored pairs, and the slope of a Matérn-3/2 spectrum."""
     side = len(counts)
     maker = jft.CorrelatedFieldMaker("")
     maker.set_amplitude_total_offset(offset_mean=np.log(counts.mean()), offset_std=(1.0, 0.1))
@@ -57,13 +60,13 @@ def with_nifty(counts: Array, padded: int) -> tuple[Array, Array]:
     )
     field = maker.finalize()
     rate = jft.Model(lambda x: jax.numpy.exp(field(x)[:side, :side]), init=field.init)
-    likelihood, size = jft.Poissonian(counts).amend(rate), padded * padded
+    likelihood, size = jft.Poissonian(counts.astype(int)).amend(rate), padded * padded
     start, key = jax.random.split(jax.random.PRNGKey(0))
     samples, _ = jft.optimize_kl(
         likelihood,
         0.1 * jft.Vector(likelihood.init(start)),
         key=key,
-        n_total_iterations=6,
+        n_total_iterations=iterations,
         n_samples=4,
         sample_mode="linear_resample",
         draw_linear_kwargs={"cg_name": None, "cg_kwargs": {"absdelta": 1e-5 * size, "maxiter": 100}},
@@ -74,15 +77,15 @@ def with_nifty(counts: Array, padded: int) -> tuple[Array, Array]:
 
 
 def image() -> None:
-    """The peer is quicker without padding, and more accurate with it."""
-    jax.config.update("jax_enable_x64", True)  # type: ignore[no-untyped-call]
+    """The peer's quick run sets the time to beat, and its long one the error."""
+    jax.config.update("jax_enable_x64", True)
     jft.logger.setLevel(logging.ERROR)
     (truth, counts, run), times = ours(256), {}
-    for padded in (256, 320):
-        start = time.perf_counter()
-        found = scores(truth, *with_nifty(counts, padded))
-        times[f"NIFTy.re on {padded} × {padded}"] = time.perf_counter() - start
-        note(f"NIFTy.re on {padded} × {padded}", f"{duration(time.perf_counter() - start)}, {found}")
+    for padded, iterations in [(256, 6), (320, 30)]:
+        start, name = time.perf_counter(), f"NIFTy.re, {iterations} iterations on {padded} × {padded}"
+        found = scores(truth, *with_nifty(counts, padded, iterations))
+        times[name] = time.perf_counter() - start
+        note(name, f"{duration(times[name])}, {found}")
     compare("Poisson image, 256 × 256, whole run", run.wall, times)
 
 

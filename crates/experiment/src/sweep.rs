@@ -52,10 +52,17 @@ impl Sweep {
         let mut lists = section.flattened(&|_| false)?;
         lists.retain(|(key, _)| key != "repeats");
         let combinations = combinations(source, &section, &lists)?;
-        let configs = combinations
+        let mut configs = combinations
             .iter()
             .map(|(_, source)| Config::new(source.clone(), registry))
             .collect::<Result<Vec<_>>>()?;
+        // Every combination must see the same data, whatever likelihood it fits them with.
+        let family = configs.iter().map(|config| config.likelihood.family).next();
+        for config in &mut configs {
+            if let DataConfig::Simulate(simulation) = &mut config.data {
+                simulation.family = simulation.family.or(family);
+            }
+        }
         if repeats > 1 && !configs.iter().all(|config| matches!(config.data, DataConfig::Simulate(_))) {
             return Err(
                 source.fault("sweep.repeats", "repeats need fresh data, so they need `data.simulate`")

@@ -93,23 +93,19 @@ fn the_joint_density_has_its_gradient() {
             latent("matern32+matern12", family, 8, |model| model.field = field.clone());
         let (joint, white) = (Standardized::new(&process), uneven(16, 1.0, 5));
         let found = joint.at(&setting, &white, Some(&[0, 1, 2, 3])).unwrap();
-        let slope = |change: &dyn Fn(&mut [f64], &mut [f64], f64)| {
+        let slope = |k: usize| {
             let [up, down] = [1e-5, -1e-5].map(|step| {
                 let (mut setting, mut white) = (setting.clone(), white.clone());
-                change(&mut setting, &mut white, step);
+                match k.checked_sub(setting.len()) {
+                    Some(k) => white[k] += step,
+                    None => setting[k] *= f64::exp(step),
+                }
                 joint.at(&setting, &white, None).unwrap().log_density
             });
             (up - down) / 2e-5
         };
-        for k in 0..setting.len() {
-            assert!(
-                (found.slopes[k] - slope(&|setting, _, step| setting[k] *= step.exp())).abs() < 1e-4,
-                "{family:?} {k}"
-            );
+        for (k, found) in found.slopes.iter().chain(&found.white_slopes).enumerate() {
+            assert!((found - slope(k)).abs() < 1e-4, "{family:?} {k}");
         }
-        assert!(
-            (0..16).all(|k| (found.white_slopes[k] - slope(&|_, white, step| white[k] += step)).abs() < 1e-4),
-            "{family:?}"
-        );
     }
 }

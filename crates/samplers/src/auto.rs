@@ -25,8 +25,11 @@ impl Integrator for Auto {
         if density.is_dear() {
             return emulator::integrate(density, context).or_else(|| Importance.integrate(density, context));
         }
-        let mut first = None;
-        for method in methods.into_iter().filter(|method| density.dimension() <= method.max_dimension()) {
+        // A density that found its own peaks is approximate, and too rough for NUTS's differences.
+        let (mut first, count) = (None, if density.peaks().is_some() { 2 } else { 3 });
+        for method in
+            methods.into_iter().take(count).filter(|method| density.dimension() <= method.max_dimension())
+        {
             match method.integrate(density, context) {
                 Some(posterior) if posterior.warnings.is_empty() || context.share < MINOR => {
                     return Some(posterior);

@@ -16,8 +16,8 @@ pub struct Importance;
 /// Above this Pareto k, importance weights cannot be trusted.
 const WORST_K: f64 = 0.7;
 const MOST_ROUNDS: usize = 40;
-/// It gives up once each effective draw would take more than this many.
-const MOST_WASTE: f64 = 40.0;
+/// It gives up once each effective draw would take more than this many, or the second number of a dear density.
+const MOST_WASTE: (f64, f64) = (40.0, 6.0);
 /// A round this efficient has a proposal that is not worth improving.
 const EFFICIENT: f64 = 0.6;
 const MOST_SPLITS: usize = 7;
@@ -66,6 +66,8 @@ impl Integrator for Importance {
         let (wanted, mut rng) =
             (weighted::wanted_size(density, context.share), Xoshiro256PlusPlus::seed_from_u64(context.seed));
         let (mut proposal, mut rounds) = (Mixture::on_peaks(&peaks), Vec::<Round>::new());
+        let most_waste =
+            if density.is_dear() { MOST_WASTE.1 * (dimension / 4.0).max(1.0) } else { MOST_WASTE.0 };
         let mut count = 200.0 + 30.0 * dimension;
         loop {
             let defended = proposal.defended();
@@ -82,7 +84,7 @@ impl Integrator for Importance {
             let (points, weights) = (concatenate(Axis(0), &views).ok()?, normalised(&log_masses));
             let (size, k) = (effective_size(&weights), pareto_k(&weights));
             let passes = size >= wanted && k < WORST_K;
-            if passes || rounds.len() == MOST_ROUNDS || weights.len() as f64 > MOST_WASTE * wanted {
+            if passes || rounds.len() == MOST_ROUNDS || weights.len() as f64 > most_waste * wanted {
                 let scores = rounds.into_iter().flat_map(|round| round.scores).collect();
                 let mut posterior = weighted::posterior(self.name(), &peaks, points, scores, &log_masses)?;
                 posterior.diagnostics =

@@ -16,6 +16,8 @@ pub(crate) fn main_peaks<'a>(context: &Context<'a>) -> Option<Vec<&'a Peak>> {
 /// The effective sample size to aim for. 1,000 places a median within 0.04 standard deviations.
 pub(crate) fn wanted_size(density: &dyn LogDensity, share: f64) -> f64 {
     let size = match (density.is_dear(), density.is_costly()) {
+        // Sampling the function too is a reference for the other methods, so its own error must be small.
+        _ if density.latent() > 0 => 2500.0,
         (true, _) => 400.0,
         (_, true) => 1000.0,
         _ => 5000.0,

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use tables::{Column, Decimal, Options, Order};
 
 use super::{Entry, Section};
-use crate::Result;
 use crate::data::{FUNCTIONS, Shape};
+use crate::{Family, Result};
 
 /// The most rows that can be simulated.
 const MAX_SIMULATED: usize = 100_000_000;
@@ -62,6 +62,8 @@ pub(crate) struct Simulation {
     pub count: usize,
     pub noise: Option<f64>,
     pub seed: u64,
+    /// How the values scatter, if not as the config's likelihood says.
+    pub family: Option<Family>,
     /// Whether the noise is passed on as known error bars.
     pub error_bars: Option<bool>,
 }
@@ -112,7 +114,8 @@ impl DataConfig {
 
 impl Simulation {
     fn read(entry: &Entry) -> Result<Self> {
-        let section = entry.section()?.allow(&["function", "n", "noise", "seed", "error_bars"])?;
+        let section =
+            entry.section()?.allow(&["function", "n", "noise", "seed", "error_bars", "likelihood"])?;
         let noise = |entry: &Entry| match entry.number()? {
             noise @ 0.0..1e100 => Ok(noise),
             _ => Err(entry.expected("zero or more")),
@@ -122,6 +125,7 @@ impl Simulation {
             count: section.read("n", |entry| entry.count(2, MAX_SIMULATED))?.unwrap_or(100),
             noise: section.read("noise", noise)?,
             seed: section.read("seed", Entry::seed)?.unwrap_or(0),
+            family: section.read("likelihood", |entry| entry.choice(Family::ALL))?,
             error_bars: section.read("error_bars", Entry::boolean)?,
         })
     }

@@ -9,13 +9,14 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::{StandardNormal, StudentT};
 
 use super::{Columns, Data, Series, Shape};
-use crate::config::{Choice, Simulation, View};
+use crate::config::{Simulation, View};
 use crate::{Config, Error, Result, model};
 
 /// A random function is drawn at the data and at this many even steps, and is linear in between.
 const STEPS: usize = 1000;
 const USUAL_NOISE: f64 = 0.1;
-const USUAL_NU: f64 = 3.0;
+/// The degrees of freedom of simulated outliers.
+const NU: f64 = 3.0;
 
 /// The function that simulated data came from.
 #[derive(Clone, Debug)]
@@ -93,15 +94,15 @@ pub(super) fn load(simulation: &Simulation, config: &Config) -> Result<Data> {
     let truth = Truth { curve, hyperparameters };
     let inputs: Vec<Series> =
         [Series::new("x", x)].into_iter().chain(is_image.then(|| Series::new("z", pixels(1)))).collect();
-    let nu = if let Some(Choice::Fixed(nu)) = config.likelihood.nu { nu } else { USUAL_NU };
-    let scatters = [Scatter::of(config.likelihood.family, &[nu, noise], 1e-100)];
+    let family = simulation.family.unwrap_or(config.likelihood.family);
+    let scatters = [Scatter::of(family, &[NU, noise], 1e-100)];
     let observe = |row: usize| {
         let function = truth
             .at_point(&[inputs[0].values[row], inputs[inputs.len() - 1].values[row]])
             .unwrap_or(f64::NAN);
-        match config.likelihood.family {
+        match family {
             Family::Gaussian => function + noise * rng.sample::<f64, _>(StandardNormal),
-            Family::StudentT => function + noise * StudentT::new(nu).map_or(f64::NAN, |own| rng.sample(own)),
+            Family::StudentT => function + noise * StudentT::new(NU).map_or(f64::NAN, |own| rng.sample(own)),
             _ => Predictive { scatters: &scatters, size: 1.0 }
                 .quantile(rng.random_range(1e-12..1.0 - 1e-12), (function, 0.0)),
         }

@@ -11,7 +11,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::coordinates::Coordinates;
 use super::guides::guides;
-use super::ladder::Deviation;
+use super::tilt::Deviation;
 use crate::config::Method;
 use crate::engine::Engine;
 use crate::model::Candidate;
@@ -258,7 +258,9 @@ impl LogDensity for Density<'_> {
 
     /// Only a model that was set up step by step is. The exact solvers share work between the nodes of a lattice.
     fn is_dear(&self) -> bool {
-        !self.model.peaks.is_empty() && self.engine.cost() > DEAR
+        // A lattice in four coordinates has thousands of nodes, and sites that will not settle can add many more.
+        let is_vast = matches!(self.engine, Engine::Latent(_)) && self.dimension() > 3;
+        !self.model.peaks.is_empty() && (self.engine.cost() > DEAR || is_vast)
     }
 
     fn is_costly(&self) -> bool {

@@ -142,7 +142,7 @@ impl Fit {
             start: &start,
             seed: config.inference.seed,
             goes_on: &|| {
-                progress.evaluated(0);
+                model.count(1, progress);
                 !progress.is_cancelled()
             },
         };
@@ -229,8 +229,8 @@ fn posterior(found: &Inferred, seed: u64) -> Option<Posterior> {
     posterior.warnings.extend((!found.has_converged()).then(|| {
         format!("MGVI did not settle: its last step was {:.2} standard deviations long. Narrower priors or a fixed noise help.", found.last_step)
     }));
-    let tied = "A scale is too long for MGVI's padding to keep opposite edges apart, so the scales and the amplitude may come out \
-                too small. So smooth a function is better fitted without a `[field]`.";
+    let tied = "A scale is too long for MGVI's padding to keep opposite edges apart, so the scales and the amplitude may be \
+                far off. So smooth a function is better fitted without a `[field]`.";
     posterior.warnings.extend(found.ties_edges.then(|| tied.into()));
     Some(posterior)
 }

@@ -42,10 +42,6 @@ impl LogDensity for JointDensity<'_> {
         self.free() + self.standardized.size() - self.guides.len()
     }
 
-    fn is_costly(&self) -> bool {
-        self.standardized.size() > 60
-    }
-
     fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score> {
         let score = |row: usize| {
             let joint = self.at(points.row(row), None).map_or(f64::NAN, |joint| joint.log_density);

@@ -12,13 +12,14 @@ mod metric;
 mod peaks;
 mod periodogram;
 mod screen;
+mod set_up;
+mod tilt;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use coordinates::Map;
 use density::{Objective, Prepared};
-use gp_posterior::{Dataset, MAX_JOINT_ROWS};
 use grid_inference::{FixedGrid, Integrator, LogDensity, Posterior, integrate_all, log_sum_exp};
 use ndarray::{Array1, Array2};
 
@@ -178,60 +179,6 @@ impl Fit {
         self.joint_map =
             self.config.inference.joint_map.then(|| peaks::joint_map(&self.members, progress)).flatten();
         Ok(())
-    }
-
-    /// Whether the function is sampled together with the hyperparameters.
-    fn is_joint(&self) -> bool {
-        self.config.inference.method.name() == "nuts" && !self.config.likelihood.is_gaussian()
-    }
-
-    fn check_method(&self) -> Result<()> {
-        let (config, rows) = (&self.config, self.data.dataset.count());
-        if self.is_joint() && rows > MAX_JOINT_ROWS {
-            let problem = format!(
-                "under this likelihood `nuts` takes up to {MAX_JOINT_ROWS} rows, and there are {rows}. Leave the key out"
-            );
-            Err(config.source.fault("inference.method", problem))
-        } else if config.inference.joint_map && !config.likelihood.is_gaussian() {
-            Err(config.source.fault("inference.joint_map", "it needs the gaussian likelihood, or `mgvi`"))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Models whose solver or likelihood is approximate, and is fitted to their peaks.
-    fn set_up(
-        &self,
-        candidates: Vec<Candidate>,
-        is_approximate: bool,
-        pilots: &[Arc<Dataset>],
-        progress: &dyn Progress,
-    ) -> Result<Vec<Prepared>> {
-        let (config, data) = (self.config.for_search(), &*self.data);
-        let search = |candidate| {
-            Prepared::new(candidate, &config, data, pilots).map(|mut model| {
-                model.search(progress);
-                model
-            })
-        };
-        let mut models = match is_approximate {
-            true => approximate::Tuner::new(&config, data, progress).prepare(candidates)?,
-            false => candidates.into_iter().map(search).collect::<Result<_>>()?,
-        };
-        let observed = (!config.likelihood.is_gaussian()).then(|| data.observed());
-        let mut sites = Vec::new();
-        for (model, observed) in models.iter_mut().zip(observed.iter().cycle()) {
-            sites.push(latent::improve_stand_ins(model, observed, progress)?);
-        }
-        if is_approximate {
-            ladder::refine(&mut models, &config, progress);
-        }
-        let mut rival = f64::NEG_INFINITY;
-        for ((model, sites), observed) in models.iter_mut().zip(sites).zip(observed.iter().cycle()) {
-            latent::make_real(model, observed, sites, rival, progress)?;
-            rival = rival.max(model.height());
-        }
-        models.into_iter().map(|model| model.for_method(&self.config, data)).collect()
     }
 
     fn integrate(&self, models: &[Prepared], progress: &dyn Progress) -> Result<Vec<Option<Posterior>>> {

@@ -250,9 +250,12 @@ impl<'a> Expansion<'a> {
     fn spacing(&self, key: &str, along: &[usize], dimension: usize) -> Result<Spacing> {
         self.spacings.along(along, dimension).ok_or_else(|| {
             let name = &self.data.inputs[along[0]];
-            self.config
-                .source
-                .fault(key, format!("every row has the same `{name}`, so there is no curve along it"))
+            self.config.source.fault(
+                key,
+                format!(
+                    "every row has the same `{name}`, so there is no curve along it. Leave that input out"
+                ),
+            )
         })
     }
 

@@ -7,6 +7,7 @@ mod left_out;
 mod observation;
 mod relevance;
 pub(crate) mod residuals;
+mod state;
 mod stored;
 pub(crate) mod targets;
 
@@ -26,8 +27,8 @@ use crate::{Config, Data, Error, Fit, Result, model};
 
 /// Draws take their hyperparameters from about this many equally likely settings.
 const POOL: f64 = 400.0;
-/// Where the function was sampled, predictions rest on about this many of its draws.
-const FUNCTIONS: f64 = 2000.0;
+/// Where the function was sampled, predictions rest on about this many of its draws, or as many as hold this many values.
+const FUNCTIONS: (f64, f64) = (4000.0, 2e6);
 
 /// A posterior cut down to what prediction needs: for each kernel, a few settings that give the same mixture as all.
 pub struct Ensemble {
@@ -65,8 +66,9 @@ impl Member {
         let functions = self.functions.as_ref().filter(|_| care > 0.0);
         let kept = match (&engine, functions) {
             (Engine::Field(_), _) => vec![(0, 1.0)],
-            (_, Some(_)) => {
-                let rows: Vec<usize> = resample(posterior, FUNCTIONS * self.probability).collect();
+            (_, Some(functions)) => {
+                let count = FUNCTIONS.0.min(FUNCTIONS.1 / functions.ncols() as f64);
+                let rows: Vec<usize> = resample(posterior, count * self.probability).collect();
                 rows.iter().map(|&row| (row, (rows.len() as f64).recip())).collect()
             }
             // With so many rows, predictions are close to linear in the hyperparameters, and few settings give their mixture.

@@ -21,7 +21,7 @@ impl Ensemble {
         }
         all.sort_by(|a, b| a.noise.total_cmp(&b.noise));
         let mut picked: Vec<Scatter> =
-            (0..count).map(|k| all[(2 * k + 1) * all.len() / (2 * count)]).collect();
+            (0..count).filter_map(|k| all.get((2 * k + 1) * all.len() / (2 * count)).copied()).collect();
         picked.dedup();
         picked
     }

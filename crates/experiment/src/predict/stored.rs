@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use field_inference::FieldPosterior;
-use gp_posterior::{Conditioning, Geometry, LatentProcess, Level, Plan, Process, Sites, Slope};
+use gp_posterior::{Conditioning, Geometry, Level, Plan, Process, Slope};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use super::state::State;
 use super::{Ensemble, Thinned};
 use crate::config::MAX_NEIGHBOURS;
-use crate::engine::{Engine, Sampled};
+use crate::engine::Engine;
 use crate::fit::Place;
 use crate::model::Candidate;
 use crate::{Columns, Config, Data, Error, FORMAT, Family, Registry, Result, Source, model};
@@ -53,49 +53,6 @@ struct Kernel {
     function: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     state: Option<State>,
-}
-
-/// What a kernel has in the file of the data, with the number of bytes of each part.
-#[derive(Clone, Copy, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum State {
-    /// The sites' values and then their variances.
-    Sites { bytes: usize, is_frozen: bool },
-    /// Two of [`FieldPosterior::write`]. The second may be empty.
-    Field { posterior: usize, joint_map: usize },
-}
-
-impl State {
-    fn write(engine: &Engine, out: &mut Vec<u8>) -> Option<Self> {
-        let start = out.len();
-        match engine {
-            Engine::Gaussian(_) => None,
-            Engine::Latent(latent) => {
-                out.extend(
-                    latent
-                        .anchor()
-                        .mean
-                        .iter()
-                        .chain(&latent.anchor().variance)
-                        .flat_map(|value| value.to_le_bytes()),
-                );
-                Some(Self::Sites { bytes: out.len() - start, is_frozen: latent.is_frozen() })
-            }
-            Engine::Field(field) => {
-                field.posterior.write(out);
-                let posterior = out.len() - start;
-                field.joint_map.iter().for_each(|map| map.write(out));
-                Some(Self::Field { posterior, joint_map: out.len() - start - posterior })
-            }
-        }
-    }
-
-    fn length(self) -> usize {
-        match self {
-            Self::Sites { bytes, .. } => bytes,
-            Self::Field { posterior, joint_map } => posterior.saturating_add(joint_map),
-        }
-    }
 }
 
 impl Stored {
@@ -227,41 +184,20 @@ impl Kernel {
             .plan
             .map(|(lengths, conditioning)| restore_plan(&lengths, conditioning, data))
             .transpose()?;
-        let (model, rows, wrong) = (&candidate.model, data.dataset.count(), || {
-            damaged(format!("{} has the wrong length", Stored::DATA))
-        });
-        let process = || Process::with_plan(model, &data.dataset, plan).map_err(damaged);
+        let process = || Process::with_plan(&candidate.model, &data.dataset, plan).map_err(damaged);
         let engine = match self.state {
-            None if data.family == Family::Gaussian && self.function == 0 => process()?.into(),
-            Some(State::Sites { is_frozen, .. })
-                if bytes.len() == 16 * rows && [0, rows].contains(&self.function) =>
-            {
-                let mut mean: Vec<f64> =
-                    bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
-                let sites = Sites { variance: mean.split_off(rows), mean };
-                let mut latent = LatentProcess::restore(
-                    model,
-                    &process()?,
-                    data.observed(),
-                    self.hyperparameters.len(),
-                    sites,
-                );
-                latent.freeze(is_frozen);
-                Engine::Latent(Arc::new(latent))
-            }
-            Some(State::Field { posterior, .. }) if self.function == 0 => {
-                let read = |bytes| FieldPosterior::read(model.field.clone()?, model.slopes.len(), bytes);
-                let (posterior, joint_map) = bytes.split_at_checked(posterior).ok_or_else(wrong)?;
-                let posterior = read(posterior).ok_or_else(wrong)?;
-                Engine::Field(Arc::new(Sampled {
-                    posterior,
-                    joint_map: read(joint_map),
-                    slopes: model.slopes.clone(),
-                    rows: None,
-                }))
-            }
-            _ => return Err(wrong()),
+            Some(state) => state.read(bytes, &candidate, data, process)?,
+            None => (data.family == Family::Gaussian).then(process).transpose()?.map(Engine::from),
         };
+        let has_room = |engine: &Engine| {
+            self.function == 0 || matches!(engine, Engine::Latent(_)) && self.function == data.dataset.count()
+        };
+        let engine = engine
+            .filter(has_room)
+            .ok_or_else(|| damaged(format!("{} has the wrong length", Stored::DATA)))?;
+        if self.pool.is_empty() && self.weights.iter().sum::<f64>() > 0.01 {
+            return Err(damaged(format!("{} has no settings to draw from", self.name)));
+        }
         let width = self.hyperparameters.len() + self.function;
         Ok(Thinned {
             engine,

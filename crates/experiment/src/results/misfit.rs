@@ -45,7 +45,10 @@ fn uneven_noise(data: &Data, input: usize, z: &[(f64, f64)], cut: f64) -> Option
     let by_variance = |a: &&&[(f64, f64)], b: &&&[(f64, f64)]| variance(a).total_cmp(&variance(b));
     let (quiet, loud) = (parts.iter().min_by(by_variance)?, parts.iter().max_by(by_variance)?);
     let ratio = (variance(loud) / variance(quiet)).sqrt();
-    let place = |part: &[(f64, f64)]| data.position_text(input, part[part.len() / 2].0);
+    let place = |part: &[(f64, f64)]| match part[part.len() / 2].0 {
+        x if data.given.x[input].is_date || x.fract() == 0.0 => data.position_text(input, x),
+        x => figures::rounded(x, figures::digits_for(z[0].0, x, z[z.len() - 1].0)),
+    };
     (z.len() >= 5 * PARTS && statistic > UNEVEN && ratio > 1.5).then(|| {
         format!(
             "The noise changes along {}: it is about {} times larger near {} than near {}. \
@@ -93,9 +96,7 @@ pub(super) fn of_scales(fit: &Fit) -> Option<String> {
     let columns = Columns { others: Vec::new(), ..data.given.select(&sample) };
     let evidence = |[log_x, log_y]: [bool; 2]| {
         let (log_x, log_y) = (log_x || data.log_x, log_y || data.log_y);
-        let text = format!(
-            "kernel = {{ type = 'matern32', isotropic = true }}\ndata = {{ log_x = {log_x}, log_y = {log_y} }}"
-        );
+        let text = format!("kernel.type = 'matern32'\ndata = {{ log_x = {log_x}, log_y = {log_y} }}");
         let config = Config::new(Source::parse("", &text).ok()?, &crate::Registry::builtin()).ok()?;
         Fit::new(config.clone(), Data::new(columns.clone(), &config).ok()?, &()).ok()?.log_evidence
     };

@@ -33,6 +33,9 @@ fn of(likelihood: &str, x: &[f64], y: &[f64], more: &str) -> Smoothing {
     fit(x, y, &format!("likelihood.type = '{likelihood}'\nkernel.type = 'matern52'\n{more}"))
 }
 
+/// Under the default's heavy tail, a spread from NUTS would itself be off by more than the test allows.
+const LIGHT_TAIL: &str = "kernel.amplitude = { prior = 'half-normal', sigma = 3 }";
+
 #[test]
 fn the_default_method_agrees_with_nuts() {
     let x = even(28);
@@ -48,7 +51,7 @@ fn the_default_method_agrees_with_nuts() {
                 likelihood,
                 &x,
                 &y,
-                &format!("inference.method = '{method}'\npredict.at = [0.1, 0.35, 0.6, 0.97]"),
+                &format!("{LIGHT_TAIL}\ninference.method = '{method}'\npredict.at = [0.1, 0.35, 0.6, 0.97]"),
             )
         });
         for (ours, exact) in ours.predicted.curve.function.iter().zip(&exact.predicted.curve.function) {

@@ -43,7 +43,9 @@ fn auto_switches_without_a_jump_and_repeats_itself() {
 fn too_few_neighbours_are_reported() {
     let fit = scattered(1500, 0.6, "kernel.type = 'squared-exponential'\ninference.neighbours = 3");
     assert_eq!(fit.summary.diagnostics["vecchia_neighbours"], 3.0);
-    assert!(fit.summary.warnings.iter().any(|warning| warning.contains("has not settled at 3 neighbours")));
+    assert!(
+        fit.summary.warnings.iter().any(|warning| warning.contains("has not settled at `neighbours` = 3"))
+    );
     assert_refused(
         try_fit(&[&even(9)], &uniform(9, 0), None, "inference.solver = 'vecchia'"),
         "two or more inputs",
@@ -56,4 +58,14 @@ fn an_irrelevant_input_is_found_out() {
     let y: Vec<f64> = noisy(&x, |x| (5.0 * x).sin(), 0.05, 4).iter().zip(&w).map(|(y, w)| y + w).collect();
     let shares = try_fit(&[&x, &z, &w], &y, None, "kernel.type = 'matern52'").unwrap().summary.relevance;
     assert!(shares["x"] > 0.6 && (0.05..0.3).contains(&shares["w"]) && shares["z"] < 0.01, "{shares:?}");
+}
+
+#[test]
+fn unlike_units_do_not_pass_for_a_log_scale() {
+    let (x, z) = (uniform(150, 1), uniform(150, 2));
+    let y: Vec<f64> =
+        noisy(&x, |x| (5.0 * x).sin(), 0.05, 3).iter().zip(&z).map(|(y, z)| y * (4.0 * z).cos()).collect();
+    let stretched: Vec<f64> = x.iter().map(|x| 1000.0 * x).collect();
+    let fit = try_fit(&[&stretched, &z], &y, None, "kernel.type = 'matern52'").unwrap();
+    assert!(fit.summary.warnings.iter().all(|warning| !warning.contains("--log-x")));
 }

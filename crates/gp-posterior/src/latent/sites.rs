@@ -12,7 +12,7 @@ use crate::{Dataset, Prediction, Process};
 /// The least precision of a site, beside that of the other rows. The solvers take no negative noise.
 const WEAKEST: f64 = 1e-7;
 const NEWTON_STEPS: usize = 8;
-const SWEEPS: usize = 60;
+const SWEEPS: usize = 30;
 
 /// The value and the variance of each row's stand-in.
 pub type Sites = Prediction;
