@@ -12,6 +12,7 @@ use crate::torus::Modes;
 use crate::{FieldPosterior, Problem};
 
 const MOST_ITERATIONS: usize = 40;
+const MOST_STALLS: usize = 3;
 /// It has converged once a step moves the hyperparameters, and the typical mode, by less than this many standard deviations.
 const SETTLED: f64 = 0.3;
 /// The mirrored pairs while it iterates, and in the result: the fewest, the most, and the modes in all between those.
@@ -56,6 +57,8 @@ struct Descent<'a> {
     offsets: Vec<Vec<f64>>,
     coupling: Coupling,
     iterations: usize,
+    /// How many steps found nothing lower.
+    stalls: usize,
     last_step: f64,
 }
 
@@ -79,6 +82,7 @@ impl<'a> Descent<'a> {
             offsets,
             coupling: Coupling::default(),
             iterations: 0,
+            stalls: 0,
             last_step: f64::INFINITY,
         }
     }
@@ -95,7 +99,7 @@ impl<'a> Descent<'a> {
             }
         }
         self.pairs = pairs;
-        while self.last_step >= SETTLED && self.iterations < MOST_ITERATIONS {
+        while self.last_step >= SETTLED && self.iterations < MOST_ITERATIONS && self.stalls < MOST_STALLS {
             (self.last_step, self.iterations) = (self.step(true)?, self.iterations + 1);
         }
         Some(())
@@ -164,7 +168,7 @@ impl<'a> Descent<'a> {
         let is_stuck = !(0..12)
             .map(|halvings| 0.5f64.powi(halvings))
             .any(|share| self.try_step(&step, share, (&growth, &fixed), value + share * gain));
-        self.iterations += if is_stuck && moves_kernel { MOST_ITERATIONS / 4 } else { 0 };
+        self.stalls += usize::from(is_stuck && moves_kernel);
         Some(of_modes.max(of_globals)).filter(|length| length.is_finite())
     }
 

@@ -92,7 +92,8 @@ pub fn peaks_after(density: &dyn LogDensity, peaks: &[Peak], rival: f64) -> Vec<
         at: if density.is_dear() { peak.summit() } else { peak.at.clone() },
         ..peak.into()
     };
-    summits(density, close.map(start).collect(), rival)
+    // Rounding can give a density many false peaks, which a dear one cannot afford to follow.
+    summits(density, close.take(if density.is_dear() { 2 } else { usize::MAX }).map(start).collect(), rival)
 }
 
 fn summits(density: &dyn LogDensity, mut starts: Vec<Start>, rival: f64) -> Vec<Peak> {
@@ -101,8 +102,8 @@ fn summits(density: &dyn LogDensity, mut starts: Vec<Start>, rival: f64) -> Vec<
         starts = ascend(density, starts, rival);
         starts.truncate(MOST_ENDS);
     }
-    let tolerance = if density.is_dear() { 0.3 } else { 0.02 };
-    let effort = Effort { held: 0, tolerance, rounds: 60, reach: 0.5, rival };
+    let (tolerance, rounds) = if density.is_dear() { (0.3, 12) } else { (0.02, 60) };
+    let effort = Effort { held: 0, tolerance, rounds, reach: 0.5, rival };
     let evaluate = |points: ArrayView2<f64>| density.evaluate(points);
     let mut peaks: Vec<Peak> = climb(&evaluate, starts, effort).into_iter().flatten().collect();
     peaks.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));

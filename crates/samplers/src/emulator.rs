@@ -13,7 +13,9 @@ use rand_distr::StandardNormal;
 use crate::Importance;
 
 const MOST_COORDINATES: usize = 8;
-const MOST_ROUNDS: usize = 8;
+const MOST_ROUNDS: usize = 14;
+/// After this many rounds the tolerance widens, up to three times, since sampling would cost far more than it gains.
+const PATIENCE: usize = 6;
 /// The stand-in passes once it misses fresh log densities by less than this, as a weighted root mean square.
 const TOLERANCE: f64 = 0.12;
 /// The lengths that are tried for the fit, in standard deviations of the peak.
@@ -140,9 +142,10 @@ pub(crate) fn integrate(density: &dyn LogDensity, context: Context) -> Option<Po
     let mut candidates = normals.dot(&peak.curvature.map(|value| sharpness(value).recip())) + &peak.at;
     let first = candidates.select(Axis(0), &emulator.explore(candidates.view(), dimension * (dimension + 3)));
     emulator.learn(first.view(), &density.evaluate(first.view()))?;
-    // A model that hardly counts may be rougher.
-    let tolerance = TOLERANCE / context.share.max(0.01).sqrt();
-    for _ in 0..MOST_ROUNDS {
+    for round in 1..=MOST_ROUNDS {
+        // A model that hardly counts may be rougher.
+        let tolerance =
+            TOLERANCE * (1.0 + 0.25 * round.saturating_sub(PATIENCE) as f64) / context.share.max(0.01).sqrt();
         let sampled = Importance
             .integrate(&emulator, Context { peaks: std::slice::from_ref(peak), share: 1.0, ..context })?;
         let (rows, mut weights): (Vec<usize>, Vec<f64>) =

@@ -115,6 +115,10 @@ impl Prepared {
 
     pub fn climb(&mut self, rival: f64, progress: &dyn Progress) {
         self.peaks = peaks_after(&self.density(Objective::Posterior, progress), &self.peaks, rival);
+        // Exact data push a peak to where rounding lets the covariance only just factorise, and another solver may not.
+        if self.peaks.is_empty() {
+            self.search(progress);
+        }
     }
 
     /// The log density at its main peak.

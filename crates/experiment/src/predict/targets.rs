@@ -109,6 +109,8 @@ impl Targets {
                 let count = (0.5 * dataset.count() as f64)
                     .min(0.5 * fit.ensemble().draw_limit() as f64)
                     .clamp(MAP_POINTS.0, MAP_POINTS.1);
+                // A map that only illustrates other points is kept cheaper than they are likely to be.
+                let count = if also.is_some() { count.min(0.4 * MAP_POINTS.1) } else { count };
                 let aspect = (range(0).1 - range(0).0) / (range(1).1 - range(1).0);
                 let aspect = if (0.125..=8.0).contains(&aspect) { aspect } else { 1.0 };
                 Self::grid(

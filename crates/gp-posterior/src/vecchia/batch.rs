@@ -42,7 +42,7 @@ pub(super) struct Batch<'a> {
     points: Points,
     /// Each place's noise variance without the extra noise, which a noise-free one lacks.
     errors: Vec<Block>,
-    /// A row for each of the observations' columns. It has none with targets.
+    /// A row for each of the observations' columns.
     columns: Matrix,
 }
 
@@ -79,7 +79,7 @@ impl<'a> Batch<'a> {
                 }
             }
         }
-        let width = if targets.is_some() { 0 } else { data.columns.len() };
+        let width = data.columns.len();
         let (mut errors, mut columns) =
             (Vec::with_capacity(size), Matrix::zeros(width.next_multiple_of(TILE) * LANES, size));
         for (place, lanes) in flat.as_chunks::<LANES>().0.iter().enumerate() {
@@ -90,7 +90,7 @@ impl<'a> Batch<'a> {
                 _ => 0.0,
             })));
             for (block, column) in
-                columns.blocks_mut(place).iter_mut().zip(&data.columns[..width]).filter(|_| is_observed)
+                columns.blocks_mut(place).iter_mut().zip(&data.columns).filter(|_| is_observed)
             {
                 block.0 = lanes.map(|row| column.get(row as usize).copied().unwrap_or(0.0));
             }

@@ -6,7 +6,8 @@ use ndarray::Array2;
 use super::Vecchia;
 use super::batch::{Batch, Targets, Workspace};
 use super::knots::Knots;
-use super::plan::{ABSENT, Sets, Shape};
+use super::plan::{ABSENT, Sets};
+use crate::dense::dot;
 use crate::solver::{Conditional, Normals};
 
 type Setting<'a> = (&'a [f64], f64);
@@ -38,13 +39,20 @@ fn members<'a>(batch: &Batch<'a>, sets: &Sets) -> impl Iterator<Item = (usize, &
 }
 
 impl Vecchia {
-    /// What the knots and the observations of a set add to a member's mean, for each column.
-    fn means(&self, knots: &Knots, shape: Shape, set: &[u32], weights: &[f64]) -> Vec<f64> {
-        let mean = |(c, column): (usize, &Vec<f64>)| {
-            combine(&set[..shape.knots], weights, |knot| knots.means[(c, knot)])
-                + combine(&set[shape.knots..][..shape.data], &weights[shape.knots..], |row| column[row])
+    /// What the knots and the observations of a set add to a member's mean, for each column. It takes the member's
+    /// weights on the knots, and its row of the factor.
+    fn means(
+        &self,
+        knots: &Knots,
+        (set, weights): (&[u32], &[f64]),
+        own: &[f64],
+        (work, lane): (&Workspace, usize),
+    ) -> Vec<f64> {
+        let mean = |c: usize| {
+            combine(set, weights, |knot| knots.means[(c, knot)])
+                + dot(own, &row(&work.solved, c, lane, 0..own.len()))
         };
-        self.data.columns.iter().enumerate().map(mean).collect()
+        (0..self.data.columns.len()).map(mean).collect()
     }
 
     pub(super) fn predict(
@@ -58,15 +66,16 @@ impl Vecchia {
         let shape = sets.shape;
         let predict = |batch: &Batch, work: &mut Workspace| {
             batch.factorise(setting, shape.given(), work);
-            batch.regress(work);
+            if shape.knots > 0 {
+                batch.regress(work);
+            }
             let one = |(lane, set, member): (usize, &[u32], usize)| {
-                let (place, weights) =
-                    (shape.given() + member, row(&work.coefficients, member, lane, 0..shape.given()));
-                let explained: f64 =
-                    row(&work.factor, place, lane, 0..shape.given()).iter().map(|entry| entry * entry).sum();
-                let variance = work.factor.blocks(place)[place].0[lane] - explained
+                let place = shape.given() + member;
+                let own = row(&work.factor, place, lane, 0..shape.given());
+                let weights = row(&work.coefficients, member, lane, 0..shape.knots);
+                let variance = work.factor.blocks(place)[place].0[lane] - dot(&own, &own)
                     + knots.variance(&set[..shape.knots], &weights);
-                (set[place] as usize, variance, self.means(knots, shape, set, &weights))
+                (set[place] as usize, variance, self.means(knots, (set, &weights), &own, (work, lane)))
             };
             members(batch, sets).map(one).collect::<Vec<_>>()
         };
@@ -100,7 +109,8 @@ impl Vecchia {
                     lane,
                     shape.given()..shape.given() + member + 1,
                 );
-                (lane, self.means(knots, shape, set, &weights), weights, own)
+                let given = row(&work.factor, shape.given() + member, lane, 0..shape.given());
+                (lane, self.means(knots, (set, &weights[..shape.knots]), &given, (work, lane)), weights, own)
             };
             members(batch, sets).map(one).collect::<Vec<_>>()
         };
