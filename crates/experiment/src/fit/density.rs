@@ -19,7 +19,8 @@ use crate::{Config, Data, Progress, Result};
 
 /// Above this many nanoseconds for a likelihood, their number is what counts.
 const COSTLY: f64 = 20_000.0;
-const DEAR: f64 = 200_000.0;
+/// Above this many, it is emulated: on the Vecchia solver, and under a likelihood that is not Gaussian.
+const DEAR: (f64, f64) = (2e5, 2e6);
 /// A pilot holds this many stretches of neighbouring rows, and this many rows spread evenly over the whole.
 const PILOT: (usize, usize) = (16, 4096);
 /// The length of the smallest pilot's stretches.
@@ -262,9 +263,14 @@ impl LogDensity for Density<'_> {
 
     /// Only a model that was set up step by step is. The exact solvers share work between the nodes of a lattice.
     fn is_dear(&self) -> bool {
-        // A lattice in four coordinates has thousands of nodes, and sites that will not settle can add many more.
-        let is_vast = matches!(self.engine, Engine::Latent(_)) && self.dimension() > 3;
-        !self.model.peaks.is_empty() && (self.engine.cost() > DEAR || is_vast)
+        let is_dear = match self.engine {
+            // Few rows leave long tails, which a lattice follows better. Sites that will not settle make it vast.
+            Engine::Latent(latent) if self.engine.plan().is_none() => {
+                latent.cost() > DEAR.1 || latent.mismatch() > 0.01
+            }
+            engine => engine.cost() > DEAR.0,
+        };
+        is_dear && !self.model.peaks.is_empty()
     }
 
     fn is_costly(&self) -> bool {
