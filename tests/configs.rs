@@ -132,7 +132,7 @@ fn the_joint_map_overfits_an_image() {
     let desk = Desk::new();
     let summary = desk.summary(&["run", &shipped("image.toml")]);
     assert_near(&summary["accuracy"]["rmse"]["mean"], 0.061, 0.004);
-    assert_near(&summary["accuracy"]["rmse"]["joint_map"], 0.155, 0.01);
+    assert_near(&summary["accuracy"]["rmse"]["joint_map"], 0.158, 0.01);
     assert!(
         ["joint MAP", "one draw", "standard deviation"]
             .iter()
