@@ -14,6 +14,8 @@ const MINOR_PEAK: f64 = -11.0;
 /// then under 0.2%.
 const COARSEST: f64 = 2.7;
 const ATTEMPTS: usize = 7;
+/// One in this many parts of the budget is left for a method that may follow.
+const RESERVE_PARTS: usize = 3;
 
 impl Integrator for AdaptiveGrid {
     fn name(&self) -> &'static str {
@@ -45,6 +47,7 @@ impl Integrator for AdaptiveGrid {
         let (mut floods, mut lattices, mut resolved) = (Vec::<Flood>::new(), Vec::new(), true);
         let least_sloppiness = if density.pilot().is_some() { 10.0 } else { 1.0 };
         let mut log_found = f64::NEG_INFINITY;
+        let reserve = density.budget() / RESERVE_PARTS;
         for peak in &peaks {
             if floods.iter().any(|flood| flood.covers(peak.at.view())) {
                 continue;
@@ -55,6 +58,7 @@ impl Integrator for AdaptiveGrid {
                 // About 0.1% of the mass is left out: more for huge data, and up to 3% for a model that hardly counts.
                 negligible: 1e-3 * 0.25f64.powi(dimension) * (0.1 / share).clamp(least_sloppiness, 30.0),
                 max_nodes: 2000 * 3usize.pow(dimension as u32),
+                reserve,
             };
             let mut flood = Flood::new(peak, density, share);
             let (lattice, fine) = resolve(&mut flood, density, &peaks, &limits);
@@ -87,7 +91,8 @@ fn resolve(flood: &mut Flood, density: &dyn LogDensity, peaks: &[&Peak], limits:
         let fine = complete && coarseness[coarsest] <= COARSEST;
         let can_refine =
             !coarsened && flood.stride[coarsest] > 1 && 2 * lattice.scores.len() < limits.max_nodes;
-        if fine || (complete && (!can_refine || attempt >= ATTEMPTS)) || attempt >= 3 * ATTEMPTS {
+        let must_end = attempt >= 3 * ATTEMPTS || density.budget() <= limits.reserve;
+        if fine || (complete && (!can_refine || attempt >= ATTEMPTS)) || must_end {
             return (lattice, fine);
         } else if complete {
             flood.stride[coarsest] /= 2;

@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 
 use crate::LogDensity;
 use crate::climb::Start;
+use crate::peaks::SEARCH_PARTS;
 
 const ROUNDS: usize = 150;
 /// An ascent ends once several steps together gain less than this.
@@ -71,7 +72,8 @@ pub(crate) fn ascend(density: &dyn LogDensity, starts: Vec<Start>, rival: f64) -
         active: true,
     };
     let mut ascents: Vec<Ascent> = starts.iter().map(begin).collect();
-    for _ in 0..ROUNDS {
+    let reserve = density.budget() - density.budget() / SEARCH_PARTS;
+    for _ in (0..ROUNDS).take_while(|&round| round == 0 || density.budget() > reserve) {
         let best = ascents.iter().map(Ascent::height).fold(rival, f64::max);
         let mut active: Vec<&mut Ascent> = ascents.iter_mut().filter(|ascent| ascent.active).collect();
         if active.is_empty() {

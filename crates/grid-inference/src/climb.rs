@@ -64,6 +64,8 @@ pub(crate) struct Effort {
     /// Stop once Newton's method promises less than this gain in log density.
     pub tolerance: f64,
     pub rounds: usize,
+    /// No round but the first starts once this many evaluations have been made.
+    pub budget: usize,
     /// How far to probe, in standard deviations. Far probes rise above rounding, and near ones are not misled by skew.
     pub reach: f64,
     /// A log density reached elsewhere. Climbs that cannot come near the best so far are cut short.
@@ -234,11 +236,13 @@ pub(crate) fn climb(
     let free = dimension - effort.held;
     let stencil = 1 + free * (free + 1);
     let mut climbers: Vec<Climber> = starts.into_iter().map(|start| Climber::new(start, free)).collect();
+    let mut spent = 0;
     for _ in 0..effort.rounds {
         let active: Vec<usize> = (0..climbers.len()).filter(|&k| climbers[k].active).collect();
-        if active.is_empty() {
+        if active.is_empty() || spent > effort.budget {
             break;
         }
+        spent += active.len() * stencil;
         let mut points = Array2::zeros((active.len() * stencil, dimension));
         for (slot, &k) in active.iter().enumerate() {
             climbers[k].write_stencil(points.slice_mut(s![slot * stencil..(slot + 1) * stencil, ..]));
@@ -277,7 +281,14 @@ pub fn maximise(
     widths: &Array1<f64>,
 ) -> Option<Array1<f64>> {
     const CLOSE: f64 = 2e-4;
-    let effort = Effort { held: 0, tolerance: CLOSE, rounds: 40, reach: 0.1, rival: f64::NEG_INFINITY };
+    let effort = Effort {
+        held: 0,
+        tolerance: CLOSE,
+        rounds: 40,
+        budget: usize::MAX,
+        reach: 0.1,
+        rival: f64::NEG_INFINITY,
+    };
     let peak = climb(
         evaluate,
         vec![Start { at, widths: widths.mapv(|width| width.clamp(NARROWEST.sqrt(), FIRST_PROBE)) }],

@@ -77,9 +77,26 @@ pub trait LogDensity: Sync {
         false
     }
 
+    /// How many more evaluations it can afford. At zero, searches and integrators end with what they have.
+    fn budget(&self) -> usize {
+        usize::MAX
+    }
+
+    /// The ascending edges of cells along the first coordinate, if that may have more narrow peaks than can be
+    /// climbed. No cell is much wider than a peak. `None` too if there would be more than `most`.
+    fn cells(&self, _most: usize) -> Option<Vec<f64>> {
+        None
+    }
+
     /// How many more coordinates follow those that have guides. They are close to standard normal, and only NUTS takes them.
     fn latent(&self) -> usize {
         0
+    }
+
+    /// Further quantities whose chains must mix, such as the function that latent coordinates stand for: a row
+    /// for each of `points`.
+    fn monitored(&self, points: ArrayView2<f64>) -> Array2<f64> {
+        Array2::zeros((points.nrows(), 0))
     }
 
     /// The number of coordinates that have guides.

@@ -42,6 +42,8 @@ pub(crate) struct Limits<'a> {
     /// Growth stops at nodes with less than this fraction of the mass.
     pub negligible: f64,
     pub max_nodes: usize,
+    /// Growth stops once no more than this is left of the density's budget.
+    pub reserve: usize,
 }
 
 impl Flood {
@@ -120,6 +122,9 @@ impl Flood {
         let log_volume: f64 = self.steps().diag().iter().map(|step| step.ln()).sum();
         let mut log_total = limits.log_elsewhere - log_volume;
         while !frontier.is_empty() && self.keys.len() < limits.max_nodes {
+            if !self.keys.is_empty() && density.budget() <= limits.reserve {
+                break;
+            }
             let first_new = self.keys.len();
             for key in frontier.drain(..) {
                 if !self.index.contains_key(&key) && !self.is_taken(key, limits.taken) {

@@ -26,5 +26,5 @@ pub use density::{Guide, LogDensity, Score, Tooth, central_differences};
 pub use fixed::{EdgeLoss, FixedGrid, GridAxis};
 pub use integrator::{Context, Integrator, integrate_all};
 pub use marginal::Marginal;
-pub use peaks::{find_peaks, peaks_after, peaks_near};
+pub use peaks::{find_peaks, peaks_after, peaks_near, peaks_of_comb};
 pub use posterior::{Mode, Posterior, Weighted, log_sum_exp};

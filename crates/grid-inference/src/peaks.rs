@@ -22,6 +22,8 @@ const TEETH: usize = 12;
 const MOST_FOR_NEWTON: usize = 5;
 /// The most of their ends that Newton's method then finishes.
 const MOST_ENDS: usize = 6;
+/// One stage of a search may spend one in this many parts of what is left of the budget.
+pub(crate) const SEARCH_PARTS: usize = 2;
 
 /// The peaks of one density, and the profile that led to them.
 pub(crate) struct Survey {
@@ -84,7 +86,12 @@ pub fn peaks_near(density: &dyn LogDensity, starts: Vec<Array1<f64>>, rival: f64
     summits(density, starts.into_iter().map(Start::from).collect(), rival)
 }
 
-/// The same from the peaks of a similar density, but for those that are far below its best.
+/// The peaks that the best teeth along the first axis lead to, with the other coordinates starting at `base`.
+pub fn peaks_of_comb(density: &dyn LogDensity, base: Array1<f64>, comb: &[Tooth]) -> Vec<Peak> {
+    summits(density, teeth(density, &base.into(), 0, comb), f64::NEG_INFINITY)
+}
+
+/// The peaks that those of a similar density lead to, but for those that are far below its best.
 pub fn peaks_after(density: &dyn LogDensity, peaks: &[Peak], rival: f64) -> Vec<Peak> {
     let best = peaks.first().map_or(0.0, |peak| peak.score.log_density);
     let close = peaks.iter().filter(|peak| peak.score.log_density > best - HOPELESS);
@@ -103,7 +110,8 @@ fn summits(density: &dyn LogDensity, mut starts: Vec<Start>, rival: f64) -> Vec<
         starts.truncate(MOST_ENDS);
     }
     let (tolerance, rounds) = if density.is_dear() { (0.3, 12) } else { (0.02, 60) };
-    let effort = Effort { held: 0, tolerance, rounds, reach: 0.5, rival };
+    let effort =
+        Effort { held: 0, tolerance, rounds, budget: density.budget() / SEARCH_PARTS, reach: 0.5, rival };
     let evaluate = |points: ArrayView2<f64>| density.evaluate(points);
     let mut peaks: Vec<Peak> = climb(&evaluate, starts, effort).into_iter().flatten().collect();
     peaks.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
@@ -152,7 +160,14 @@ fn profile(density: &dyn LogDensity) -> Vec<Probe> {
     if scanned == guides.len() || guides.len() > MOST_FOR_NEWTON {
         return score(density, places);
     }
-    let effort = Effort { held: rugged, tolerance: 1.0, rounds: 8, reach: 0.5, rival: f64::NEG_INFINITY };
+    let effort = Effort {
+        held: rugged,
+        tolerance: 1.0,
+        rounds: 8,
+        budget: density.budget() / SEARCH_PARTS,
+        reach: 0.5,
+        rival: f64::NEG_INFINITY,
+    };
     let tops =
         climb(&|points| density.evaluate(points), places.into_iter().map(Start::from).collect(), effort);
     tops.into_iter().flatten().map(|top| (top.at, top.score.log_density)).collect()

@@ -34,6 +34,17 @@ impl Weighted {
         Self::new(points, rows.iter().map(|&row| self.weights[row]).collect())
     }
 
+    /// About `count` rows that are equally likely, taken evenly through the weights.
+    pub fn resample(&self, count: f64) -> impl Iterator<Item = usize> {
+        let mut due = 0.5;
+        self.weights.iter().enumerate().flat_map(move |(row, weight)| {
+            due += weight * count;
+            let copies = due as usize;
+            due -= copies as f64;
+            std::iter::repeat_n(row, copies)
+        })
+    }
+
     /// The mean and the covariance.
     pub fn moments(&self) -> (Array1<f64>, Array2<f64>) {
         let weights = ndarray::aview1(&self.weights);

@@ -16,13 +16,18 @@ const MOST_FOR_PRODUCTS: usize = 6;
 /// Powers of each hyperparameter whose means are kept as well. Far from the data, a variance is one of them.
 const POWERS: [f64; 2] = [1.0, 2.0];
 
+/// A period can have thousands of modes. Those after the first so many are resampled together.
+const MOST_MODES: usize = 24;
+/// How many nodes would stand for those if they held all of the posterior: for smooth averages, and for tails.
+const RESAMPLED: [f64; 2] = [100.0, 400.0];
+
 impl Posterior {
     /// A few nodes with new weights. `share` is the model's probability, which sets how many it deserves.
     ///
     /// A `care` of 1 keeps enough for the tails of a prediction, and 0 only enough for smooth averages.
     pub fn thin(&self, share: f64, care: f64) -> Vec<(usize, f64)> {
         let mut kept = Vec::new();
-        for (rank, mode) in self.modes.iter().enumerate() {
+        for (rank, mode) in self.modes.iter().enumerate().take(MOST_MODES) {
             let probability = share * mode.probability;
             let most = match probability {
                 0.05.. => 21,
@@ -42,7 +47,21 @@ impl Posterior {
                 .max(1.0) as usize;
             self.thin_strata(&mut rows, strata, most, &mut kept);
         }
+        kept.extend(self.resample_minor_modes(share * (RESAMPLED[0] + care * (RESAMPLED[1] - RESAMPLED[0]))));
         kept
+    }
+
+    /// Nodes of the modes after [`MOST_MODES`], evenly through their weights, at `density` nodes for a weight of 1.
+    fn resample_minor_modes(&self, density: f64) -> Vec<(usize, f64)> {
+        let mass: f64 = self.modes.iter().skip(MOST_MODES).map(|mode| mode.probability).sum();
+        let count = (mass * density).round();
+        if count == 0.0 {
+            return Vec::new();
+        }
+        let mut rows: Vec<usize> =
+            (0..self.mode_of.len()).filter(|&node| self.mode_of[node] >= MOST_MODES).collect();
+        rows.sort_by_key(|&node| self.mode_of[node]);
+        self.nodes.select(&rows).resample(count).map(|k| (rows[k], mass / count)).collect()
     }
 
     /// Splits `rows` across their widest coordinate until there are `strata` parts, and thins each.

@@ -56,6 +56,14 @@ pub fn subtract_gram(a: &mut Matrix, v: &Matrix) {
     matmul(a.faer_mut(), lower, Accum::Add, v.faer().transpose(), full, v.faer(), full, -1.0, Par::Seq);
 }
 
+/// A factor near 1 that differs for each row, by far more than rounding.
+///
+/// Evenly spaced points tie for the pivot. Rounding would decide, and so give each processor its own draws.
+fn tie_breaker(row: usize) -> f64 {
+    const GOLDEN_SECTION: f64 = 0.618_033_988_749_895;
+    1.0 + 0.01 * (row as f64 * GOLDEN_SECTION).fract()
+}
+
 /// Turns each run of white `noise` into a draw with the given covariance, whose lower triangle is destroyed.
 ///
 /// Pivoting stops once the variance left is `negligible`, so a singular covariance needs no jitter.
@@ -67,6 +75,11 @@ pub fn correlate_noise(covariance: &mut Matrix, negligible: f64, noise: &[f64]) 
     }
     if (0..n).all(|i| covariance[(i, i)] <= negligible) {
         return Some(draws);
+    }
+    let factors: Vec<f64> = (0..n).map(tie_breaker).collect();
+    for j in 0..n {
+        let entries = covariance.column_mut(j)[j..].iter_mut().zip(&factors[j..]);
+        entries.for_each(|(entry, factor)| *entry *= factor * factors[j]);
     }
     let (mut order, mut inverse) = (vec![0usize; n], vec![0usize; n]);
     let needed = pivoted::cholesky_in_place_scratch::<usize, f64>(n, Par::Seq, Default::default());
@@ -85,7 +98,10 @@ pub fn correlate_noise(covariance: &mut Matrix, negligible: f64, noise: &[f64]) 
                 .zip(&covariance.column(j)[j..])
                 .for_each(|(sum, entry)| *sum += entry * noise[j]);
         }
-        order.iter().zip(&mut pivoted).for_each(|(&row, value)| draw[row] = std::mem::take(value));
+        order
+            .iter()
+            .zip(&mut pivoted)
+            .for_each(|(&row, value)| draw[row] = std::mem::take(value) / factors[row]);
     }
     Some(draws)
 }

@@ -67,3 +67,15 @@ fn correlated_noise_has_a_singular_covariance() {
         assert!(largest(root.dot(&root.t()) - a) < 1e-10);
     }
 }
+
+#[test]
+fn rounding_does_not_decide_a_draw() {
+    let noise: Vec<f64> = (0..40).map(|k| f64::from(k * k).cos()).collect();
+    let draw = |a: &Array2<f64>| correlate_noise(&mut lower_triangle(a), 1e-14, &noise).unwrap();
+    for scale in [0.1, 2.0, 8.0] {
+        let exact = covariance(40, scale, 0.0);
+        let rounded =
+            Array2::from_shape_fn((40, 40), |(i, j)| exact[(i, j)] * (1.0 + 2e-16 * ((i * j) % 3) as f64));
+        assert!(draw(&exact).iter().zip(draw(&rounded)).all(|(a, b)| (a - b).abs() < 1e-5), "{scale}");
+    }
+}

@@ -2,6 +2,7 @@
 
 use grid_inference::{AdaptiveGrid, Context, Integrator, LogDensity, Posterior};
 
+use crate::scan::Scan;
 use crate::{Importance, Nuts, emulator};
 
 /// The adaptive grid where it applies, then importance sampling, then NUTS. A dear density is emulated if it can be.
@@ -21,20 +22,31 @@ impl Integrator for Auto {
     }
 
     fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior> {
-        let methods: [&dyn Integrator; 3] = [&AdaptiveGrid, &Importance, &Nuts];
-        if density.is_dear() {
-            return emulator::integrate(density, context).or_else(|| Importance.integrate(density, context));
+        if let Some(scan) = Scan::of(density, context.peaks) {
+            // Neither a lattice nor a chain can cross between so many peaks.
+            return Importance.sample(density, context, Some(&scan));
         }
+        let sample = || Importance.sample(density, context, None);
+        if density.is_dear() {
+            return emulator::integrate(density, context).or_else(sample);
+        }
+        let lattice = || {
+            (density.dimension() <= AdaptiveGrid.max_dimension())
+                .then(|| AdaptiveGrid.integrate(density, context))?
+        };
         // A density that found its own peaks is approximate, and too rough for NUTS's differences.
-        let (mut first, count) = (None, if density.peaks().is_some() { 2 } else { 3 });
-        for method in
-            methods.into_iter().take(count).filter(|method| density.dimension() <= method.max_dimension())
-        {
-            match method.integrate(density, context) {
+        let chains = || density.peaks().is_none().then(|| Nuts.integrate(density, context))?;
+        let methods: [&dyn Fn() -> Option<Posterior>; 3] = [&lattice, &sample, &chains];
+        let mut first = None;
+        for method in methods {
+            match method() {
                 Some(posterior) if posterior.warnings.is_empty() || context.share < MINOR => {
                     return Some(posterior);
                 }
                 doubtful => first = first.or(doubtful),
+            }
+            if first.is_some() && density.budget() == 0 {
+                break;
             }
         }
         first

@@ -17,7 +17,12 @@ pub(crate) struct Effort {
     pub draws: usize,
     /// The acceptance rate that the step size is tuned to.
     pub acceptance: f64,
+    /// The chain ends early once it has taken this many gradients.
+    pub gradients: usize,
 }
+
+/// The fewest steps of warm-up and the fewest draws, whatever the budget. Fewer would give no answer at all.
+const FEWEST: usize = 20;
 
 pub(crate) struct Draws {
     pub points: Array2<f64>,
@@ -93,14 +98,25 @@ pub(crate) fn sample(
             (0..dimension).map(|_| rng.random_range(-1.5..1.5) * 0.7f64.powi(attempt)).collect();
         chain.set_position(&start).ok()
     })?;
-    let (mut whitened, mut divergences) = (Array2::zeros((effort.draws, dimension)), 0);
-    for _ in 0..effort.warm_up {
-        chain.draw().ok()?;
-    }
-    for mut row in whitened.rows_mut() {
+    let mut spent = 0;
+    let mut step = || {
         let (position, progress) = chain.draw().ok()?;
-        row.assign(&aview1(&position));
-        divergences += usize::from(progress.diverging);
+        spent += progress.num_steps as usize;
+        Some((position, progress.diverging, spent))
+    };
+    for done in 1..=effort.warm_up {
+        if step()?.2 > effort.gradients / 2 && done >= FEWEST {
+            break;
+        }
+    }
+    let (mut whitened, mut divergences) = (Array2::zeros((0, dimension)), 0);
+    while whitened.nrows() < effort.draws {
+        let (position, is_divergent, spent) = step()?;
+        whitened.push_row(aview1(&position)).ok()?;
+        divergences += usize::from(is_divergent);
+        if spent > effort.gradients && whitened.nrows() >= FEWEST {
+            break;
+        }
     }
     frame.place(&mut whitened);
     Some(Draws { points: whitened, divergences })

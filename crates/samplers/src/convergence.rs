@@ -1,28 +1,64 @@
 //! Rank-normalised split R-hat and effective sample size (Vehtari et al. 2021).
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, Normal};
+
+/// The tails' effective size is that of the quantiles this far from either end.
+const TAIL: f64 = 0.05;
+/// Blom's offset, which makes a rank's normal score nearly its expected value.
+const RANK_OFFSET: f64 = 0.375;
+/// The R-hat of chains that never move.
+const STUCK: f64 = 99.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Convergence {
     pub r_hat: f64,
-    pub size: f64,
+    pub bulk_size: f64,
+    pub tail_size: f64,
 }
 
 impl Convergence {
-    /// The worst over the coordinates, for chains of equal length that follow one another in `points`.
-    pub fn of(points: ArrayView2<f64>, chains: usize) -> Self {
-        let mut worst = Self { r_hat: 0.0, size: f64::INFINITY };
-        for column in points.columns() {
-            let scores = normal_scores(&column.to_vec());
-            let folded = normal_scores(&scores.iter().map(|score| score.abs()).collect::<Vec<_>>());
-            let (bulk, tail) = (Self::of_halves(scores, 2 * chains), Self::of_halves(folded, 2 * chains));
-            worst =
-                Self { r_hat: worst.r_hat.max(bulk.r_hat).max(tail.r_hat), size: worst.size.min(bulk.size) };
-        }
-        worst
+    /// The worst over the quantities, which are the columns. Chains of equal length follow one another.
+    pub fn of(draws: ArrayView2<f64>, chains: usize) -> Self {
+        let each: Vec<Self> = (0..draws.ncols())
+            .into_par_iter()
+            .map(|k| Self::of_quantity(&draws.column(k).to_vec(), chains))
+            .collect();
+        let best = Self { r_hat: 0.0, bulk_size: f64::INFINITY, tail_size: f64::INFINITY };
+        each.into_iter().fold(best, |worst, own| Self {
+            r_hat: worst.r_hat.max(own.r_hat),
+            bulk_size: worst.bulk_size.min(own.bulk_size),
+            tail_size: worst.tail_size.min(own.tail_size),
+        })
     }
 
+    fn of_quantity(draws: &[f64], chains: usize) -> Self {
+        let mut sorted = draws.to_vec();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let median = 0.5 * (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]);
+        let folded: Vec<f64> = draws.iter().map(|draw| (draw - median).abs()).collect();
+        let size_below = |probability: f64| {
+            let quantile = sorted[(probability * (sorted.len() - 1) as f64) as usize];
+            Mixing::of_halves(draws.iter().map(|&draw| f64::from(draw <= quantile)).collect(), 2 * chains)
+                .size
+        };
+        let bulk = Mixing::of_halves(normal_scores(draws), 2 * chains);
+        Self {
+            r_hat: bulk.r_hat.max(Mixing::of_halves(normal_scores(&folded), 2 * chains).r_hat),
+            bulk_size: bulk.size,
+            tail_size: size_below(TAIL).min(size_below(1.0 - TAIL)),
+        }
+    }
+}
+
+/// The plain split R-hat and effective size of one series.
+struct Mixing {
+    r_hat: f64,
+    size: f64,
+}
+
+impl Mixing {
     fn of_halves(values: Array1<f64>, halves: usize) -> Self {
         let length = values.len() / halves;
         let rows = Array2::from_shape_fn((halves, length), |(half, k)| values[half * length + k]);
@@ -44,8 +80,11 @@ impl Convergence {
             .take_while(|pair| *pair > 0.0);
         let (sum, _) =
             pairs.fold((0.0, f64::INFINITY), |(sum, least), pair| (sum + pair.min(least), pair.min(least)));
-        let r_hat = if within > 0.0 { (pooled / within).sqrt().min(99.0) } else { 99.0 };
-        Self { r_hat, size: values.len() as f64 / (2.0 * sum - 1.0).max(0.5) }
+        let r_hat = if within > 0.0 { (pooled / within).sqrt().min(STUCK) } else { STUCK };
+        let count = values.len() as f64;
+        let size =
+            if within > 0.0 { count / (2.0 * sum - 1.0).max(count.log10().recip()) } else { halves as f64 };
+        Self { r_hat, size }
     }
 }
 
@@ -55,7 +94,9 @@ fn normal_scores(values: &[f64]) -> Array1<f64> {
     order.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
     let (mut scores, mut below) = (Array1::zeros(values.len()), 0.0);
     for ties in order.chunk_by(|&a, &b| values[a] == values[b]) {
-        let score = Normal::standard().inverse_cdf((below + 0.5 * ties.len() as f64) / values.len() as f64);
+        let rank = below + 0.5 * (ties.len() + 1) as f64;
+        let score = Normal::standard()
+            .inverse_cdf((rank - RANK_OFFSET) / (values.len() as f64 + 1.0 - 2.0 * RANK_OFFSET));
         ties.iter().for_each(|&index| scores[index] = score);
         below += ties.len() as f64;
     }
@@ -83,10 +124,29 @@ mod tests {
         for memory in [0.0, 0.5, 0.9] {
             let found = autoregressive(memory, 0.0);
             assert!(
-                (found.size / (40_000.0 * (1.0 - memory) / (1.0 + memory)) - 1.0).abs() < 0.15,
+                (found.bulk_size / (40_000.0 * (1.0 - memory) / (1.0 + memory)) - 1.0).abs() < 0.15,
                 "{found:?}"
             );
             assert!(found.r_hat < 1.005);
+        }
+    }
+
+    /// The expected values are those of ArviZ 0.23 for the same numbers.
+    #[test]
+    fn skewed_chains_have_the_diagnostics_of_arviz() {
+        for (spread_of_last_chain, r_hat, bulk_size, tail_size) in
+            [(1.0, 1.007_298_86, 509.6, 728.6), (2.0, 1.050_254_08, 502.9, 79.7)]
+        {
+            let (mut lehmer, mut state) = (12_345u64, 0.0);
+            let draws = Array2::from_shape_fn((2000, 1), |(k, _)| {
+                lehmer = lehmer * 48_271 % 2_147_483_647;
+                state = 0.6 * state + (lehmer as f64 / 2_147_483_647.0 - 0.5);
+                f64::exp(2.0 * state * if k >= 1500 { spread_of_last_chain } else { 1.0 })
+            });
+            let found = Convergence::of(draws.view(), 4);
+            assert!((found.r_hat - r_hat).abs() < 1e-6, "{found:?}");
+            assert!((found.bulk_size / bulk_size - 1.0).abs() < 0.02, "{found:?}");
+            assert!((found.tail_size / tail_size - 1.0).abs() < 0.02, "{found:?}");
         }
     }
 

@@ -6,15 +6,14 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
 use crate::mixture::Mixture;
-use crate::pareto::pareto_k;
+use crate::pareto::{pareto_k, pareto_k_limit};
+use crate::scan::Scan;
 use crate::weighted::{self, effective_size};
 
 /// Draws in rounds, and refits its proposal to all the draws so far after each.
 #[derive(Clone, Copy, Debug)]
 pub struct Importance;
 
-/// Above this Pareto k, importance weights cannot be trusted.
-const WORST_K: f64 = 0.7;
 const MOST_ROUNDS: usize = 40;
 /// It gives up once each effective draw would take more than this many, or the second number of a dear density.
 const MOST_WASTE: (f64, f64) = (40.0, 6.0);
@@ -39,7 +38,7 @@ fn normalised(log_weights: &[f64]) -> Vec<f64> {
 fn log_masses(rounds: &[Round]) -> Vec<f64> {
     let total: f64 = rounds.iter().map(|round| round.size).sum();
     let masses = rounds.iter().flat_map(|round| {
-        let share = (round.size / total / round.scores.len() as f64).ln();
+        let share = (round.size / total.max(f64::MIN_POSITIVE) / round.scores.len() as f64).ln();
         round.log_ratios.iter().map(move |ratio| ratio + share)
     });
     masses.collect()
@@ -62,10 +61,26 @@ impl Integrator for Importance {
     }
 
     fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior> {
+        self.sample(density, context, Scan::of(density, context.peaks).as_ref())
+    }
+}
+
+impl Importance {
+    /// Starts from the peaks, and from a scan if there is one.
+    pub(crate) fn sample(
+        &self,
+        density: &dyn LogDensity,
+        context: Context,
+        scan: Option<&Scan>,
+    ) -> Option<Posterior> {
+        let context = Context { peaks: scan.map_or(context.peaks, Scan::peaks), ..context };
         let (peaks, dimension) = (weighted::main_peaks(&context)?, density.dimension() as f64);
         let (wanted, mut rng) =
             (weighted::wanted_size(density, context.share), Xoshiro256PlusPlus::seed_from_u64(context.seed));
-        let (mut proposal, mut rounds) = (Mixture::on_peaks(&peaks), Vec::<Round>::new());
+        let nearest = Mixture::on_peaks(&peaks);
+        let mut proposal = scan.map_or_else(|| nearest.clone(), |scan| scan.proposal(&peaks));
+        let most_components = proposal.0.len() + MOST_SPLITS;
+        let mut rounds = Vec::<Round>::new();
         let most_waste =
             if density.is_dear() { MOST_WASTE.1 * (dimension / 4.0).max(1.0) } else { MOST_WASTE.0 };
         let mut count = 200.0 + 30.0 * dimension;
@@ -83,26 +98,33 @@ impl Integrator for Importance {
                 (log_masses(&rounds), rounds.iter().map(|round| round.points.view()).collect::<Vec<_>>());
             let (points, weights) = (concatenate(Axis(0), &views).ok()?, normalised(&log_masses));
             let (size, k) = (effective_size(&weights), pareto_k(&weights));
-            let passes = size >= wanted && k < WORST_K;
-            if passes || rounds.len() == MOST_ROUNDS || weights.len() as f64 > most_waste * wanted {
+            let is_reliable = k < pareto_k_limit(weights.len());
+            let must_end = rounds.len() == MOST_ROUNDS
+                || weights.len() as f64 > most_waste * wanted
+                || density.budget() == 0;
+            if size >= wanted && is_reliable || must_end {
                 let scores = rounds.into_iter().flat_map(|round| round.scores).collect();
-                let mut posterior = weighted::posterior(self.name(), &peaks, points, scores, &log_masses)?;
+                let owners =
+                    scan.map_or_else(|| nearest.owners(points.view()), |scan| scan.owners(points.view()));
+                let mut posterior = weighted::posterior(self.name(), &owners, points, scores, &log_masses)?;
                 posterior.diagnostics =
                     vec![("effective_sample_size", size.round()), ("pareto_k", k.min(99.0))];
-                posterior.warnings.extend((k >= WORST_K || size < 0.3 * wanted).then(|| warning(size, k)));
+                posterior.warnings.extend((!is_reliable || size < 0.3 * wanted).then(|| warning(size, k)));
                 return Some(posterior);
             }
-            if efficiency < EFFICIENT || k >= WORST_K {
+            // With no weight anywhere yet, there is nothing to learn from.
+            if (efficiency < EFFICIENT || !is_reliable) && size > 0.0 {
                 let sample = resampled(&points, &tempered(&log_masses, 8.0 * dimension));
                 // A component has about dimension²/2 numbers to learn, and each takes several effective draws.
                 let affordable = (size / (2.0 * dimension * (dimension + 3.0))) as usize;
-                for _ in (proposal.0.len()..affordable.min(peaks.len() + MOST_SPLITS)).take(2) {
+                for _ in (proposal.0.len()..affordable.min(most_components)).take(2) {
                     proposal.grow();
                 }
                 (0..4).for_each(|_| proposal.refit(&sample));
             }
             count = (1.1 * (wanted - size) / efficiency)
                 .clamp(0.5 * count, 1.5 * count)
+                .min(density.budget() as f64)
                 .max(200.0 + 30.0 * dimension);
         }
     }
@@ -126,6 +148,6 @@ fn resampled(points: &Array2<f64>, weights: &[f64]) -> Weighted {
 fn warning(size: f64, k: f64) -> String {
     format!(
         "Importance sampling reached an effective sample size of {size:.0} with a Pareto k of {k:.2}, \
-         so the intervals and the evidence are rough. Try `inference.method = \"nuts\"`."
+         so the intervals and the evidence are rough."
     )
 }

@@ -8,10 +8,12 @@ mod bridge;
 mod chain;
 mod convergence;
 mod emulator;
+mod histogram;
 mod importance;
 mod mixture;
 mod nuts;
 mod pareto;
+mod scan;
 mod weighted;
 
 use std::sync::Arc;
@@ -20,6 +22,7 @@ pub use auto::Auto;
 use grid_inference::{AdaptiveGrid, Integrator};
 pub use importance::Importance;
 pub use nuts::Nuts;
+pub use pareto::{pareto_k, pareto_k_limit};
 
 /// The integrators that a config can name, the default first.
 pub fn builtin() -> Vec<Arc<dyn Integrator>> {

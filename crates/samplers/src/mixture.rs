@@ -1,13 +1,16 @@
 //! A mixture of multivariate Student-t distributions, to draw from and to fit to weighted points.
 
 use std::f64::consts::PI;
+use std::sync::Arc;
 
 use grid_inference::{Peak, Weighted, log_sum_exp};
 use linalg_core::{Eigen, lower_root};
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rand::{Rng, RngExt};
 use rand_distr::{ChiSquared, StandardNormal};
 use statrs::function::gamma::ln_gamma;
+
+use crate::histogram::Histogram;
 
 /// The degrees of freedom of a fitted component: tails heavier than a posterior's usually are, at little waste.
 const FREEDOM: f64 = 10.0;
@@ -21,21 +24,46 @@ pub(crate) struct Component {
     /// The lower triangular root of its scale matrix.
     pub root: Array2<f64>,
     freedom: f64,
+    /// The distribution of the first coordinate, if the centre and the root cover only the others.
+    first: Option<Arc<Histogram>>,
 }
 
 impl Component {
     pub fn at_peak(peak: &Peak, weight: f64) -> Self {
-        Self { weight, centre: peak.at.clone(), root: peak.root(WIDEST), freedom: FREEDOM }
+        Self { weight, centre: peak.at.clone(), root: peak.root(WIDEST), freedom: FREEDOM, first: None }
+    }
+
+    /// One that draws its first coordinate from a histogram, and the others as they are spread at a peak.
+    pub fn behind(first: Histogram, peak: &Peak, weight: f64) -> Self {
+        let root = peak.root(WIDEST).slice(s![1.., 1..]).to_owned();
+        Self {
+            weight,
+            centre: peak.at.slice(s![1..]).to_owned(),
+            root,
+            freedom: FREEDOM,
+            first: Some(Arc::new(first)),
+        }
+    }
+
+    /// How many coordinates come before those of its centre.
+    fn offset(&self) -> usize {
+        usize::from(self.first.is_some())
     }
 
     pub fn matching(points: &Weighted) -> Option<Self> {
         let (centre, covariance) = points.moments();
-        Some(Self { weight: 1.0, centre, root: lower_root(covariance.view())?, freedom: FREEDOM })
+        Some(Self {
+            weight: 1.0,
+            centre,
+            root: lower_root(covariance.view())?,
+            freedom: FREEDOM,
+            first: None,
+        })
     }
 
     /// Carries whitened points into place. Any coordinates beyond its own stay as they are.
     pub fn place(&self, points: &mut Array2<f64>) {
-        let mut own = points.slice_mut(ndarray::s![.., ..self.centre.len()]);
+        let mut own = points.slice_mut(s![.., ..self.centre.len()]);
         let placed = own.dot(&self.root.t()) + &self.centre;
         own.assign(&placed);
     }
@@ -45,7 +73,7 @@ impl Component {
         let mut whitened: Vec<Array1<f64>> = Vec::new();
         let mut sum = Array1::zeros(points.nrows());
         for (axis, row) in self.root.rows().into_iter().enumerate() {
-            let mut column = &points.column(axis) - self.centre[axis];
+            let mut column = &points.column(self.offset() + axis) - self.centre[axis];
             whitened.iter().zip(row).for_each(|(earlier, &entry)| column.scaled_add(-entry, earlier));
             column /= row[axis];
             sum.zip_mut_with(&column, |sum, z| *sum += z * z);
@@ -62,14 +90,19 @@ impl Component {
             - ln_gamma(0.5 * nu)
             - 0.5 * size * (nu * PI).ln()
             - log_volume;
-        self.squared_distances(points)
-            .mapv_into(|square| constant - 0.5 * (nu + size) * (1.0 + square / nu).ln())
+        let mut densities = self
+            .squared_distances(points)
+            .mapv_into(|square| constant - 0.5 * (nu + size) * (1.0 + square / nu).ln());
+        if let Some(first) = &self.first {
+            densities.zip_mut_with(&points.column(0), |density, &x| *density += first.log_density(x));
+        }
+        densities
     }
 
     /// Two halves along its longest axis.
     fn split(&self) -> Option<[Self; 2]> {
         let covariance = self.root.dot(&self.root.t());
-        let (eigen, last) = (Eigen::of(covariance.view())?, self.centre.len() - 1);
+        let (eigen, last) = (Eigen::of(covariance.view())?, self.centre.len().checked_sub(1)?);
         let offset = &eigen.vectors.column(last) * (0.7 * eigen.values[last].sqrt());
         let column = offset.view().insert_axis(Axis(1));
         let root = lower_root((covariance - column.dot(&column.t())).view())?;
@@ -77,7 +110,7 @@ impl Component {
             weight: 0.5 * self.weight,
             centre: &self.centre + &offset * sign,
             root: root.clone(),
-            ..*self
+            ..self.clone()
         };
         Some([half(-1.0), half(1.0)])
     }
@@ -113,12 +146,17 @@ impl Mixture {
             freedom: 3.0,
             ..own.clone()
         };
-        Self(self.0.iter().cloned().chain(self.0.iter().map(wide)).collect()).normalised()
+        self.joined(self.0.iter().map(wide))
+    }
+
+    /// With further components, whose weights count beside its own total of 1.
+    pub fn joined(&self, others: impl IntoIterator<Item = Component>) -> Self {
+        Self(self.0.iter().cloned().chain(others).collect()).normalised()
     }
 
     /// Components get their exact shares of the draws, which takes some of the noise out.
     pub fn draw(&self, count: usize, rng: &mut impl Rng) -> Array2<f64> {
-        let size = self.0[0].centre.len();
+        let size = self.0[0].offset() + self.0[0].centre.len();
         let (mut points, mut due) = (Vec::with_capacity(count * size), rng.random::<f64>());
         let mut normal = vec![0.0; size];
         for component in &self.0 {
@@ -131,7 +169,8 @@ impl Mixture {
                 let along = |i: usize| {
                     (0..=i).fold(component.centre[i], |sum, j| sum + component.root[(i, j)] * normal[j])
                 };
-                points.extend((0..size).map(along));
+                points.extend(component.first.as_ref().map(|first| first.draw(rng)));
+                points.extend((0..component.centre.len()).map(along));
             }
         }
         Array2::from_shape_vec((points.len() / size, size), points).expect("whole rows")
@@ -181,9 +220,11 @@ impl Mixture {
             let mass: f64 = weights.iter().sum();
             component.weight = mass.max(floor);
             let support = mass * mass / weights.iter().map(|weight| weight * weight).sum::<f64>();
-            if support.is_finite() && mass > 1e-6 {
+            if support.is_finite() && mass > 1e-6 && !component.centre.is_empty() {
                 let trust = support / (support + 2.0 * component.centre.len() as f64);
-                let (centre, covariance) = Weighted::new(sample.points.clone(), weights).moments();
+                let (centre, covariance) =
+                    Weighted::new(sample.points.slice(s![.., component.offset()..]).to_owned(), weights)
+                        .moments();
                 let blend = covariance * trust + component.root.dot(&component.root.t()) * (1.0 - trust);
                 component.root = lower_root(blend.view()).unwrap_or_else(|| component.root.clone());
                 component.centre = centre * trust + &component.centre * (1.0 - trust);

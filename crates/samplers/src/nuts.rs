@@ -29,12 +29,23 @@ struct Sample {
 
 impl Sample {
     fn has_mixed(&self) -> bool {
-        self.convergence.r_hat < WORST_R_HAT && self.convergence.size >= LEAST_SIZE
+        let Convergence { r_hat, bulk_size, tail_size } = self.convergence;
+        r_hat < WORST_R_HAT && bulk_size.min(tail_size) >= LEAST_SIZE
     }
 
     fn passes(&self) -> bool {
         self.has_mixed() && self.divergences == 0
     }
+}
+
+/// The gradients that each chain may take. Half of the budget is left for further attempts and regions.
+fn affordable_gradients(density: &dyn LogDensity, frame: &Component) -> usize {
+    let mut centre = Array2::zeros((1, density.dimension() + density.latent()));
+    frame.place(&mut centre);
+    // Chains that watched the budget while they shared it would stop at places that depend on the threads.
+    let before = density.budget();
+    density.gradients(centre.view());
+    before / before.saturating_sub(density.budget()).max(1) / (2 * CHAINS)
 }
 
 fn sample(
@@ -46,20 +57,28 @@ fn sample(
 ) -> Option<Sample> {
     // Each chain is split in two for R-hat, so its length is even.
     let draws = ((0.75 * wanted / CHAINS as f64) as usize).max(150) * 2;
-    let mut effort = Effort { warm_up: 200, draws, acceptance: ACCEPTANCES[0] };
+    let mut effort = Effort { warm_up: 200, draws, acceptance: ACCEPTANCES[0], gradients: 0 };
+    let mut earlier: Option<Sample> = None;
     let mut acceptances = ACCEPTANCES.into_iter().skip(1);
     for attempt in 1.. {
+        effort.gradients = affordable_gradients(density, &frame);
         let seeds: [u64; CHAINS] = rng.random();
         let chains = seeds
             .into_par_iter()
             .map(|seed| chain::sample(density, &frame, effort, seed))
             .collect::<Option<Vec<_>>>()?;
-        let points =
-            concatenate(Axis(0), &chains.iter().map(|chain| chain.points.view()).collect::<Vec<_>>()).ok()?;
+        let length = chains.iter().map(|chain| chain.points.nrows()).min()? / 2 * 2;
+        let is_cut_short = length < effort.draws;
+        if let Some(longer) = earlier.filter(|earlier| earlier.points.nrows() > CHAINS * length) {
+            return Some(longer);
+        }
+        let views: Vec<_> = chains.iter().map(|chain| chain.points.slice(s![..length, ..])).collect();
+        let points = concatenate(Axis(0), &views).ok()?;
         let divergences = chains.iter().map(|chain| chain.divergences).sum();
         let own = points.slice(s![.., ..density.dimension()]).to_owned();
-        let sample = Sample { convergence: Convergence::of(own.view(), CHAINS), divergences, points };
-        if sample.passes() || attempt == attempts {
+        let checked = concatenate(Axis(1), &[own.view(), density.monitored(points.view()).view()]).ok()?;
+        let sample = Sample { convergence: Convergence::of(checked.view(), CHAINS), divergences, points };
+        if sample.passes() || attempt == attempts || is_cut_short {
             return Some(sample);
         }
         frame = Component::matching(&Weighted::new(own, vec![1.0; sample.points.nrows()])).unwrap_or(frame);
@@ -67,6 +86,7 @@ fn sample(
             effort.acceptance = acceptances.next().unwrap_or(effort.acceptance);
         }
         effort.draws *= if sample.has_mixed() { 1 } else { 2 };
+        earlier = Some(sample);
     }
     None
 }
@@ -86,7 +106,7 @@ impl Integrator for Nuts {
         let (nearest, mut visited) = (Mixture::on_peaks(&peaks), vec![false; peaks.len()]);
         let (mut samples, mut scores, mut log_masses) = (Vec::new(), Vec::new(), Vec::new());
         for (index, peak) in peaks.iter().enumerate() {
-            if visited[index] {
+            if visited[index] || index > 0 && density.budget() == 0 {
                 continue;
             }
             let share = context.share * (peak.log_mass() - peaks[0].log_mass()).exp();
@@ -114,18 +134,22 @@ impl Integrator for Nuts {
         let points =
             concatenate(Axis(0), &samples.iter().map(|(sample, _)| sample.points.view()).collect::<Vec<_>>())
                 .ok()?;
-        let mut posterior = weighted::posterior(self.name(), &peaks, points, scores, &log_masses)?;
+        let mut posterior =
+            weighted::posterior(self.name(), &nearest.owners(points.view()), points, scores, &log_masses)?;
         samples.sort_by(|a, b| b.1.total_cmp(&a.1));
         let major = samples.iter().filter(|(_, evidence)| *evidence > posterior.log_evidence - 3.0);
         let (worst, _) = major.clone().find(|(sample, _)| !sample.passes()).unwrap_or(samples.first()?);
-        let (Convergence { r_hat, size }, divergences) = (worst.convergence, worst.divergences);
+        let (Convergence { r_hat, bulk_size, tail_size }, divergences) =
+            (worst.convergence, worst.divergences);
         posterior.diagnostics = vec![
             ("chains", CHAINS as f64),
-            ("effective_sample_size", size.round()),
+            ("effective_sample_size", bulk_size.round()),
+            ("tail_effective_sample_size", tail_size.round()),
             ("r_hat", r_hat),
             ("divergences", divergences as f64),
         ];
         posterior.warnings.extend((!worst.passes()).then(|| {
+            let size = bulk_size.min(tail_size);
             format!(
                 "NUTS ended with an R-hat of {r_hat:.3}, an effective sample size of {size:.0} and {divergences} \
                  divergences, so the intervals may be wrong. Narrower priors or fewer free hyperparameters help."

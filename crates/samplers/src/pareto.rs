@@ -1,9 +1,16 @@
 //! How heavy the tail of importance weights is.
 
-/// The shape k of a generalised Pareto distribution fitted to the largest weights. Under 0.7, averages are reliable.
+/// The k under which averages over this many weighted draws are reliable (Vehtari et al. 2024).
+pub fn pareto_k_limit(draws: usize) -> f64 {
+    /// Beyond this k the bias outweighs the scatter, however many draws there are.
+    const BIASED: f64 = 0.7;
+    (1.0 - (draws as f64).log10().recip()).min(BIASED)
+}
+
+/// The shape k of a generalised Pareto distribution fitted to the largest weights.
 ///
 /// The tail's size and the prior on k follow Vehtari et al. (2024), and the estimator Zhang and Stephens (2009).
-pub(crate) fn pareto_k(weights: &[f64]) -> f64 {
+pub fn pareto_k(weights: &[f64]) -> f64 {
     let count = (weights.len() / 5).min((3.0 * (weights.len() as f64).sqrt()) as usize);
     let mut sorted = weights.to_vec();
     if count < 5 {
@@ -30,6 +37,13 @@ pub(crate) fn pareto_k(weights: &[f64]) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn the_limit_has_its_published_values() {
+        for (draws, limit) in [(100, 0.5), (320, 0.6), (1000, 0.67), (2200, 0.7), (10_000, 0.7)] {
+            assert!((super::pareto_k_limit(draws) - limit).abs() < 0.005, "{draws}");
+        }
+    }
+
     #[test]
     fn recovers_the_shape_of_pareto_quantiles() {
         for k in [0.1, 0.5, 0.9] {

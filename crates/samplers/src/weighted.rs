@@ -3,8 +3,6 @@
 use grid_inference::{Context, LogDensity, Peak, Posterior, Score};
 use ndarray::Array2;
 
-use crate::mixture::Mixture;
-
 /// Peaks with less than this log share of the mass are left out.
 const MINOR_PEAK: f64 = -9.0;
 
@@ -31,16 +29,15 @@ pub(crate) fn effective_size(weights: &[f64]) -> f64 {
     if size.is_finite() { size } else { 0.0 }
 }
 
-/// Each draw belongs to the mode of its nearest peak.
+/// Draws with the same owner form a mode.
 pub(crate) fn posterior(
     method: &'static str,
-    peaks: &[&Peak],
+    owners: &[usize],
     points: Array2<f64>,
     scores: Vec<Score>,
     log_masses: &[f64],
 ) -> Option<Posterior> {
-    let owners = Mixture::on_peaks(peaks).owners(points.view());
-    let mut tops = vec![None; peaks.len()];
+    let mut tops = vec![None; owners.iter().max()? + 1];
     for (draw, &owner) in owners.iter().enumerate() {
         if tops[owner].is_none_or(|top: usize| scores[draw].log_density > scores[top].log_density) {
             tops[owner] = Some(draw);

@@ -1,6 +1,8 @@
 //! The samplers on densities whose answers are known in closed form.
 
 use std::f64::consts::TAU;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use grid_inference::{
     AdaptiveGrid, Guide, Integrator, LogDensity, Marginal, Posterior, Score, integrate_all, log_sum_exp,
@@ -122,4 +124,114 @@ fn nuts_reports_a_funnel() {
     let funnel =
         |x: &[f64]| normal(x[0], 0.0, 4.0) + x[1..].iter().map(|&y| normal(y, 0.0, x[0].exp())).sum::<f64>();
     assert!(integrate(&Nuts, 3, funnel).warnings[0].contains("R-hat"));
+}
+
+/// A funnel, which no method finishes, that counts its evaluations against a budget.
+struct Budgeted(Vec<Guide>, AtomicUsize, usize);
+
+impl LogDensity for Budgeted {
+    fn guides(&self) -> &[Guide] {
+        &self.0
+    }
+    fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score> {
+        self.1.fetch_add(points.nrows(), Relaxed);
+        let funnel = |x: &[f64]| {
+            normal(x[0], 0.0, 4.0) + x[1..].iter().map(|&y| normal(y, 0.0, x[0].exp())).sum::<f64>()
+        };
+        points.rows().into_iter().map(|point| funnel(&point.to_vec()).into()).collect()
+    }
+    fn budget(&self) -> usize {
+        self.2.saturating_sub(self.1.load(Relaxed))
+    }
+}
+
+#[test]
+fn every_method_keeps_to_its_budget_and_gives_an_answer() {
+    for integrator in [&Auto as &dyn Integrator, &AdaptiveGrid, &Importance, &Nuts] {
+        let spent = [40_000, 400_000].map(|budget| {
+            let guide = Guide { start: 0.3, range: (-6.0, 6.0), ..Guide::default() };
+            let density = Budgeted(vec![guide; 4], AtomicUsize::new(0), budget);
+            let posterior = integrate_all(&[(&density, integrator)], 0).remove(0).unwrap();
+            assert!(
+                posterior.log_evidence.is_finite() && !posterior.warnings.is_empty(),
+                "{}",
+                integrator.name()
+            );
+            density.1.into_inner()
+        });
+        assert!(spent[0] < 2 * 40_000 && spent[1] > 2 * 40_000, "{}: {spent:?}", integrator.name());
+    }
+}
+
+/// 500 narrow peaks of known weights. The heavier one is, the further out it lies in the second coordinate.
+struct Comb(Vec<Guide>);
+
+impl Comb {
+    const PEAKS: usize = 500;
+
+    fn weight(peak: usize) -> f64 {
+        if peak == 123 { 600.0 } else { (3.0 * ((peak * peak) as f64).sin()).exp() }
+    }
+}
+
+impl LogDensity for Comb {
+    fn guides(&self) -> &[Guide] {
+        &self.0
+    }
+    fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score> {
+        let score = |x: ndarray::ArrayView1<f64>| {
+            let peak = ((x[0] * 100.0) as usize).min(Self::PEAKS - 1);
+            let log_weight = Self::weight(peak).ln();
+            (log_weight
+                + normal(x[0], (peak as f64 + 0.5) / 100.0, 0.001)
+                + normal(x[1], 0.3 * log_weight, 0.4))
+            .into()
+        };
+        points.rows().into_iter().map(score).collect()
+    }
+    fn cells(&self, _: usize) -> Option<Vec<f64>> {
+        Some((0..=4 * Self::PEAKS).map(|edge| edge as f64 / 400.0).collect())
+    }
+}
+
+#[test]
+fn hundreds_of_narrow_peaks_get_their_weights() {
+    let total: f64 = (0..Comb::PEAKS).map(Comb::weight).sum();
+    let guide = |rugged| Guide { start: 1.0, range: (0.0, 5.0), rugged, comb: Vec::new() };
+    for integrator in [&Auto as &dyn Integrator, &Importance] {
+        let posterior =
+            integrate_all(&[(&Comb(vec![guide(true), guide(false)]), integrator)], 0).remove(0).unwrap();
+        assert_near(posterior.log_evidence, total.ln(), 0.05);
+        assert_near(posterior.modes[0].probability, 600.0 / total, 0.02);
+        assert_near(posterior.nodes.points[(posterior.modes[0].top, 0)], 1.235, 0.001);
+        let kept = posterior.thin(1.0, 1.0);
+        assert!(kept.len() < 700);
+        assert_near(kept.iter().map(|(_, weight)| weight).sum(), 1.0, 0.01);
+    }
+}
+
+/// A round Gaussian, with a monitored quantity that each chain has its own value of.
+struct Stuck(Density);
+
+impl LogDensity for Stuck {
+    fn guides(&self) -> &[Guide] {
+        self.0.guides()
+    }
+    fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score> {
+        self.0.evaluate(points)
+    }
+    fn monitored(&self, points: ArrayView2<f64>) -> ndarray::Array2<f64> {
+        ndarray::Array2::from_shape_fn((points.nrows(), 1), |(row, _)| {
+            points[(row, 0)] + (4 * row / points.nrows()) as f64
+        })
+    }
+}
+
+#[test]
+fn nuts_checks_monitored_quantities() {
+    let density =
+        Stuck(Density(vec![Guide { range: (-3.0, 3.0), ..Guide::default() }], |x| normal(x[0], 0.0, 1.0)));
+    let warnings =
+        |density: &dyn LogDensity| integrate_all(&[(density, &Nuts)], 0).remove(0).unwrap().warnings;
+    assert!(warnings(&density.0).is_empty() && warnings(&density)[0].contains("R-hat"));
 }
