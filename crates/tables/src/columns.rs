@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use crate::cell::{self, Decimal};
 use crate::dates::{self, Order};
 use crate::records::SPACES;
-use crate::{Options, Table, TableError, names, plain};
+use crate::{Measure, Options, Table, TableError, names, plain};
 
 /// What a column is wanted as.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,7 +13,11 @@ pub enum Kind {
     /// Numbers.
     Numbers,
     /// Dates if it holds dates, and otherwise numbers.
-    NumbersOrDates,
+    NumbersOrTimes,
+    /// New points for a fitted column, converted to its measure.
+    Like(Measure),
+    /// Numbers, or yes and no as 1 and 0.
+    YesNo,
     /// Text that names a group.
     Labels,
 }
@@ -23,8 +27,8 @@ pub enum Kind {
 pub struct Values {
     /// A number for each row, or NaN where it is missing. Dates are days since 1970, and labels are indices.
     pub numbers: Vec<f64>,
-    /// Whether they are dates.
-    pub is_date: bool,
+    /// What they count.
+    pub measure: Measure,
     /// The order of day and month, if the dates showed it.
     pub order: Option<Order>,
     /// The distinct labels, in order of appearance.
@@ -79,7 +83,12 @@ impl Table {
         }
         let values = |(reader, numbers)| match reader {
             Reader::Numbers { .. } => Values { numbers, ..Values::default() },
-            Reader::Dates { order, .. } => Values { numbers, is_date: true, order, ..Values::default() },
+            Reader::Dates { order, has_zone } => Values {
+                numbers,
+                measure: Measure::Date { is_utc: has_zone == Some(true) },
+                order,
+                ..Values::default()
+            },
             Reader::Labels(labels) => {
                 Values { numbers, labels: labels.into_iter().collect(), ..Values::default() }
             }
@@ -97,7 +106,10 @@ impl Table {
             self.scan(|row| row.cells().nth(column).filter(is_given).map(String::from)).unwrap_or_default();
         let is_compact =
             first.len() == 8 && first.parse::<u32>().is_ok() && names::names_a_date(&self.names()[column]);
-        if kind == Kind::NumbersOrDates && cell::is_date(&first) && (is_compact || !cell::is_number(&first)) {
+        if matches!(kind, Kind::NumbersOrTimes | Kind::Like(Measure::Date { .. }))
+            && cell::is_date(&first)
+            && (is_compact || !cell::is_number(&first))
+        {
             let order = options.dates.map_or_else(|| self.order(column), |order| Ok(Some(order)))?;
             return Ok(Reader::Dates { order, has_zone: None });
         }

@@ -8,6 +8,14 @@ use calamine::{Data, DataType, Reader};
 /// The most bytes that a compressed file may unpack to.
 const MAX_UNPACKED: u64 = 8 << 30;
 
+/// How a file's bytes stand for letters.
+pub type Encoding = &'static encoding_rs::Encoding;
+
+/// The encoding with this name, such as "windows-1252".
+pub fn encoding(label: &str) -> Option<Encoding> {
+    encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
+}
+
 /// A file's text: UTF-8, or UTF-16 where a byte-order mark says so.
 pub fn decode(bytes: Vec<u8>) -> String {
     match encoding_rs::UTF_8.decode(&bytes).0 {

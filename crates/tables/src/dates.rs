@@ -111,7 +111,7 @@ pub struct DateFormat(&'static str);
 
 impl DateFormat {
     /// The format for these days since 1970.
-    pub fn of(values: impl Iterator<Item = f64> + Clone) -> Self {
+    pub fn of(values: impl Iterator<Item = f64> + Clone, _is_utc: bool) -> Self {
         let are_multiples = |unit: f64| {
             values.clone().all(|days| ((days * MICROSECONDS_A_DAY / 10.0).round() * 10.0) % unit == 0.0)
         };

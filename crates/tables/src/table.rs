@@ -26,6 +26,25 @@ pub struct Options {
     pub skip: usize,
     /// Whether each line is one cell, whatever it holds.
     pub is_one_column: bool,
+    /// The encoding of text that is not UTF-8.
+    pub encoding: Option<crate::Encoding>,
+}
+
+/// How the lines of a file were taken.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Lines {
+    /// Lines that belong to rows.
+    pub rows: usize,
+    /// The title, settings, header and skipped lines.
+    pub heading: usize,
+    /// Comments.
+    pub comments: usize,
+    /// Lines with no cell filled.
+    pub blank: usize,
+    /// The lines of a block below the table.
+    pub closing: usize,
+    /// That block's first line.
+    pub closing_from: Option<usize>,
 }
 
 /// A table of text.
@@ -66,6 +85,22 @@ impl Table {
     /// What messages call it.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether the columns have names.
+    pub fn has_header(&self) -> bool {
+        !self.layout.headers.is_empty()
+    }
+
+    /// Whether every cell of a column is missing.
+    pub fn is_empty_column(&self, column: usize, options: &Options) -> bool {
+        let read = self.read(&[(column, crate::Kind::Numbers)], options);
+        read.is_ok_and(|read| read[0].numbers.iter().all(|value| value.is_nan()))
+    }
+
+    /// How every line was taken.
+    pub fn lines(&self) -> Lines {
+        Lines { rows: self.text[self.layout.start..].lines().count(), ..Lines::default() }
     }
 
     /// Calls `visit` on each row of data until it returns a value.

@@ -10,7 +10,7 @@ use tables::{Column, DateFormat, Kind, Options, Order, Table, TableError};
 fn read_with(bytes: &[u8], options: &Options) -> Result<Vec<Vec<f64>>, TableError> {
     let table = Table::parse("file", bytes, options)?;
     let roles = table.roles(None, None, &table.content())?;
-    let columns = table.read(&[(roles.x, Kind::NumbersOrDates), (roles.y, Kind::Numbers)], options)?;
+    let columns = table.read(&[(roles.x, Kind::NumbersOrTimes), (roles.y, Kind::Numbers)], options)?;
     Ok(columns.into_iter().map(|values| values.numbers).collect())
 }
 
@@ -121,7 +121,7 @@ fn dates() {
     assert_eq!(read("id,y\n20200304,1").unwrap()[0], [20200304.0]);
     let times = [-4296.0, 18325.0 + 1.0 / 86400.0];
     assert_eq!(
-        [1, 2].map(|count| DateFormat::of(times[..count].iter().copied()).text(times[count - 1])),
+        [1, 2].map(|count| DateFormat::of(times[..count].iter().copied(), false).text(times[count - 1])),
         ["1958-03-29", "2020-03-04T00:00:01"]
     );
 }
