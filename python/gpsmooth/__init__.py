@@ -8,5 +8,6 @@
 from gpsmooth._fitting import fit, load, run
 from gpsmooth._groups import fit_groups
 from gpsmooth._results import Curve, Posterior, Results
+from gpsmooth._warnings import FitWarning
 
-__all__ = ["Curve", "Posterior", "Results", "fit", "fit_groups", "load", "run"]
+__all__ = ["Curve", "FitWarning", "Posterior", "Results", "fit", "fit_groups", "load", "run"]

@@ -1,15 +1,19 @@
 """One fit for each group of a pandas or Dask data frame."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from gpsmooth import _convert
+from gpsmooth import _convert, _warnings
 from gpsmooth._fitting import fit_columns
 
+NOTES = ("warnings", "error")
 
-def _row(rows: Any, x: list[str], y: str, err: str | None, others: list[str], tables: dict[str, Any]) -> dict[str, Any]:
+
+def _row(
+    rows: Any, x: list[Hashable], y: Hashable, err: Hashable, others: list[Hashable], tables: dict[str, Any]
+) -> dict[str, Any]:
     try:
         bars = None if err is None else rows[err]
         native = fit_columns(
@@ -27,11 +31,11 @@ def _row(rows: Any, x: list[str], y: str, err: str | None, others: list[str], ta
     return {**dict(numbers), "warnings": warnings, "error": ""}
 
 
-def _rows(frame: Any, by: str, row: Any, threads: int) -> list[dict[str, Any]]:
+def _rows(frame: Any, by: Hashable, row: Any, threads: int) -> list[tuple[Any, dict[str, Any]]]:
     from concurrent.futures import ThreadPoolExecutor
 
-    def labelled(group: tuple[Any, Any]) -> dict[str, Any]:
-        return {by: group[0], **row(group[1])}
+    def labelled(group: tuple[Any, Any]) -> tuple[Any, dict[str, Any]]:
+        return group[1][by].iloc[0], row(group[1])
 
     groups = frame.groupby(by, sort=False, dropna=False, observed=True)
     if threads == 1:
@@ -45,12 +49,12 @@ def _rows(frame: Any, by: str, row: Any, threads: int) -> list[dict[str, Any]]:
 
 def fit_groups(
     frame: Any,
-    by: str,
-    x: str | Sequence[str] | None = None,
-    y: str | None = None,
-    err: str | None = None,
+    by: Hashable,
+    x: Hashable | Sequence[Hashable] = None,
+    y: Hashable = None,
+    err: Hashable = None,
     *,
-    columns: Sequence[str] = (),
+    columns: Sequence[Hashable] = (),
     threads: int = 0,
     **tables: Any,
 ) -> Any:
@@ -63,6 +67,7 @@ def fit_groups(
     tables: as for `fit`.
 
     A group that cannot be fitted has the reason in `error`. If none can be, this raises ValueError.
+    A `FitWarning` says how many groups have warnings or errors.
     """
     import pandas as pd
 
@@ -71,7 +76,7 @@ def fit_groups(
         x, y = rest
     if x is None or y is None:
         raise ValueError(f"say which columns to fit, with x and y. The frame has {', '.join(map(str, frame.columns))}")
-    inputs = [x] if isinstance(x, str) else list(x)
+    inputs: list[Any] = [x] if isinstance(x, str) or not isinstance(x, Iterable) else list(x)
     used = list(dict.fromkeys([by, *inputs, y, *([] if err is None else [err]), *columns]))
     if missing := [name for name in used if name not in frame.columns]:
         raise ValueError(f"there is no column `{missing[0]}`. The frame has {', '.join(map(str, frame.columns))}")
@@ -86,8 +91,27 @@ def fit_groups(
         ]
     else:
         rows = _rows(frame[used], by, row, threads or os.cpu_count() or 1)
-    if all(each["error"] for each in rows):
-        raise ValueError(f"no group could be fitted. {rows[0]['error'] if rows else 'The frame is empty'}")
-    order = pd.Series([each[by] for each in rows]).sort_values().index
-    table = pd.DataFrame([rows[k] for k in order])
-    return table[[*(name for name in table.columns if name not in ("warnings", "error")), "warnings", "error"]]
+    if all(row["error"] for _, row in rows):
+        raise ValueError(f"no group could be fitted. {rows[0][1]['error'] if rows else 'The frame is empty'}")
+    keys = pd.Series([key for key, _ in rows], dtype=object).astype(_key_type(frame[by].dtype)).sort_values()
+    table = pd.DataFrame([rows[k][1] for k in keys.index])
+    table = table[[*(name for name in table.columns if name not in NOTES), *NOTES]]
+    label = f"{by} (input)" if by in table.columns else by
+    table.insert(0, label, keys.reset_index(drop=True))
+    _warnings.show(_notes(table, label))
+    return table
+
+
+def _key_type(dtype: Any) -> Any:
+    """Dask may not know all of a column's categories."""
+    return object if dtype == "category" else dtype
+
+
+def _notes(table: Any, label: Hashable) -> list[str]:
+    noted = {name: table[table[name] != ""] for name in NOTES}
+    return [
+        f"{len(rows)} of {len(table)} groups have something in `{name}`. "
+        f"The first, {rows[label].iloc[0]}: {rows[name].iloc[0]}"
+        for name, rows in noted.items()
+        if len(rows)
+    ]

@@ -1,23 +1,38 @@
 """A posterior on matplotlib axes."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
+from numpy.typing import NDArray
 
-from gpsmooth._convert import Array, Column
+from gpsmooth._convert import Array
 
 MOST_DOTS = 20_000
+MICROSECONDS_A_DAY = 86_400e6
 
 
-def _label(column: Column) -> str:
+class Shown(NamedTuple):
+    """A column of the data. Its title is its name with any unit that it was converted to."""
+
+    name: str
+    title: str
+    values: Array
+    is_date: bool
+
+    def natural(self, values: Array) -> NDArray[Any]:
+        """Values of this column as the user gave them: numbers or dates."""
+        return (values * MICROSECONDS_A_DAY).round().astype("datetime64[us]") if self.is_date else values
+
+
+def _label(column: Shown) -> str:
     """matplotlib would read text between dollar signs as a formula."""
-    return column.name.replace("$", r"\$")
+    return column.title.replace("$", r"\$")
 
 
 def plot(
-    predict: Callable[[Any], Mapping[str, Array]], inputs: list[Column], outputs: list[Column], log_x: bool, ax: Any
+    predict: Callable[[Any], Mapping[str, Array]], inputs: list[Shown], outputs: list[Shown], log_x: bool, ax: Any
 ) -> Any:
     if len(inputs) > 2:
         raise ValueError(f"plot() shows one or two inputs, and this fit has {len(inputs)}. The saved report has slices")

@@ -1,12 +1,11 @@
 """What a fit or a run gives back."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
-from gpsmooth import _convert, _native
+from gpsmooth import _convert, _native, _warnings
 from gpsmooth._convert import Array, Column
 
 
@@ -55,37 +54,43 @@ class Posterior(Results):
     def __repr__(self) -> str:
         return f"<gpsmooth.Posterior: {self.summary['finding']}>"
 
-    @cached_property
-    def _data(self) -> tuple[list[Column], list[Column], bool]:
-        """The inputs, then y with any error bars, and whether the inputs are logged."""
-        columns, count, log_x = self._native.data()
-        return [Column(*each) for each in columns[:count]], [Column(*each) for each in columns[count:]], log_x
+    def _points(self, x: Any, columns: Mapping[str, Any] | None) -> list[Column]:
+        given = _convert.inputs(x)
+        if not _convert.is_named(x):
+            names = self._native.inputs()
+            if len(given) != len(names):
+                raise ValueError(f"each point has {len(given)} coordinates, and the fit has {len(names)} inputs")
+            given = [(name, cells) for name, (_, cells) in zip(names, given, strict=True)]
+        if not given:
+            raise ValueError("the points have no columns")
+        return given + _convert.beside(columns, given[0])
 
-    def _points(self, x: Any) -> Array:
-        given, fitted = _convert.inputs(x), self._data[0]
-        by_name = {column.name: column for column in given}
-        if all(column.name in by_name for column in fitted):
-            given = [by_name[column.name] for column in fitted]
-        for new, old in zip(given, fitted, strict=False):
-            if new.is_date != old.is_date:
-                raise ValueError(
-                    f"`{old.name}` was fitted as {'dates' if old.is_date else 'numbers'}, so give the same"
-                )
-        return np.column_stack([column.values for column in given])
+    def predict(self, x: Any, *, columns: Mapping[str, Any] | None = None) -> Curve:
+        """The posterior at new points, given as `fit` takes its x. The columns of a table are matched by name.
 
-    def predict(self, x: Any) -> Curve:
-        """The posterior at new points, given as `fit` takes its x."""
-        return Curve(self._native.predict(self._points(x)))
+        Their covariates and groups may be further columns of that table, or in `columns`, as one value or one each.
+        Without them, a covariate is at its mean and the function is what the groups share.
+        """
+        curve, warnings = self._native.predict(self._points(x, columns))
+        _warnings.show(warnings)
+        return Curve(curve)
 
-    def draw(self, x: Any, count: int = 1, *, seed: int = 0) -> Array:
-        """Joint draws of the hyperparameters and the function: a row for each draw and a column for each point."""
-        return self._native.draw(self._points(x), count, seed).T
+    def draw(self, x: Any, count: int = 1, *, columns: Mapping[str, Any] | None = None, seed: int = 0) -> Array:
+        """Joint draws of the hyperparameters and the function: a row for each draw and a column for each point.
+
+        The same fit, points and seed give the same draws. Any others give independent ones.
+        """
+        draws, warnings = self._native.draw(self._points(x, columns), count, seed)
+        _warnings.show(warnings)
+        return draws.T
 
     def plot(self, ax: Any = None) -> Any:
         """Draws the data with the curve and its band, or a map for two inputs. Returns the matplotlib axes."""
-        from gpsmooth._plot import plot
+        from gpsmooth._plot import Shown, plot
 
-        return plot(self.predict, *self._data, ax)
+        columns, count, log_x = self._native.data()
+        shown = [Shown(*column) for column in columns]
+        return plot(self.predict, shown[:count], shown[count:], log_x, ax)
 
 
 def wrap(native: _native.Results) -> Results:

@@ -34,7 +34,13 @@ impl Sampled {
     }
 
     fn covariates(&self, targets: &Points, part: Part) -> Vec<Vec<f64>> {
-        Self::terms(if part.has_slopes && part.steps.is_none() { &self.slopes } else { &[] }, targets)
+        let slopes = if part.has_slopes { &self.slopes[..] } else { &[] };
+        let derivative = |slope: &Slope| vec![f64::from(slope.input == 0) * slope.sigma; targets.count()];
+        if part.steps.is_some() {
+            slopes.iter().map(derivative).collect()
+        } else {
+            Self::terms(slopes, targets)
+        }
     }
 }
 
@@ -68,6 +74,20 @@ impl Engine {
             Self::Gaussian(process) => process.cost(),
             Self::Latent(latent) => latent.cost(),
             Self::Field(_) => f64::INFINITY,
+        }
+    }
+
+    /// The same for a prediction, at which a target costs about what a row does.
+    pub fn prediction_cost(&self, targets: usize) -> f64 {
+        let rows = self.process().map_or(1, |process| process.dataset().count());
+        self.cost() * (1.0 + targets as f64 / rows as f64)
+    }
+
+    /// How many likelihoods of its usual cost the last `count` came to.
+    pub fn take_effort(&self, count: usize) -> f64 {
+        match self {
+            Self::Latent(latent) => latent.take_effort().max(count as f64),
+            _ => count as f64,
         }
     }
 

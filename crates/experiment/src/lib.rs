@@ -35,7 +35,7 @@ mod sweep;
 
 pub use batch::Batch;
 pub use config::{Config, Source};
-pub use data::{Columns, Data, Series, Truth, read_points};
+pub use data::{Columns, Data, NewPoints, Reading, Series, Truth};
 pub use error::{Error, Result};
 pub use field_inference::{Response, adjoint_error};
 pub use fit::Fit;
@@ -50,10 +50,13 @@ pub use predict::{Curve, Ensemble, Stored};
 pub use progress::Progress;
 pub use registry::Registry;
 pub use results::{
-    Accuracy, Density, Derivative, Drawn, Mode, Seconds, SettingRow, Settings, Smoothing, Statistics, Summary,
+    Accuracy, ColumnNames, Density, Derivative, Drawn, Mode, Seconds, SettingRow, Settings, Smoothing,
+    Statistics, Summary,
 };
 pub use run::{KEPT_DATA, Kept, Outcome, Run, run};
 pub use sweep::{Estimate, Sweep, Trial};
 
 /// The version of a run folder's format.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
+/// The name of the summary in a run's folder.
+pub const SUMMARY: &str = "summary.json";

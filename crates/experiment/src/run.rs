@@ -1,7 +1,6 @@
 //! A whole run: a config in, its results out.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use gp_posterior::SolverChoice;
@@ -12,8 +11,7 @@ use crate::config::choice::level_to_toml;
 use crate::config::resolved::Resolved;
 use crate::config::{Axis, Choice, DataConfig, FileConfig, Section, TargetConfig};
 use crate::{
-    Batch, Config, Data, Error, MeanVariance, PriorDraws, Progress, Registry, Result, Smoothing, Source,
-    Sweep,
+    Batch, Config, Data, MeanVariance, PriorDraws, Progress, Registry, Result, Smoothing, Source, Sweep,
 };
 
 /// The name under which a run's folder keeps data that came from no file.
@@ -48,7 +46,7 @@ pub enum Kept {
     /// There are none.
     Nothing,
     /// The bytes of standard input.
-    Bytes(Vec<u8>),
+    Bytes(Arc<[u8]>),
     /// The fit's own columns.
     Columns,
 }
@@ -63,19 +61,13 @@ enum Task {
 const TASKS: [(&str, Task); 3] =
     [("smooth", Task::Smooth), ("prior-draws", Task::PriorDraws), ("mean-variance", Task::MeanVariance)];
 
-impl Source {
-    /// The files that a run of this config reads.
-    pub fn inputs(&self) -> Vec<PathBuf> {
-        let file = |table: &str| Some(self.path(self.table.get(table)?.get("file")?.as_str()?));
-        ["data", "predict"].into_iter().filter_map(file).collect()
-    }
-}
-
 /// Does what a config asks.
-pub fn run(source: Source, registry: &Registry, progress: &dyn Progress) -> Result<Run> {
+pub fn run(mut source: Source, registry: &Registry, progress: &dyn Progress) -> Result<Run> {
+    source.read_standard_input()?;
     let root = Section::root(&source);
     let task = root.read("task", |entry| entry.choice(TASKS))?.unwrap_or(Task::Smooth);
-    let (mut resolved, mut piped) = (Resolved(source.table.clone()), None);
+    let mut resolved = Resolved(source.table.clone());
+    let piped = source.piped.clone();
     resolved.fill(&["task"], "smooth");
     let outcome = match task {
         Task::MeanVariance => Outcome::MeanVariance(Box::new(MeanVariance::run(&source, &mut resolved)?)),
@@ -86,16 +78,15 @@ pub fn run(source: Source, registry: &Registry, progress: &dyn Progress) -> Resu
                 else {
                     continue;
                 };
-                if table == "data" && file == Path::new("-") {
-                    piped = Some(read_standard_input()?);
+                if table == "data" && piped.is_some() {
                     resolved.set(&["data", "file"], KEPT_DATA.into());
                 } else {
                     resolved.set_path(&[table, "file"], &file);
                 }
             }
             match root.get("sweep") {
-                Some(_) => Outcome::Sweep(Sweep::run(&source, registry, piped.as_deref(), progress)?),
-                None => smooth(Config::new(source, registry)?, piped.as_deref(), &mut resolved, progress)?,
+                Some(_) => Outcome::Sweep(Sweep::run(&source, registry, progress)?),
+                None => smooth(Config::new(source, registry)?, &mut resolved, progress)?,
             }
         }
     };
@@ -113,6 +104,8 @@ impl Run {
         let (mut resolved, given) =
             (Resolved(smoothing.fit.config.source.table.clone()), &smoothing.fit.data.given);
         resolved.fill(&["task"], "smooth");
+        // The kept table is written in one plain form, whatever form the caller's cells had.
+        resolved.remove("data", &["decimal", "missing", "dates"]);
         resolved.fill(&["data", "file"], KEPT_DATA);
         resolved.fill(&["data", "x"], (1..=given.x.len() as i64).collect::<Vec<_>>());
         resolved.fill(&["data", "y"], given.x.len() as i64 + 1);
@@ -129,26 +122,15 @@ impl Run {
     }
 }
 
-fn read_standard_input() -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let read = std::io::stdin().lock().read_to_end(&mut bytes);
-    read.map(|_| bytes).map_err(|error| Error::Input(format!("cannot read standard input: {error}")))
-}
-
-fn smooth(
-    config: Config,
-    piped: Option<&[u8]>,
-    resolved: &mut Resolved,
-    progress: &dyn Progress,
-) -> Result<Outcome> {
-    progress.stage("reading");
+fn smooth(config: Config, resolved: &mut Resolved, progress: &dyn Progress) -> Result<Outcome> {
+    progress.stage("reading", None);
     if let DataConfig::File(file @ FileConfig { by: Some(_), .. }) = &config.data {
-        let batch = Batch::new(file, config.clone(), piped)?;
+        let batch = Batch::new(file, config.clone())?;
         batch.loaded.keys.iter().for_each(|(key, column)| resolved.fill(&["data", key], column.clone()));
         return Ok(Outcome::Batch(Box::new(batch)));
     }
     let start = Instant::now();
-    let (data, columns) = Data::load(&config, piped)?;
+    let (data, columns) = Data::load(&config)?;
     let reading = start.elapsed().as_secs_f64();
     let mut smoothing = Smoothing::new(config, data, progress)?;
     smoothing.summary.seconds.read = reading;

@@ -1,10 +1,11 @@
 //! Runs every combination of some config keys, and measures each.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use toml::Value;
 
 use crate::config::{DataConfig, Entry, Section};
-use crate::{Config, Data, Error, Progress, Registry, Result, Smoothing, Source, Summary};
+use crate::progress::Silent;
+use crate::{Config, Data, Error, Progress, Reading, Registry, Result, Smoothing, Source, Summary};
 
 const MAX_COMBINATIONS: usize = 10_000;
 const MAX_REPEATS: usize = 100_000;
@@ -25,6 +26,8 @@ pub struct Trial {
     pub values: Vec<String>,
     /// The measures, by name.
     pub measures: IndexMap<String, Estimate>,
+    /// What its fits warned of.
+    pub warnings: Vec<String>,
     /// Why it could not be run.
     pub error: Option<String>,
 }
@@ -38,15 +41,34 @@ pub struct Sweep {
     pub repeats: usize,
     /// The combinations, with the last key changing fastest.
     pub trials: Vec<Trial>,
+    /// How the first combination's file was taken.
+    pub reading: Reading,
 }
 
 impl Sweep {
-    pub(crate) fn run(
-        source: &Source,
-        registry: &Registry,
-        piped: Option<&[u8]>,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
+    /// The values of one key with their log evidences, highest first. Each is an average over the same combinations
+    /// of the other keys. `None` if there is nothing to compare, or the key changes the data.
+    pub fn ranking(&self, key: usize) -> Option<Vec<(&str, f64)>> {
+        const SAME_VALUES: [&str; 4] = ["data.log_x", "data.log_y", "data.err", "data.exposure"];
+        if self.keys[key].split('.').next() == Some("data") && !SAME_VALUES.contains(&&*self.keys[key]) {
+            return None;
+        }
+        let mut contexts: IndexMap<Vec<&String>, IndexMap<&str, f64>> = IndexMap::new();
+        for trial in &self.trials {
+            let Some(evidence) = trial.measures.get("log_evidence") else { continue };
+            let others =
+                trial.values.iter().enumerate().filter(|(other, _)| *other != key).map(|(_, value)| value);
+            contexts.entry(others.collect()).or_default().insert(&trial.values[key], evidence.mean);
+        }
+        let fullest = contexts.values().max_by_key(|own| own.len()).filter(|own| own.len() > 1)?;
+        let whole: Vec<_> = contexts.values().filter(|own| own.keys().eq(fullest.keys())).collect();
+        let mean = |value: &str| whole.iter().map(|own| own[value]).sum::<f64>() / whole.len() as f64;
+        let mut ranking: Vec<(&str, f64)> = fullest.keys().map(|&value| (value, mean(value))).collect();
+        ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Some(ranking)
+    }
+
+    pub(crate) fn run(source: &Source, registry: &Registry, progress: &dyn Progress) -> Result<Self> {
         let section = Section::root(source).section("sweep")?;
         let repeats = section.read("repeats", |entry| entry.count(1, MAX_REPEATS))?.unwrap_or(1);
         let mut lists = section.flattened(&|_| false)?;
@@ -71,21 +93,34 @@ impl Sweep {
         if configs.iter().any(|config| matches!(&config.data, DataConfig::File(file) if file.by.is_some())) {
             return Err(source.fault("data.by", "a sweep compares single fits, so it cannot have `by`"));
         }
-        let mut trials = Vec::new();
+        let (mut trials, mut reading) = (Vec::new(), None);
+        progress.stage("fitting", Some((configs.len() * repeats, "fits")));
         // Fits take turns, each on every thread, so that their times can be compared.
-        for (index, ((values, _), config)) in combinations.into_iter().zip(&configs).enumerate() {
+        for ((values, _), config) in combinations.into_iter().zip(&configs) {
+            let mut warnings = IndexSet::new();
             let measured = (0..repeats).map(|repeat| {
-                progress.fitted(index * repeats + repeat, configs.len() * repeats);
-                measure(config.clone(), repeat as u64, piped)
+                let summary = fit(config.clone(), repeat as u64, &Silent(progress))?;
+                progress.advanced(1.0);
+                reading.get_or_insert_with(|| summary.reading.clone());
+                // Those of one data set say little about a study of many.
+                warnings.extend(summary.warnings.iter().filter(|_| repeats == 1).cloned());
+                Ok(measures(summary))
             });
-            trials.push(match measured.collect::<Result<Vec<_>>>() {
-                Ok(measured) => Trial { values, measures: averages(&measured), error: None },
-                Err(error) => Trial { values, measures: IndexMap::new(), error: Some(error.to_string()) },
-            });
+            let (measures, error) = match measured.collect::<Result<Vec<_>>>() {
+                Ok(measured) => (averages(&measured), None),
+                Err(error) => (IndexMap::new(), Some(error.to_string())),
+            };
+            progress.check()?;
+            trials.push(Trial { values, measures, warnings: warnings.into_iter().collect(), error });
         }
         match trials.iter().map(|trial| trial.error.clone()).collect::<Option<Vec<_>>>() {
             Some(errors) => Err(Error::Input(errors[0].clone())),
-            None => Ok(Self { keys: lists.into_iter().map(|(key, _)| key).collect(), repeats, trials }),
+            None => Ok(Self {
+                keys: lists.into_iter().map(|(key, _)| key).collect(),
+                repeats,
+                trials,
+                reading: reading.unwrap_or_default(),
+            }),
         }
     }
 }
@@ -119,14 +154,17 @@ fn label(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
-fn measure(mut config: Config, repeat: u64, piped: Option<&[u8]>) -> Result<IndexMap<String, f64>> {
+fn fit(mut config: Config, repeat: u64, progress: &dyn Progress) -> Result<Summary> {
     if let DataConfig::Simulate(simulation) = &mut config.data {
         simulation.seed = simulation.seed.wrapping_add(repeat);
     }
     config.predict.is_brief = true;
-    let data = Data::load(&config, piped)?.0;
-    let Summary { log_evidence, hyperparameters, evaluations, accuracy, loo, seconds, .. } =
-        Smoothing::new(config, data, &())?.summary;
+    let data = Data::load(&config)?.0;
+    Ok(Smoothing::new(config, data, progress)?.summary)
+}
+
+fn measures(summary: Summary) -> IndexMap<String, f64> {
+    let Summary { log_evidence, hyperparameters, evaluations, accuracy, loo, seconds, .. } = summary;
     let mut measures = IndexMap::new();
     measures.extend(log_evidence.map(|evidence| ("log_evidence".to_string(), evidence)));
     measures.extend(loo.map(|score| ("loo_elpd".into(), score.elpd)));
@@ -140,7 +178,7 @@ fn measure(mut config: Config, repeat: u64, piped: Option<&[u8]>) -> Result<Inde
     measures.extend(
         hyperparameters.into_iter().map(|(name, statistics)| (format!("{name}.median"), statistics.median)),
     );
-    Ok(measures)
+    measures
 }
 
 fn averages(repeats: &[IndexMap<String, f64>]) -> IndexMap<String, Estimate> {

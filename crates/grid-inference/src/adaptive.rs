@@ -68,6 +68,7 @@ impl Integrator for AdaptiveGrid {
             floods.push(flood);
         }
         let mut posterior = lattice::posterior(self.name(), &lattices, share)?;
+        posterior.is_cut_short = !resolved && density.budget() <= reserve;
         if !resolved {
             let warning = "The posterior has sharp edges or narrow ridges that the adaptive grid did not fully resolve, \
                            so the hyperparameters' intervals and the evidence are approximate.";

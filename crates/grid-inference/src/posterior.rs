@@ -85,6 +85,8 @@ pub struct Posterior {
     pub diagnostics: Vec<(&'static str, f64)>,
     /// What the method could not make sure of, in plain words.
     pub warnings: Vec<String>,
+    /// Whether the method would have gone on, but for the density's budget.
+    pub is_cut_short: bool,
 }
 
 impl Posterior {
@@ -111,6 +113,17 @@ impl Posterior {
         modes.iter().enumerate().for_each(|(place, mode)| rank[mode.top] = place);
         let mode_of = top_of.iter().map(|&top| rank[top]).collect();
         let (diagnostics, warnings, samples) = (Vec::new(), Vec::new(), nodes.clone());
-        Some(Self { method, log_evidence, nodes, scores, modes, mode_of, samples, diagnostics, warnings })
+        Some(Self {
+            method,
+            log_evidence,
+            nodes,
+            scores,
+            modes,
+            mode_of,
+            samples,
+            diagnostics,
+            warnings,
+            is_cut_short: false,
+        })
     }
 }

@@ -78,6 +78,8 @@ pub trait Formula: 'static {
     const AMPLITUDE_POWER: f64 = 0.0;
     /// Whether a straight line of unknown slope belongs with it.
     const FREE_SLOPE: bool = false;
+    /// Whether it keeps its phase over any number of periods, so that uneven times can show a period below their spacing.
+    const REPEATS: bool = false;
     /// Whether it is exp(−distance²/2), which Gaussian bumps reproduce in linear time.
     const GAUSSIAN: bool = false;
 

@@ -20,6 +20,8 @@ pub struct KernelType {
     pub amplitude_power: f64,
     /// See [`Formula::FREE_SLOPE`].
     pub free_slope: bool,
+    /// See [`Formula::REPEATS`].
+    pub repeats: bool,
     /// See [`Formula::GAUSSIAN`].
     pub gaussian: bool,
     /// See [`Formula::markov`].
@@ -38,6 +40,7 @@ impl KernelType {
             inputs: F::INPUTS,
             amplitude_power: F::AMPLITUDE_POWER,
             free_slope: F::FREE_SLOPE,
+            repeats: F::REPEATS,
             gaussian: F::GAUSSIAN,
             markov: F::markov(),
             fill: pairwise::fill::<F>,

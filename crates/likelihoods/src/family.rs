@@ -24,7 +24,46 @@ impl Link {
         }
     }
 
-    /// Its mean, for a normally distributed function that counts as `ceiling` wherever it is higher.
+    /// The highest function that counts toward the mean or the spread of a response, given its own mean and spread.
+    ///
+    /// The exponential of a wide normal distribution owes nearly all of its mean to a tail that no data support.
+    /// So that tail is cut, but never inside the 95% band or below 20 times the median.
+    pub fn ceiling(self, mean: f64, sd: f64) -> f64 {
+        const BAND: f64 = 1.96;
+        const LOG_OF_20: f64 = 3.0;
+        if self == Self::Log { mean + (BAND * sd).max(LOG_OF_20) } else { f64::INFINITY }
+    }
+
+    /// The standard deviation of the response to a normally distributed function, under its [`Link::ceiling`].
+    pub fn response_sd(self, mean: f64, sd: f64) -> f64 {
+        /// Below this spread the link is straight, and a difference of moments would cancel.
+        const NARROW: f64 = 1e-3;
+        let middle = self.response(mean);
+        match self {
+            Self::Identity => sd,
+            Self::Log if sd < NARROW => middle * sd,
+            Self::Log => {
+                let moment =
+                    |power: f64| self.mean_response(0.0, (power * sd).powi(2), power * self.ceiling(0.0, sd));
+                middle * (moment(2.0) - moment(1.0).powi(2)).sqrt()
+            }
+            Self::Logit => {
+                let centre = self.mean_response(mean, sd * sd, f64::INFINITY);
+                crate::predictive::average(mean, sd, 1.0, |f| (self.response(f) - centre).powi(2)).sqrt()
+            }
+        }
+    }
+
+    /// The function that gives this response.
+    pub fn function(self, response: f64) -> f64 {
+        match self {
+            Self::Identity => response,
+            Self::Log => response.ln(),
+            Self::Logit => response.ln() - (-response).ln_1p(),
+        }
+    }
+
+    /// The mean response, for a normally distributed function that counts as `ceiling` wherever it is higher.
     pub fn mean_response(self, mean: f64, variance: f64, ceiling: f64) -> f64 {
         match self {
             Self::Identity => mean,
@@ -107,14 +146,6 @@ impl Family {
     /// Whether its values are whole numbers.
     pub fn is_discrete(self) -> bool {
         self.link() != Link::Identity
-    }
-
-    /// The highest function that counts toward a mean response, given its mean and spread.
-    ///
-    /// Low counts rule out high rates but leave low ones open. A normal distribution as wide has an upper tail that
-    /// would make up nearly all of the mean rate. So that is cut, but never inside the band or 20 times the median.
-    pub fn ceiling(self, mean: f64, sd: f64) -> f64 {
-        if self.link() == Link::Log { mean + (1.96 * sd).max(3.0) } else { f64::INFINITY }
     }
 
     /// What is wrong with this size, if anything.

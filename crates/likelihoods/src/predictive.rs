@@ -48,7 +48,11 @@ impl Predictive<'_> {
     pub fn moments(&self, (mean, sd): (f64, f64)) -> (f64, f64) {
         let family = self.scatters[0].family;
         let moment = |power: f64| {
-            family.link().mean_response(power * mean, (power * sd).powi(2), power * family.ceiling(mean, sd))
+            family.link().mean_response(
+                power * mean,
+                (power * sd).powi(2),
+                power * family.link().ceiling(mean, sd),
+            )
         };
         let response = moment(1.0);
         if !family.is_discrete() {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use convert::Column;
-use experiment::{Columns, Config, Data, Fit, Source};
+use experiment::{Config, Data, Fit, Source};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use report::Files;
@@ -25,12 +25,11 @@ fn fit(
     is_brief: bool,
 ) -> PyResult<Results> {
     let (source, (x, y, err, others)) = (convert::source(Source::default(), tables)?, columns);
-    let each = |list: Vec<Column>| list.into_iter().map(convert::series).collect();
-    let columns =
-        Columns { x: each(x), y: convert::series(y), err: err.map(convert::series), others: each(others) };
+    let (inputs, has_err) = (x.len(), err.is_some());
+    let table = convert::table(x.into_iter().chain([y]).chain(err).chain(others))?;
     let fit = work::run(py, threads, move |progress| {
         let config = Config::for_columns(source, &runner::registry(), is_brief)?;
-        let data = Data::new(columns, &config)?;
+        let data = Data::of_table(table, inputs, has_err, &config)?;
         Fit::new(config, data, progress)
     })?;
     Ok(Results::fitted(Arc::new(fit), threads))

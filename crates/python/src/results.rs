@@ -3,17 +3,22 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use experiment::{Ensemble, Error, Fit, Progress, Result, Run, Series, Smoothing, Stored};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2, ToPyArray};
+use experiment::{
+    Ensemble, Error, Fit, NewPoints, Progress, Result, Run, SUMMARY, Series, Smoothing, Stored,
+};
+use numpy::{IntoPyArray, PyArray1, PyArray2, ToPyArray};
 use pyo3::prelude::*;
 use report::{Destination, Files};
+use tables::Table;
 
-use crate::work;
+use crate::{convert, work};
 
 type Array<'py> = Bound<'py, PyArray1<f64>>;
 
-/// A name, values, and whether they are days since 1970.
-type Column<'py> = (String, Array<'py>, bool);
+/// A name, the same with its unit, values, and whether they are days since 1970.
+type Column<'py> = (String, String, Array<'py>, bool);
+/// A result, and what to beware of in the points that it is for.
+type Warned<T> = (T, Vec<String>);
 
 enum Content {
     Fitted(Arc<Fit>, Box<OnceLock<Run>>),
@@ -42,10 +47,10 @@ fn files(run: &Run, name: &str, progress: &dyn Progress) -> Result<Files> {
     Files::read(&folder)
 }
 
-fn whole_run<'a>(fit: &Arc<Fit>, run: &'a OnceLock<Run>) -> Result<&'a Run> {
+fn whole_run<'a>(fit: &Arc<Fit>, run: &'a OnceLock<Run>, progress: &dyn Progress) -> Result<&'a Run> {
     match run.get() {
         Some(run) => Ok(run),
-        None => Smoothing::of(fit.clone()).map(|smoothing| run.get_or_init(|| Run::of(smoothing))),
+        None => Smoothing::of(fit.clone(), progress).map(|smoothing| run.get_or_init(|| Run::of(smoothing))),
     }
 }
 
@@ -59,9 +64,14 @@ impl Inner {
         }
     }
 
-    fn files(&self) -> Result<Files> {
+    fn points(&self, table: &Table) -> Result<NewPoints> {
+        let ensemble = self.ensemble()?;
+        NewPoints::of_table(table, ensemble.data(), &ensemble.config().options_for_points())
+    }
+
+    fn files(&self, progress: &dyn Progress) -> Result<Files> {
         match &self.content {
-            Content::Fitted(fit, run) => files(whole_run(fit, run)?, &self.name, &()),
+            Content::Fitted(fit, run) => files(whole_run(fit, run, progress)?, &self.name, progress),
             Content::Stored(files, _) => Ok(files.clone()),
         }
     }
@@ -91,12 +101,13 @@ impl Results {
     }
 
     pub fn stored(files: Files, inputs: Vec<PathBuf>, threads: usize) -> Result<Self> {
-        if !files.0.contains_key(report::SUMMARY) {
-            return Err(Error::Input(format!("its {} is not that of a gpsmooth run", report::SUMMARY)));
+        if !files.0.contains_key(SUMMARY) {
+            return Err(Error::Input(format!("its {} is not that of a gpsmooth run", SUMMARY)));
         }
         let stored = files.0.get(Stored::POSTERIOR).map(|posterior| Stored {
             posterior: posterior.clone(),
             data: files.0.get(Stored::DATA).cloned().unwrap_or_default(),
+            summary: files.0.get(SUMMARY).cloned(),
         });
         let ensemble =
             stored.map(|stored| Ensemble::restore(&stored, &runner::registry()).map(Box::new)).transpose()?;
@@ -109,10 +120,10 @@ impl Results {
     fn work<T: Send + 'static>(
         &self,
         py: Python,
-        work: impl FnOnce(&Inner) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Inner, &dyn Progress) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let inner = self.inner.clone();
-        work::run(py, self.threads, move |_| work(&inner))
+        work::run(py, self.threads, move |progress| work(&inner, progress))
     }
 }
 
@@ -122,21 +133,23 @@ impl Results {
         !matches!(self.inner.content, Content::Stored(_, None))
     }
 
+    /// The names of the inputs.
+    fn inputs(&self) -> PyResult<Vec<String>> {
+        Ok(match &self.inner.content {
+            Content::Fitted(fit, _) => fit.data().inputs.clone(),
+            Content::Stored(..) => self.inner.ensemble().map_err(work::raised)?.data().inputs.clone(),
+        })
+    }
+
     /// The inputs, y as a figure shows it, and any error bars, with the number of inputs and whether x is logged.
     fn data<'py>(&self, py: Python<'py>) -> PyResult<(Vec<Column<'py>>, usize, bool)> {
-        let data = match &self.inner.content {
-            Content::Fitted(fit, _) => fit.data(),
-            Content::Stored(..) => self.inner.ensemble().map_err(work::raised)?.data(),
-        };
-        let y = Series::new(
-            &data.given.y.name,
-            (0..data.given.y.values.len()).map(|row| data.shown(row)).collect::<Vec<_>>(),
-        );
-        let columns = data.given.x.iter().chain([&y]).chain(&data.given.err);
+        let adjusted = self.work(py, |inner, _| inner.ensemble()?.adjusted_rows())?;
+        let data = self.inner.ensemble().map_err(work::raised)?.data();
+        let shown = || (0..data.given.y.values.len()).map(|row| data.shown(row)).collect();
+        let y = data.given.y.with_values(adjusted.unwrap_or_else(shown));
+        let column = |own: &Series| (own.name.clone(), own.title(), own.values.to_pyarray(py), own.is_date());
         Ok((
-            columns
-                .map(|series| (series.name.clone(), series.values.to_pyarray(py), series.is_date))
-                .collect(),
+            data.given.x.iter().chain([&y]).chain(&data.given.err).map(column).collect(),
             data.inputs.len(),
             data.log_x,
         ))
@@ -145,54 +158,70 @@ impl Results {
     fn predict<'py>(
         &self,
         py: Python<'py>,
-        points: PyReadonlyArray2<f64>,
-    ) -> PyResult<Vec<(String, Array<'py>)>> {
-        let points = points.as_array().to_owned();
-        let columns = self.work(py, move |inner| Ok(inner.ensemble()?.predict(points.view())?.columns()))?;
-        Ok(columns.into_iter().map(|(name, values)| (name, values.into_pyarray(py))).collect())
+        points: Vec<convert::Column>,
+    ) -> PyResult<Warned<Vec<(String, Array<'py>)>>> {
+        let table = convert::table(points)?;
+        let (columns, warnings) = self.work(py, move |inner, progress| {
+            let points = inner.points(&table)?;
+            Ok((inner.ensemble()?.predict_at(&points, progress)?.columns(), points.warnings))
+        })?;
+        Ok((columns.into_iter().map(|(name, values)| (name, values.into_pyarray(py))).collect(), warnings))
     }
 
     fn draw<'py>(
         &self,
         py: Python<'py>,
-        points: PyReadonlyArray2<f64>,
+        points: Vec<convert::Column>,
         count: usize,
         seed: u64,
-    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let points = points.as_array().to_owned();
-        Ok(self.work(py, move |inner| inner.ensemble()?.draw(points.view(), count, seed))?.into_pyarray(py))
+    ) -> PyResult<Warned<Bound<'py, PyArray2<f64>>>> {
+        let table = convert::table(points)?;
+        let (draws, warnings) = self.work(py, move |inner, progress| {
+            let points = inner.points(&table)?;
+            Ok((inner.ensemble()?.draw(&points, count, seed, progress)?, points.warnings))
+        })?;
+        Ok((draws.into_pyarray(py), warnings))
+    }
+
+    /// Those of the data, the inference and the residuals of a new fit.
+    fn warnings(&self, py: Python) -> PyResult<Vec<String>> {
+        self.work(py, |inner, progress| match &inner.content {
+            Content::Fitted(fit, _) => fit.warnings(progress),
+            Content::Stored(..) => Ok(Vec::new()),
+        })
     }
 
     /// As JSON.
     fn summary(&self, py: Python) -> PyResult<String> {
-        self.work(py, |inner| match &inner.content {
+        self.work(py, |inner, progress| match &inner.content {
             Content::Fitted(fit, run) => {
-                let summary = whole_run(fit, run)?.smoothing().map(|smoothing| &smoothing.summary);
+                let summary = whole_run(fit, run, progress)?.smoothing().map(|smoothing| &smoothing.summary);
                 serde_json::to_string(&summary).map_err(|error| Error::Failed(error.to_string()))
             }
-            Content::Stored(files, _) => Ok(String::from_utf8_lossy(&files.0[report::SUMMARY]).into()),
+            Content::Stored(files, _) => Ok(String::from_utf8_lossy(&files.0[SUMMARY]).into()),
         })
     }
 
     /// The numbers and the warnings of a row of `summary.csv`.
     fn row(&self, py: Python) -> PyResult<(Vec<(String, f64)>, String)> {
-        self.work(py, |inner| {
+        self.work(py, |inner, progress| {
             let Content::Fitted(fit, _) = &inner.content else { return Ok(Default::default()) };
-            let summary = Smoothing::of(fit.clone())?.summary;
+            let summary = Smoothing::of(fit.clone(), progress)?.summary;
             Ok((summary.numbers().into_iter().collect(), summary.warnings.join(" ")))
         })
     }
 
     fn files(&self, py: Python) -> PyResult<Vec<(String, Vec<u8>)>> {
-        self.work(py, |inner| Ok(inner.files()?.0.into_iter().collect()))
+        self.work(py, |inner, progress| Ok(inner.files(progress)?.0.into_iter().collect()))
     }
 
     fn save(&self, py: Python, folder: PathBuf) -> PyResult<()> {
-        self.work(py, move |inner| {
+        self.work(py, move |inner, progress| {
             let destination = Destination::new(&folder, &inner.inputs)?;
             match &inner.content {
                 Content::Fitted(fit, run) => {
-                    report::save(whole_run(fit, run)?, &inner.name, &destination, &()).map(drop)
+                    report::save(whole_run(fit, run, progress)?, &inner.name, &destination, progress)
+                        .map(drop)
                 }
                 Content::Stored(files, _) => files.save(&destination),
             }

@@ -9,10 +9,10 @@ use experiment::{Batch, Layout, Progress, Smoothing};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
-use crate::page::{Page, Section, Table};
+use crate::page::{Page, Section, Table, digest_warnings};
 use crate::plot::{Figure, Panel};
 use crate::sheet::Sheet;
-use crate::smoothing::{Rows, line};
+use crate::smoothing::{Rows, line, subject};
 
 /// Groups are fitted and written in runs of about this many rows.
 const ROWS_AT_ONCE: usize = 50_000;
@@ -25,12 +25,12 @@ struct Digest {
     /// The header and the rows for each of [`FILES`] that is written.
     sheets: Vec<(Vec<String>, Vec<u8>)>,
     numbers: IndexMap<String, f64>,
-    warnings: String,
+    warnings: Vec<String>,
     plot: Option<Panel>,
 }
 
 /// A row of `summary.csv`, with its numbers in the order of the columns found so far.
-type Row = Result<(Vec<f64>, String), String>;
+type Row = Result<(Vec<f64>, Vec<String>), String>;
 
 fn digest(label: &str, smoothing: &Smoothing, is_plotted: bool) -> io::Result<Digest> {
     let (data, predicted) = (smoothing.fit.data(), &smoothing.predicted);
@@ -50,15 +50,19 @@ fn digest(label: &str, smoothing: &Smoothing, is_plotted: bool) -> io::Result<Di
             .map(sheet)
             .collect::<io::Result<_>>()?,
         numbers: smoothing.summary.numbers(),
-        warnings: smoothing.summary.warnings.join(" "),
-        plot: (is_plotted && can_plot).then(|| line(data, predicted, 200).titled(label)),
+        warnings: smoothing.summary.warnings.clone(),
+        plot: (is_plotted && can_plot).then(|| line(smoothing, predicted, 200).titled(label)),
     })
 }
 
 pub(crate) fn write(batch: &Batch, folder: &Path, progress: &dyn Progress) -> io::Result<(Page, Value)> {
     let (mut files, mut names) = (Vec::<(Vec<String>, BufWriter<File>)>::new(), IndexSet::<String>::new());
     let (mut rows, mut plots) = (Vec::<Row>::new(), Vec::new());
+    progress.stage("fitting", Some((batch.labels.len(), "groups")));
     while rows.len() < batch.labels.len() {
+        if progress.is_cancelled() {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
         let sizes = (rows.len()..batch.labels.len())
             .scan(0, |sum, group| Some(std::mem::replace(sum, *sum + batch.size(group).max(200))));
         let groups = rows.len()..rows.len() + sizes.take_while(|&before| before < ROWS_AT_ONCE).count();
@@ -89,21 +93,34 @@ pub(crate) fn write(batch: &Batch, folder: &Path, progress: &dyn Progress) -> io
         ))));
     }
     write_summary(batch, &names, &rows, &folder.join("summary.csv"))?;
-    let warnings: Vec<String> = failed
-        .first()
-        .map(|first| {
-            format!("{} of the groups could not be fitted: see summary.csv. The first: {first}", failed.len())
-        })
-        .into_iter()
+    let failures = failed.first().map(|first| {
+        format!("{} of the groups could not be fitted: see summary.csv. The first: {first}", failed.len())
+    });
+    let fitted = batch
+        .labels
+        .iter()
+        .zip(&rows)
+        .filter_map(|(label, row)| Some((format!("{} {label}", batch.by), &row.as_ref().ok()?.1[..])));
+    let (reading, columns) = (batch.reading(), batch.columns().into());
+    let warnings: Vec<String> = reading
+        .warnings
+        .iter()
+        .cloned()
+        .chain(failures)
+        .chain(digest_warnings(fitted, "summary.csv"))
         .collect();
-    let summary = json!({ "task": "smooth", "by": batch.by, "groups": rows.len(), "failed": failed.len(), "warnings": warnings });
+    let subject = subject(&columns, batch.columns().y.values.len(), reading);
+    let summary = json!({
+        "task": "smooth", "by": batch.by, "groups": rows.len(), "failed": failed.len(), "columns": columns,
+        "checksum": reading.checksum, "lines": reading.lines, "warnings": warnings
+    });
     let lead = format!(
         "Fitted {} of {} groups of {}. summary.csv has a row for each.",
         rows.len() - failed.len(),
         rows.len(),
         batch.by
     );
-    Ok((Page { lead, warnings, sections: sections(batch, &names, &rows, plots)? }, summary))
+    Ok((Page { subject, lead, warnings, sections: sections(batch, &names, &rows, plots)? }, summary))
 }
 
 fn append(
@@ -132,12 +149,13 @@ fn write_summary(batch: &Batch, names: &IndexSet<String>, rows: &[Row], path: &P
     let header = [&batch.by].into_iter().chain(names).map(String::as_str).chain(["warnings", "error"]);
     let mut sheet = Sheet::create(path, &header.collect::<Vec<_>>())?;
     for (label, row) in batch.labels.iter().zip(rows) {
-        let (numbers, notes) = row
-            .as_ref()
-            .map_or_else(|error| (&[][..], ["", error]), |(numbers, warnings)| (numbers, [warnings, ""]));
+        let (numbers, notes) = match row {
+            Ok((numbers, warnings)) => (&numbers[..], [warnings.join(" "), String::new()]),
+            Err(error) => (&[][..], [String::new(), error.clone()]),
+        };
         sheet.text(label)?;
         sheet.numbers(numbers.iter().copied().chain(std::iter::repeat(f64::NAN)).take(names.len()))?;
-        notes.into_iter().try_for_each(|note| sheet.text(note))?;
+        notes.iter().try_for_each(|note| sheet.text(note))?;
         sheet.end_row()?;
     }
     sheet.finish().map(drop)

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use experiment::{Error, Result};
+use experiment::{Error, Result, Source};
 use indexmap::IndexMap;
-use tempfile::TempDir;
 
+use crate::staging::{self, Movable, Staging};
 use crate::{CONFIG, REPORT, SUMMARY};
 
 fn in_the_way(problem: String) -> Error {
@@ -57,7 +57,33 @@ impl Destination {
         let inputs = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
         let destination = Self { path: path.into(), inputs };
         destination.check(&[REPORT, SUMMARY, CONFIG].map(String::from))?;
-        Ok(destination)
+        destination.check_writable().map(|()| destination)
+    }
+
+    /// The first of `usual`, `usual-2` and so on that holds no run of other data than the config's.
+    pub fn usual_path(usual: &Path, source: &Source) -> PathBuf {
+        let is_free = |path: &PathBuf| {
+            let has_run =
+                Self { path: path.clone(), inputs: Vec::new() }.replaceable().iter().any(|own| own == CONFIG);
+            !has_run || Source::read(&path.join(CONFIG)).is_ok_and(|earlier| source.has_data_of(&earlier))
+        };
+        let numbered = (2..).map(|number| PathBuf::from(format!("{}-{number}", usual.display())));
+        [usual.into()].into_iter().chain(numbered).find(is_free).unwrap_or_else(|| usual.into())
+    }
+
+    /// Protection counts even for a user who could override it.
+    fn check_writable(&self) -> Result<()> {
+        let path = self.real_path().map_err(|error| self.failed(error))?;
+        let nearest = path.ancestors().find(|place| place.exists()).unwrap_or(&path);
+        let files = self.replaceable().into_iter().map(|name| path.join(name));
+        let is_protected = |place: &PathBuf| place.metadata().is_ok_and(|own| own.permissions().readonly());
+        // Windows marks ordinary folders so.
+        let folder = cfg!(unix).then(|| nearest.to_path_buf());
+        if let Some(place) = folder.into_iter().chain(files).find(is_protected) {
+            return Err(in_the_way(format!("{} is write-protected", place.display())));
+        }
+        let refused = |error| in_the_way(format!("cannot write to {}: {error}", nearest.display()));
+        Staging::new(nearest).map(drop).map_err(refused)
     }
 
     /// The folder.
@@ -96,15 +122,16 @@ impl Destination {
         Err(in_the_way(format!("{} {why}, and would be overwritten", self.path.join(name).display())))
     }
 
-    /// An empty folder on the same file system, which is removed unless it is published.
-    fn stage(&self) -> Result<TempDir> {
-        let make = |parent: &Path| tempfile::Builder::new().prefix(".gpsmooth-").tempdir_in(parent);
-        let staged = self.real_path().and_then(|path| match path.parent() {
-            Some(parent) if !path.exists() => fs::create_dir_all(parent).and_then(|()| make(parent)),
-            Some(parent) if can_swap(&path, parent) => make(parent).or_else(|_| make(&path)),
-            _ => make(&path),
-        });
-        staged.map_err(|error| self.failed(error))
+    /// Inside the folder itself, files get its group and its access rules, and are on its file system.
+    fn stage(&self) -> io::Result<Staging> {
+        let path = self.real_path()?;
+        let parent = path.parent().unwrap_or(&path);
+        [&path, parent].into_iter().for_each(staging::sweep);
+        if path.exists() {
+            Staging::new(&path)
+        } else {
+            fs::create_dir_all(parent).and_then(|()| Staging::new(parent))
+        }
     }
 
     fn real_path(&self) -> io::Result<PathBuf> {
@@ -113,30 +140,35 @@ impl Destination {
 
     /// Lets `write` fill an empty folder, and then puts its files in place of the earlier run's.
     pub(crate) fn replace<T>(&self, write: impl FnOnce(&Path) -> io::Result<T>) -> Result<T> {
-        let staging = self.stage()?;
-        let written = write(staging.path()).map_err(|error| self.failed(error))?;
-        let new = names(staging.path()).map_err(|error| self.failed(error))?;
+        let mut staging = self.stage().map_err(|error| self.failed(error))?;
+        let written = write(&staging.files()).map_err(|error| self.failed(error))?;
+        let new = names(&staging.files()).map_err(|error| self.failed(error))?;
         self.check(&new)?;
-        self.move_in(staging.path(), &new).map(|()| written).map_err(|error| self.failed(error))
+        staging
+            .publish(|staging| self.move_in(staging, &new))
+            .map(|()| written)
+            .map_err(|error| self.failed(error))
     }
 
-    fn move_in(&self, staging: &Path, new: &[String]) -> io::Result<()> {
+    fn move_in(&self, staging: &mut Movable, new: &[String]) -> io::Result<()> {
         let (path, old) = (self.real_path()?, self.replaceable());
         if !path.exists() {
-            return fs::rename(staging, path);
+            return fs::rename(staging.files(), path);
         }
         // The user's own files are linked into the new folder, so that one swap replaces everything.
-        let mut kept = names(&path)?.into_iter().filter(|name| !old.contains(name));
-        let swapped = !staging.starts_with(&path)
-            && kept.try_for_each(|name| fs::hard_link(path.join(&name), staging.join(&name))).is_ok()
-            && fs::set_permissions(staging, path.metadata()?.permissions()).is_ok()
-            && swap(staging, &path).is_ok();
+        let mut kept =
+            names(&path)?.into_iter().filter(|name| !old.contains(name) && !staging::is_staging(name));
+        let swapped = can_swap(&path, &staging.files())
+            && kept.try_for_each(|name| fs::hard_link(path.join(&name), staging.files().join(&name))).is_ok()
+            && fs::set_permissions(staging.files(), path.metadata()?.permissions()).is_ok()
+            && path.parent().is_some_and(|parent| staging.move_to(parent).is_ok())
+            && swap(&staging.files(), &path).is_ok();
         if !swapped {
             // The summary goes first, since it is what marks the other files as a run's own.
             for name in
                 [SUMMARY].into_iter().chain(new.iter().map(String::as_str).filter(|name| *name != SUMMARY))
             {
-                fs::rename(staging.join(name), path.join(name))?;
+                fs::rename(staging.files().join(name), path.join(name))?;
             }
             old.iter()
                 .filter(|name| !new.contains(name))
@@ -146,12 +178,25 @@ impl Destination {
     }
 }
 
-/// Swapping would strand a shell that stands in the folder, and cannot cross a mount point.
+/// Whether `new` can stand in for `folder`: it has the same owners and access rules, and no shell would be stranded.
 #[cfg(any(target_os = "linux", target_os = "macos"))]
-fn can_swap(folder: &Path, parent: &Path) -> bool {
+fn can_swap(folder: &Path, new: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    let device = |path: &Path| path.metadata().map(|metadata| metadata.dev()).ok();
-    device(folder) == device(parent) && !std::env::current_dir().is_ok_and(|here| here.starts_with(folder))
+    /// More than the extended attributes of a folder ever take.
+    const ATTRIBUTE_BYTES: usize = 1 << 16;
+    let owners = |path: &Path| path.metadata().map(|own| (own.uid(), own.gid())).ok();
+    let attributes = |path: &Path| {
+        let (mut names, mut value) = (vec![0u8; ATTRIBUTE_BYTES], vec![0u8; ATTRIBUTE_BYTES]);
+        let length = rustix::fs::listxattr(path, &mut names[..]).unwrap_or(0);
+        let read = |name: &[u8]| {
+            let length = rustix::fs::getxattr(path, name, &mut value[..]).unwrap_or(0);
+            (name.to_vec(), value[..length].to_vec())
+        };
+        names[..length].split(|&byte| byte == 0).map(read).collect::<std::collections::BTreeMap<_, _>>()
+    };
+    owners(folder) == owners(new)
+        && attributes(folder) == attributes(new)
+        && !std::env::current_dir().is_ok_and(|here| here.starts_with(folder))
 }
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]

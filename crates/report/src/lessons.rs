@@ -49,7 +49,7 @@ pub(crate) fn mean_variance(lesson: &MeanVariance, folder: &Path) -> io::Result<
         "joint_map": { "mu": mu, "log_v": log_v },
         "marginal_peak": { "log_v": peak },
     });
-    Ok((Page { lead, warnings: Vec::new(), sections }, summary))
+    Ok((Page { lead, sections, ..Page::default() }, summary))
 }
 
 fn enclosing_level(density: &Array2<f64>) -> f64 {
@@ -118,5 +118,5 @@ pub(crate) fn prior_draws(lesson: &PriorDraws, folder: &Path) -> io::Result<(Pag
         .figure("fields.svg", &Figure::grid(panels.collect(), 220.0))?;
     let lead = format!("One vector of white noise on {} points gives: {}.", lesson.x.len(), names.join(", "));
     let summary = json!({ "task": "prior-draws", "points": lesson.x.len(), "fields": names });
-    Ok((Page { lead, warnings: Vec::new(), sections: vec![section] }, summary))
+    Ok((Page { lead, sections: vec![section], ..Page::default() }, summary))
 }

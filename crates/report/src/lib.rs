@@ -10,6 +10,7 @@ mod page;
 mod plot;
 mod sheet;
 mod smoothing;
+mod staging;
 mod sweep;
 
 use std::fs::{self, File};
@@ -17,16 +18,15 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use experiment::{Curve, Data, KEPT_DATA, Kept, Outcome, Progress, Result, Run, Stored};
+use experiment::{Curve, Data, KEPT_DATA, Kept, Outcome, Progress, Result, Run, SUMMARY, Stored};
 pub use folder::{Destination, Files};
 use page::Page;
 use serde_json::Value;
 use smoothing::Rows;
+pub use staging::abandon_runs;
 
 /// The name of the report in a run's folder.
 pub const REPORT: &str = "report.html";
-/// The name of the summary in a run's folder.
-pub const SUMMARY: &str = "summary.json";
 const CONFIG: &str = "config.toml";
 
 /// A run that has been saved.
@@ -52,6 +52,7 @@ pub fn write_curve(data: &Data, curve: &Curve, out: impl Write) -> io::Result<()
 
 fn write(run: &Run, name: &str, folder: &Path, progress: &dyn Progress) -> io::Result<Page> {
     let start = Instant::now();
+    progress.stage("writing", None);
     let (page, mut summary) = match &run.outcome {
         Outcome::Smoothing(smoothing) => smoothing::write(smoothing, folder)?,
         Outcome::Batch(batch) => batch::write(batch, folder, progress)?,
@@ -69,8 +70,7 @@ fn write(run: &Run, name: &str, folder: &Path, progress: &dyn Progress) -> io::R
         fs::write(folder.join(Stored::POSTERIOR), stored.posterior)?;
         fs::write(folder.join(Stored::DATA), stored.data)?;
         if let Kept::Columns = run.kept {
-            Rows::of_series(smoothing.fit.data().given.all().cloned())
-                .write(File::create(folder.join(KEPT_DATA))?)?;
+            Rows::kept(&smoothing.fit.data().given).write(File::create(folder.join(KEPT_DATA))?)?;
         }
         summary["seconds"]["write"] = start.elapsed().as_secs_f64().into();
     }

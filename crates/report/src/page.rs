@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
 use serde::Serialize;
@@ -12,6 +13,8 @@ use crate::plot::Figure;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Page {
+    /// Which data it is about, if there are any.
+    pub subject: String,
     /// What was found, in a sentence or two.
     pub lead: String,
     pub warnings: Vec<String>,
@@ -99,6 +102,30 @@ impl Page {
             .iter()
             .filter(|section| section.is_for_terminal)
             .filter_map(|section| section.table.as_ref());
-        tables.map(|table| table.aligned() + "\n").collect::<String>() + &self.lead
+        let subject = (!self.subject.is_empty()).then(|| format!("{}\n\n", self.subject));
+        subject.into_iter().chain(tables.map(|table| table.aligned() + "\n")).collect::<String>() + &self.lead
     }
+}
+
+/// The warnings of many fits, each given with the names of the first fits that have it.
+pub(crate) fn digest_warnings<'a>(
+    fits: impl Iterator<Item = (String, &'a [String])>,
+    file: &str,
+) -> Vec<String> {
+    /// More would bury the results.
+    const MOST_WARNINGS: usize = 6;
+    const MOST_NAMES: usize = 3;
+    let mut owners: IndexMap<&String, Vec<String>> = IndexMap::new();
+    for (name, warnings) in fits {
+        warnings.iter().for_each(|warning| owners.entry(warning).or_default().push(name.clone()));
+    }
+    owners.sort_by(|_, a, _, b| b.len().cmp(&a.len()));
+    let line = |(warning, names): (&&String, &Vec<String>)| {
+        let more = names.len().checked_sub(MOST_NAMES).filter(|&more| more > 0);
+        let more = more.map_or(String::new(), |more| format!(" and {more} more"));
+        format!("{}{more}: {warning}", names[..names.len().min(MOST_NAMES)].join("; "))
+    };
+    let rest = (owners.len() > MOST_WARNINGS)
+        .then(|| format!("{file} has {} other warnings.", owners.len() - MOST_WARNINGS));
+    owners.iter().take(MOST_WARNINGS).map(line).chain(rest).collect()
 }

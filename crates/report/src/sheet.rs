@@ -60,6 +60,11 @@ impl<W: Write> Sheet<W> {
         self.writer.write_field(&*inert(text)).map_err(cause)
     }
 
+    /// A date of our own making, which may start with the minus of a year.
+    pub fn date(&mut self, date: &str) -> io::Result<()> {
+        self.writer.write_field(date).map_err(cause)
+    }
+
     /// NaN leaves its cell empty.
     pub fn numbers(&mut self, values: impl IntoIterator<Item = f64>) -> io::Result<()> {
         for value in values {

@@ -7,7 +7,7 @@ use experiment::figures::rounded;
 use experiment::{Estimate, Sweep, Trial};
 use serde_json::{Value, json};
 
-use crate::page::{Page, Section, Table};
+use crate::page::{Page, Section, Table, digest_warnings};
 use crate::plot::{BLUE, Figure, Mark, Panel, Scale, Shape};
 use crate::sheet::Sheet;
 
@@ -59,15 +59,39 @@ pub(crate) fn write(sweep: &Sweep, folder: &Path) -> io::Result<(Page, Value)> {
         .trials
         .iter()
         .filter_map(|trial| Some(format!("{} failed: {}", label(trial), trial.error.as_ref()?)));
-    let (warnings, count): (Vec<String>, _) = (failed.collect(), sweep.trials.len());
-    let lead = match &ranked[..] {
-        [best, next, ..] if evidence(best) - evidence(next) > 0.1 => {
-            format!("Of {count} combinations, {} has the highest evidence.", label(best))
-        }
-        _ => format!("Of {count} combinations, none has a clearly higher evidence than all the others."),
+    let warned = sweep.trials.iter().map(|trial| (label(trial), &trial.warnings[..]));
+    let (warnings, count): (Vec<String>, _) =
+        (failed.chain(digest_warnings(warned, "sweep.csv")).collect(), sweep.trials.len());
+    let findings: Vec<String> = (0..sweep.keys.len()).filter_map(|key| finding(sweep, key)).collect();
+    let lead = [format!("There are {count} combinations.")]
+        .into_iter()
+        .chain(findings)
+        .collect::<Vec<_>>()
+        .join(" ");
+    let summary = json!({
+        "task": "sweep", "keys": sweep.keys, "combinations": count, "repeats": sweep.repeats,
+        "checksum": sweep.reading.checksum, "finding": lead, "warnings": warnings
+    });
+    Ok((Page { lead, warnings, sections, ..Page::default() }, summary))
+}
+
+/// What the evidence says of one swept key.
+fn finding(sweep: &Sweep, key: usize) -> Option<String> {
+    /// A smaller difference in log evidence is a factor of under three.
+    const CLEAR: f64 = 1.0;
+    let (name, ranking) = (&sweep.keys[key], sweep.ranking(key)?);
+    let (best, top) = ranking.first()?;
+    let Some(behind) = ranking.iter().position(|(_, own)| top - own >= CLEAR) else {
+        return Some(format!("`{name}` makes no clear difference to the evidence."));
     };
-    let summary = json!({ "task": "sweep", "keys": sweep.keys, "combinations": count, "repeats": sweep.repeats, "warnings": warnings });
-    Ok((Page { lead, warnings, sections }, summary))
+    let (next, lead) = (ranking[behind].0, top - ranking[behind].1);
+    Some(match behind {
+        1 => format!("For `{name}`, {best} has the highest evidence, {lead:.1} in the log above {next}."),
+        _ => format!(
+            "For `{name}`, {best} has the highest evidence, with {} close behind, and is {lead:.1} in the log above {next}.",
+            ranking[1..behind].iter().map(|(value, _)| *value).collect::<Vec<_>>().join(" and ")
+        ),
+    })
 }
 
 fn write_sheet(sweep: &Sweep, measures: &[&str], path: &Path) -> io::Result<()> {
@@ -77,7 +101,13 @@ fn write_sheet(sweep: &Sweep, measures: &[&str], path: &Path) -> io::Result<()> 
         .flat_map(|name| [name.to_string(), format!("{name}_se")].into_iter().take(per_measure));
     let mut sheet = Sheet::create(
         path,
-        &sweep.keys.iter().cloned().chain(columns).chain(["error".into()]).collect::<Vec<_>>(),
+        &sweep
+            .keys
+            .iter()
+            .cloned()
+            .chain(columns)
+            .chain(["warnings".into(), "error".into()])
+            .collect::<Vec<_>>(),
     )?;
     for trial in &sweep.trials {
         trial.values.iter().try_for_each(|value| sheet.text(value))?;
@@ -88,6 +118,7 @@ fn write_sheet(sweep: &Sweep, measures: &[&str], path: &Path) -> io::Result<()> 
                 .map_or([f64::NAN; 2], |estimate| [estimate.mean, estimate.standard_error]);
             sheet.numbers(cells.into_iter().take(per_measure))?;
         }
+        sheet.text(&trial.warnings.join(" "))?;
         sheet.text(trial.error.as_deref().unwrap_or(""))?;
         sheet.end_row()?;
     }

@@ -30,7 +30,7 @@ pub(crate) enum Command {
     Predict {
         /// The folder of an earlier fit.
         run_dir: PathBuf,
-        /// A table with a column for each input.
+        /// A table with a column for each input, and perhaps for covariates and groups.
         points_file: PathBuf,
     },
     /// List the kernels, priors, likelihoods, solvers and methods, with their keys.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod progress;
+mod signals;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -12,7 +13,7 @@ pub use arguments::run_name;
 use arguments::{Arguments, Command, Options};
 use clap::Parser;
 pub use experiment::Registry;
-use experiment::{Ensemble, Error, Progress, Source, Stored};
+use experiment::{Ensemble, Error, NewPoints, Source, Stored};
 use progress::Status;
 use report::Destination;
 
@@ -49,7 +50,10 @@ pub fn execute(words: impl IntoIterator<Item = OsString>, registry: Registry) ->
 
 fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -> experiment::Result<()> {
     options.set.iter().try_for_each(|assignment| source.assign(assignment))?;
-    let folder = options.out.clone().unwrap_or_else(|| Path::new("results").join(name));
+    source.read_standard_input()?;
+    let usual = Path::new("results").join(name);
+    let folder = options.out.clone().unwrap_or_else(|| Destination::usual_path(&usual, &source));
+    signals::clean_up_on_signals();
     let destination = Destination::new(&folder, &source.inputs())?;
     let threads = options.threads.map_or(0, |threads| threads.get().min(MAX_THREADS));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
@@ -58,11 +62,20 @@ fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -
     let work = || {
         pool.install(|| {
             let run = experiment::run(source, registry, &status)?;
-            status.stage("writing");
             report::save(&run, name, &destination, &status)
         })
     };
     let saved = if options.quiet { work() } else { status.show_during(work) }?;
+    if options.out.is_none() && folder != usual {
+        warn(
+            "warning",
+            &format!(
+                "{} holds a run of other data, so this one is in {}.",
+                usual.display(),
+                folder.display()
+            ),
+        );
+    }
     saved.warnings.iter().for_each(|warning| warn("warning", warning));
     if options.quiet {
         Ok(())
@@ -72,9 +85,14 @@ fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -
 }
 
 fn predict(folder: &Path, points: &Path, registry: &Registry) -> experiment::Result<()> {
-    let ensemble = Ensemble::restore(&Stored::read(folder)?, registry)?;
-    let curve =
-        ensemble.predict(experiment::read_points(points, ensemble.data(), ensemble.config())?.view())?;
+    let status = Status::default();
+    let (ensemble, curve) = status.show_during(|| -> experiment::Result<_> {
+        experiment::Progress::stage(&status, "reading", None);
+        let ensemble = Ensemble::restore(&Stored::read(folder)?, registry)?;
+        let points = NewPoints::read(points, ensemble.data(), ensemble.config())?;
+        points.warnings.iter().for_each(|warning| warn("warning", warning));
+        ensemble.predict_at(&points, &status).map(|curve| (ensemble, curve))
+    })?;
     printed(report::write_curve(ensemble.data(), &curve, io::stdout().lock()))
 }
 

@@ -37,18 +37,19 @@ impl Integrator for Auto {
         // A density that found its own peaks is approximate, and too rough for NUTS's differences.
         let chains = || density.peaks().is_none().then(|| Nuts.integrate(density, context))?;
         let methods: [&dyn Fn() -> Option<Posterior>; 3] = [&lattice, &sample, &chains];
-        let mut first = None;
+        let (mut first, mut is_cut_short) = (None, false);
         for method in methods {
-            match method() {
-                Some(posterior) if posterior.warnings.is_empty() || context.share < MINOR => {
-                    return Some(posterior);
-                }
-                doubtful => first = first.or(doubtful),
-            }
             if first.is_some() && density.budget() == 0 {
+                is_cut_short = true;
                 break;
             }
+            let Some(posterior) = method() else { continue };
+            if posterior.warnings.is_empty() || context.share < MINOR {
+                return Some(posterior);
+            }
+            is_cut_short |= posterior.is_cut_short;
+            first = first.or(Some(posterior));
         }
-        first
+        first.map(|first| Posterior { is_cut_short, ..first })
     }
 }

@@ -26,7 +26,8 @@ struct Round {
     scores: Vec<Score>,
     /// The log of the density over the proposal's.
     log_ratios: Vec<f64>,
-    size: f64,
+    /// How much its estimate counts beside those of other rounds.
+    credit: f64,
 }
 
 fn normalised(log_weights: &[f64]) -> Vec<f64> {
@@ -34,11 +35,11 @@ fn normalised(log_weights: &[f64]) -> Vec<f64> {
     log_weights.iter().map(|weight| (weight - total).exp()).collect()
 }
 
-/// Each round estimates the integral by itself, and counts in proportion to its effective size.
+/// Each round estimates the integral by itself, and counts in proportion to its credit.
 fn log_masses(rounds: &[Round]) -> Vec<f64> {
-    let total: f64 = rounds.iter().map(|round| round.size).sum();
+    let total: f64 = rounds.iter().map(|round| round.credit).sum();
     let masses = rounds.iter().flat_map(|round| {
-        let share = (round.size / total.max(f64::MIN_POSITIVE) / round.scores.len() as f64).ln();
+        let share = (round.credit / total.max(f64::MIN_POSITIVE) / round.scores.len() as f64).ln();
         round.log_ratios.iter().map(move |ratio| ratio + share)
     });
     masses.collect()
@@ -79,11 +80,13 @@ impl Importance {
             (weighted::wanted_size(density, context.share), Xoshiro256PlusPlus::seed_from_u64(context.seed));
         let nearest = Mixture::on_peaks(&peaks);
         let mut proposal = scan.map_or_else(|| nearest.clone(), |scan| scan.proposal(&peaks));
-        let most_components = proposal.0.len() + MOST_SPLITS;
+        let most_components = proposal.0.len() + if scan.is_some() { 0 } else { MOST_SPLITS };
         let mut rounds = Vec::<Round>::new();
         let most_waste =
             if density.is_dear() { MOST_WASTE.1 * (dimension / 4.0).max(1.0) } else { MOST_WASTE.0 };
-        let mut count = 200.0 + 30.0 * dimension;
+        // A round too small to meet a scan's rarer peaks would look more efficient than it is.
+        let fewest = if scan.is_some() { wanted } else { 200.0 + 30.0 * dimension };
+        let mut count = fewest;
         loop {
             let defended = proposal.defended();
             let points = defended.draw(count as usize, &mut rng);
@@ -93,7 +96,9 @@ impl Importance {
                 scores.iter().zip(proposed).map(|(score, proposed)| score.log_density - proposed).collect();
             let size = effective_size(&normalised(&log_ratios));
             let efficiency = size / count;
-            rounds.push(Round { points, scores, log_ratios, size });
+            // Among many peaks, the round that meets a rare heavy one is the least efficient, and must not count less.
+            let credit = if scan.is_some() { count } else { size };
+            rounds.push(Round { points, scores, log_ratios, credit });
             let (log_masses, views) =
                 (log_masses(&rounds), rounds.iter().map(|round| round.points.view()).collect::<Vec<_>>());
             let (points, weights) = (concatenate(Axis(0), &views).ok()?, normalised(&log_masses));
@@ -107,6 +112,7 @@ impl Importance {
                 let owners =
                     scan.map_or_else(|| nearest.owners(points.view()), |scan| scan.owners(points.view()));
                 let mut posterior = weighted::posterior(self.name(), &owners, points, scores, &log_masses)?;
+                posterior.is_cut_short = density.budget() == 0 && !(size >= wanted && is_reliable);
                 posterior.diagnostics =
                     vec![("effective_sample_size", size.round()), ("pareto_k", k.min(99.0))];
                 posterior.warnings.extend((!is_reliable || size < 0.3 * wanted).then(|| warning(size, k)));
@@ -125,7 +131,7 @@ impl Importance {
             count = (1.1 * (wanted - size) / efficiency)
                 .clamp(0.5 * count, 1.5 * count)
                 .min(density.budget() as f64)
-                .max(200.0 + 30.0 * dimension);
+                .max(fewest);
         }
     }
 }

@@ -16,6 +16,8 @@ use crate::histogram::Histogram;
 const FREEDOM: f64 = 10.0;
 /// No direction of a peak is taken to be wider than this, since a flat top says nothing of the slopes beside it.
 const WIDEST: f64 = 1.5;
+/// The least weight of a component with a histogram. It covers peaks that no draw has met yet.
+const LEAST_HISTOGRAM: f64 = 0.08;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Component {
@@ -218,7 +220,7 @@ impl Mixture {
             let weights: Vec<f64> =
                 (0..totals.len()).map(|k| sample.weights[k] * (own[k] - totals[k]).exp()).collect();
             let mass: f64 = weights.iter().sum();
-            component.weight = mass.max(floor);
+            component.weight = mass.max(if component.first.is_some() { LEAST_HISTOGRAM } else { floor });
             let support = mass * mass / weights.iter().map(|weight| weight * weight).sum::<f64>();
             if support.is_finite() && mass > 1e-6 && !component.centre.is_empty() {
                 let trust = support / (support + 2.0 * component.centre.len() as f64);

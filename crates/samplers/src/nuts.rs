@@ -25,6 +25,7 @@ struct Sample {
     points: Array2<f64>,
     convergence: Convergence,
     divergences: usize,
+    is_cut_short: bool,
 }
 
 impl Sample {
@@ -70,14 +71,19 @@ fn sample(
         let length = chains.iter().map(|chain| chain.points.nrows()).min()? / 2 * 2;
         let is_cut_short = length < effort.draws;
         if let Some(longer) = earlier.filter(|earlier| earlier.points.nrows() > CHAINS * length) {
-            return Some(longer);
+            return Some(Sample { is_cut_short: true, ..longer });
         }
         let views: Vec<_> = chains.iter().map(|chain| chain.points.slice(s![..length, ..])).collect();
         let points = concatenate(Axis(0), &views).ok()?;
         let divergences = chains.iter().map(|chain| chain.divergences).sum();
         let own = points.slice(s![.., ..density.dimension()]).to_owned();
         let checked = concatenate(Axis(1), &[own.view(), density.monitored(points.view()).view()]).ok()?;
-        let sample = Sample { convergence: Convergence::of(checked.view(), CHAINS), divergences, points };
+        let sample = Sample {
+            convergence: Convergence::of(checked.view(), CHAINS),
+            divergences,
+            points,
+            is_cut_short,
+        };
         if sample.passes() || attempt == attempts || is_cut_short {
             return Some(sample);
         }
@@ -105,9 +111,13 @@ impl Integrator for Nuts {
             (weighted::main_peaks(&context)?, Xoshiro256PlusPlus::seed_from_u64(context.seed));
         let (nearest, mut visited) = (Mixture::on_peaks(&peaks), vec![false; peaks.len()]);
         let (mut samples, mut scores, mut log_masses) = (Vec::new(), Vec::new(), Vec::new());
+        let mut has_unvisited = false;
         for (index, peak) in peaks.iter().enumerate() {
-            if visited[index] || index > 0 && density.budget() == 0 {
+            if visited[index] {
                 continue;
+            } else if index > 0 && density.budget() == 0 {
+                has_unvisited = true;
+                break;
             }
             let share = context.share * (peak.log_mass() - peaks[0].log_mass()).exp();
             let attempts = if share > 0.02 { ACCEPTANCES.len() } else { 1 };
@@ -141,6 +151,7 @@ impl Integrator for Nuts {
         let (worst, _) = major.clone().find(|(sample, _)| !sample.passes()).unwrap_or(samples.first()?);
         let (Convergence { r_hat, bulk_size, tail_size }, divergences) =
             (worst.convergence, worst.divergences);
+        posterior.is_cut_short = has_unvisited || worst.is_cut_short && !worst.passes();
         posterior.diagnostics = vec![
             ("chains", CHAINS as f64),
             ("effective_sample_size", bulk_size.round()),

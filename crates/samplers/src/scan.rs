@@ -1,11 +1,11 @@
 //! A proposal for a posterior that is spread over more narrow peaks than can be climbed, as a period's is on few rows.
 //!
-//! The density is evaluated once in every cell of the first coordinate. Flattened to several degrees, that profile
+//! The density is evaluated in every cell of the first coordinate. Flattened to several degrees, that profile
 //! proposes the first coordinate, and each degree learns its own distribution of the others.
 
 use std::sync::Arc;
 
-use grid_inference::{LogDensity, Peak, Tooth, peaks_of_comb};
+use grid_inference::{Guide, LogDensity, Peak, Tooth, peaks_of_comb};
 use ndarray::{Array1, Array2, ArrayView2};
 
 use crate::histogram::{Histogram, cell_of};
@@ -13,8 +13,8 @@ use crate::mixture::{Component, Mixture};
 
 /// With fewer cells, the search for peaks has seen them all.
 const FEWEST_CELLS: usize = 256;
-/// The scan may spend one in this many parts of the budget.
-const BUDGET_PARTS: usize = 2;
+/// The share of the budget that the scan may spend.
+const BUDGET_SHARE: f64 = 0.85;
 /// The powers of the profile. At the best peak's noise it is far sharper than the marginal posterior.
 const POWERS: [f64; 5] = [1.0, 0.4, 0.15, 0.05, 0.0];
 /// Climbs from this many arbitrary cells show how high a peak is by chance.
@@ -23,6 +23,10 @@ const CHANCE_CLIMBS: usize = 3;
 const DOMINANCE: f64 = 4.0;
 /// The most hills of the profile that are climbed.
 const CLIMBED: usize = 12;
+/// The most peaks that get a part of the proposal to themselves.
+const MOST_PEAKS: usize = 16;
+/// Where the second coordinate is held in each pass, as a share of its range.
+const SHAPES: [f64; 2] = [0.35, 0.65];
 /// Cells are evaluated this many at a time, so that a run can show progress and be stopped.
 const BATCH: usize = 8192;
 
@@ -53,44 +57,61 @@ fn dominates(density: &dyn LogDensity, top: &Peak, edges: &[f64]) -> bool {
         .is_none_or(|chance| top.log_mass() > chance + (edges.len() as f64).ln() + DOMINANCE)
 }
 
-/// The search for peaks starts from a periodogram, which knows less of the model than the scan does.
-fn with_highest_hills(density: &dyn LogDensity, known: &[Peak], edges: &[f64], heights: &[f64]) -> Vec<Peak> {
+/// The log density in the middle of each cell, with the other coordinates at `base`.
+fn heights(density: &dyn LogDensity, base: &Array1<f64>, edges: &[f64]) -> Vec<f64> {
+    let evaluate = |first: usize| {
+        let entry =
+            |(k, axis): (usize, usize)| if axis == 0 { tooth(edges, first + k).at } else { base[axis] };
+        density
+            .evaluate(Array2::from_shape_fn((BATCH.min(edges.len() - 1 - first), base.len()), entry).view())
+    };
+    (0..edges.len() - 1).step_by(BATCH).flat_map(evaluate).map(|score| score.log_density).collect()
+}
+
+fn highest_hills(edges: &[f64], heights: &[f64]) -> Vec<Tooth> {
     let is_top = |&cell: &usize| heights[cell] > heights[cell - 1] && heights[cell] >= heights[cell + 1];
     let mut tops: Vec<usize> = (1..heights.len() - 1).filter(is_top).collect();
     tops.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
-    let comb: Vec<Tooth> = tops.into_iter().take(CLIMBED).map(|cell| tooth(edges, cell)).collect();
-    let mut peaks = peaks_of_comb(density, known[0].at.clone(), &comb);
-    peaks.retain(|new| known.iter().all(|old| old.squared_length((&new.at - &old.at).view()) > 1.0));
-    peaks.extend_from_slice(known);
-    peaks.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
-    peaks
+    tops.into_iter().take(CLIMBED).map(|cell| tooth(edges, cell)).collect()
+}
+
+/// The top peak, moved across the prior of the second coordinate. That is the wave's shape, and a period that only a
+/// sharp shape fits does not show under a round one.
+fn bases(density: &dyn LogDensity, top: &Peak) -> Vec<Array1<f64>> {
+    let Some(Guide { range: (low, high), .. }) = density.guides().get(1) else { return vec![top.at.clone()] };
+    let base = |share: f64| {
+        let mut base = top.at.clone();
+        base[1] = low + share * (high - low);
+        base
+    };
+    SHAPES.map(base).into()
 }
 
 impl Scan {
     /// `None` if the known peaks hold the mass, or the density has no cells that it can afford.
     pub fn of(density: &dyn LogDensity, known: &[Peak]) -> Option<Self> {
         let top = known.first()?;
-        let edges =
-            density.cells(density.budget() / BUDGET_PARTS).filter(|edges| edges.len() > FEWEST_CELLS)?;
-        if dominates(density, top, &edges) {
-            return None;
+        let edges = density.cells((BUDGET_SHARE * density.budget() as f64) as usize / SHAPES.len());
+        let edges = edges.filter(|edges| edges.len() > FEWEST_CELLS && !dominates(density, top, edges))?;
+        let (mut best, mut peaks) = (vec![f64::NEG_INFINITY; edges.len() - 1], known.to_vec());
+        for base in bases(density, top) {
+            let heights = heights(density, &base, &edges);
+            // The search for peaks started from a periodogram, which knows less of the model than this does.
+            let mut new = peaks_of_comb(density, base, &highest_hills(&edges, &heights));
+            new.retain(|new| peaks.iter().all(|old| old.squared_length((&new.at - &old.at).view()) > 1.0));
+            peaks.append(&mut new);
+            best.iter_mut().zip(heights).for_each(|(best, height)| *best = best.max(height));
         }
-        let centres: Vec<f64> = (0..edges.len() - 1).map(|cell| tooth(&edges, cell).at).collect();
-        let evaluate = |centres: &[f64]| {
-            let entry = |(cell, axis): (usize, usize)| if axis == 0 { centres[cell] } else { top.at[axis] };
-            density.evaluate(Array2::from_shape_fn((centres.len(), top.at.len()), entry).view())
-        };
-        let heights: Vec<f64> =
-            centres.chunks(BATCH).flat_map(evaluate).map(|score| score.log_density).collect();
-        let lowest = heights.iter().copied().filter(|height| height.is_finite()).reduce(f64::min)?;
-        let around = |cell: usize| &heights[cell.saturating_sub(1)..heights.len().min(cell + 2)];
-        let profile = (0..heights.len()).map(|cell| around(cell).iter().copied().fold(lowest, f64::max));
-        let hills = (0..heights.len()).scan(0, |hill, cell| {
+        peaks.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
+        peaks.truncate(MOST_PEAKS);
+        let lowest = best.iter().copied().filter(|height| height.is_finite()).reduce(f64::min)?;
+        let around = |cell: usize| &best[cell.saturating_sub(1)..best.len().min(cell + 2)];
+        let profile = (0..best.len()).map(|cell| around(cell).iter().copied().fold(lowest, f64::max));
+        let hills = (0..best.len()).scan(0, |hill, cell| {
             *hill +=
                 usize::from(matches!(*around(cell), [before, own, after] if own < before && own <= after));
             Some(*hill)
         });
-        let peaks = with_highest_hills(density, known, &edges, &heights);
         Some(Self { peaks, profile: profile.collect(), hills: hills.collect(), edges: edges.into() })
     }
 

@@ -157,6 +157,7 @@ fn every_method_keeps_to_its_budget_and_gives_an_answer() {
                 "{}",
                 integrator.name()
             );
+            assert!(posterior.is_cut_short || budget > 40_000, "{}", integrator.name());
             density.1.into_inner()
         });
         assert!(spent[0] < 2 * 40_000 && spent[1] > 2 * 40_000, "{}: {spent:?}", integrator.name());

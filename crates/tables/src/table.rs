@@ -31,7 +31,7 @@ pub struct Options {
 }
 
 /// How the lines of a file were taken.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Lines {
     /// Lines that belong to rows.
     pub rows: usize,

@@ -26,7 +26,6 @@ pub(crate) struct FileConfig {
     pub y: Option<Column>,
     pub err: Option<Column>,
     pub by: Option<Column>,
-    pub options: Options,
 }
 
 /// How the fit sees the data, wherever they come from.
@@ -36,11 +35,36 @@ pub(crate) struct View {
     pub log_y: bool,
     /// Ranges of the first input whose rows are not fitted.
     pub exclude: Vec<(f64, f64)>,
+    /// How a table's cells are read.
+    pub options: Options,
 }
 
 /// The keys that also apply to columns from a caller.
-const VIEW_KEYS: [&str; 5] = ["log_x", "log_y", "exclude", "exposure", "trials"];
-const FILE_KEYS: [&str; 10] = ["file", "x", "y", "err", "by", "decimal", "missing", "dates", "sheet", "skip"];
+const VIEW_KEYS: [&str; 8] =
+    ["log_x", "log_y", "exclude", "exposure", "trials", "decimal", "missing", "dates"];
+const FILE_KEYS: [&str; 8] = ["file", "x", "y", "err", "by", "sheet", "skip", "encoding"];
+
+fn read_options(section: &Section) -> Result<Options> {
+    let decimal = |entry: &Entry| entry.choice([(".", Decimal::Point), (",", Decimal::Comma)]);
+    let dates =
+        |entry: &Entry| entry.choice([("day-first", Order::DayFirst), ("month-first", Order::MonthFirst)]);
+    let word = |entry: &Entry| match entry.value.as_str() {
+        Some(word) => Ok(word.to_string()),
+        None => entry.number().map(|number| number.to_string()),
+    };
+    let encoding = |entry: &Entry| {
+        tables::encoding(entry.text()?).ok_or_else(|| entry.expected("an encoding, such as \"windows-1252\""))
+    };
+    Ok(Options {
+        dates: section.read("dates", dates)?,
+        skip: section.read("skip", |entry| entry.count(0, u32::MAX as usize))?.unwrap_or(0),
+        sheet: section.read("sheet", Entry::text)?.map(String::from),
+        decimal: section.read("decimal", decimal)?,
+        missing: section.read("missing", |entry| entry.each_or_none(word))?.unwrap_or_default(),
+        encoding: section.read("encoding", encoding)?,
+        ..Options::default()
+    })
+}
 
 impl View {
     pub fn read(section: &Section) -> Result<Self> {
@@ -52,6 +76,7 @@ impl View {
             log_x: section.read("log_x", Entry::boolean)?.unwrap_or(false),
             log_y: section.read("log_y", Entry::boolean)?.unwrap_or(false),
             exclude: section.read("exclude", ranges)?.unwrap_or_default(),
+            options: read_options(section)?,
         })
     }
 }
@@ -69,10 +94,6 @@ pub(crate) struct Simulation {
 }
 
 impl DataConfig {
-    pub fn date_order(&self) -> Option<Order> {
-        if let Self::File(file) = self { file.options.dates } else { None }
-    }
-
     pub fn read(section: Section) -> Result<Self> {
         let section = section.allow(&[&FILE_KEYS[..], &VIEW_KEYS, &["simulate"]].concat())?;
         if let (None, Some(entry)) = (section.get("file"), FILE_KEYS.iter().find_map(|key| section.get(key)))
@@ -82,32 +103,13 @@ impl DataConfig {
         match section.one_of(&["file", "simulate"])? {
             None => Ok(Self::Supplied),
             Some(("simulate", entry)) => Simulation::read(&entry).map(Self::Simulate),
-            Some((_, file)) => {
-                let decimal = |entry: &Entry| entry.choice([(".", Decimal::Point), (",", Decimal::Comma)]);
-                let word = |entry: &Entry| match entry.value.as_str() {
-                    Some(word) => Ok(word.to_string()),
-                    None => entry.number().map(|number| number.to_string()),
-                };
-                Ok(Self::File(FileConfig {
-                    path: section.source.path(file.text()?),
-                    x: section.read("x", |entry| entry.each(Entry::column))?,
-                    y: section.read("y", Entry::column)?,
-                    err: section.read("err", Entry::column)?,
-                    by: section.read("by", Entry::column)?,
-                    options: Options {
-                        dates: section.read("dates", |entry| {
-                            entry.choice([("day-first", Order::DayFirst), ("month-first", Order::MonthFirst)])
-                        })?,
-                        skip: section.read("skip", |entry| entry.count(0, u32::MAX as usize))?.unwrap_or(0),
-                        is_one_column: false,
-                        sheet: section.read("sheet", Entry::text)?.map(String::from),
-                        decimal: section.read("decimal", decimal)?,
-                        missing: section
-                            .read("missing", |entry| entry.each_or_none(word))?
-                            .unwrap_or_default(),
-                    },
-                }))
-            }
+            Some((_, file)) => Ok(Self::File(FileConfig {
+                path: section.source.path(file.text()?),
+                x: section.read("x", |entry| entry.each(Entry::column))?,
+                y: section.read("y", Entry::column)?,
+                err: section.read("err", Entry::column)?,
+                by: section.read("by", Entry::column)?,
+            })),
         }
     }
 }

@@ -13,6 +13,8 @@ use crate::{Registry, Result};
 pub(crate) const MAX_GRID_POINTS: usize = 5_000_000;
 
 pub(crate) const MAX_NEIGHBOURS: usize = 1000;
+/// From hardly more than the first step of each method to weeks of work.
+const BUDGETS: std::ops::RangeInclusive<f64> = 1e-3..=1e6;
 
 #[derive(Clone)]
 pub(crate) enum Method {
@@ -41,12 +43,22 @@ pub(crate) struct Inference {
     pub backend: &'static dyn Backend,
     pub joint_map: bool,
     pub seed: u64,
+    /// The multiple of the usual budget of work.
+    pub budget: f64,
 }
 
 impl Inference {
     pub fn read(section: Section, registry: &Registry) -> Result<Self> {
-        let section =
-            section.allow(&["method", "solver", "neighbours", "backend", "joint_map", "seed", "grid"])?;
+        let section = section.allow(&[
+            "method",
+            "solver",
+            "neighbours",
+            "backend",
+            "joint_map",
+            "seed",
+            "budget",
+            "grid",
+        ])?;
         let grid = read_grid(&section.section("grid")?)?;
         let named = registry.integrators.iter().map(|integrator| Method::Named(integrator.clone()));
         let mut methods: Vec<Method> = named.chain([Method::Mgvi]).collect();
@@ -70,6 +82,7 @@ impl Inference {
             method: section.read("method", method)?.unwrap_or_else(|| methods[0].clone()),
             backend: section.read("backend", read_backend)?.unwrap_or(linalg_core::backends()[0]),
             joint_map: section.read("joint_map", Entry::boolean)?.unwrap_or(false),
+            budget: section.read("budget", read_budget)?.unwrap_or(1.0),
             seed: section.read("seed", Entry::seed)?.unwrap_or(0),
         })
     }
@@ -82,6 +95,15 @@ fn read_grid(section: &Section) -> Result<Vec<(String, Axis)>> {
     axis::check_size(axes.iter().map(|(_, axis)| axis), MAX_GRID_POINTS)
         .map_err(|problem| section.fault(problem))?;
     Ok(axes)
+}
+
+fn read_budget(entry: &Entry) -> Result<f64> {
+    let multiple = entry.number()?;
+    if BUDGETS.contains(&multiple) {
+        Ok(multiple)
+    } else {
+        Err(entry.expected("a multiple from 0.001 to 1000000"))
+    }
 }
 
 fn read_backend(entry: &Entry) -> Result<&'static dyn Backend> {

@@ -128,6 +128,12 @@ impl Config {
         Ok(config)
     }
 
+    /// What a table of new points shares with that of the data.
+    pub fn options_for_points(&self) -> tables::Options {
+        let own = &self.view.options;
+        tables::Options { dates: own.dates, encoding: own.encoding, ..Default::default() }
+    }
+
     /// Whether `data.exclude` has any range.
     pub fn excludes_rows(&self) -> bool {
         !self.view.exclude.is_empty()

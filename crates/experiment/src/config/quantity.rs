@@ -69,7 +69,7 @@ pub(crate) fn check_kinds(source: &Source, data: &Data) -> Result<()> {
         ("predict", "integral"),
         ("predict", "maximum"),
     ];
-    let (root, dated) = (Section::root(source), data.given.x.iter().filter(|input| input.is_date).count());
+    let (root, dated) = (Section::root(source), data.given.x.iter().filter(|input| input.is_date()).count());
     for (table, key) in POSITIONS {
         for leaf in
             root.section(table)?.get(key).iter().flat_map(Entry::leaves).filter(|leaf| !leaf.value.is_bool())

@@ -32,6 +32,13 @@ impl Resolved {
         }
     }
 
+    /// Takes keys out of a table.
+    pub fn remove(&mut self, table: &str, keys: &[&str]) {
+        if let Some(table) = self.0.get_mut(table).and_then(Value::as_table_mut) {
+            table.retain(|key, _| !keys.contains(&key));
+        }
+    }
+
     /// Makes a file's path independent of the folder that the config is in.
     pub fn set_path(&mut self, key: &[&str], file: &Path) {
         self.set(key, file.canonicalize().unwrap_or_else(|_| file.into()).to_string_lossy().as_ref().into());

@@ -1,11 +1,14 @@
 //! A config as typed, with the place that each key came from.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
+use crate::data::EarlierTable;
 use crate::{Error, Result};
 
 /// The most bytes in a config. Long lists of points belong in `predict.file`.
@@ -21,6 +24,10 @@ pub struct Source {
     places: HashMap<String, String>,
     name: String,
     folder: PathBuf,
+    /// What a `data.file` of `-` held, once that has been read.
+    pub(crate) piped: Option<Arc<[u8]>>,
+    /// What the run that stored this config found in its table.
+    pub(crate) earlier: Option<EarlierTable>,
 }
 
 impl Source {
@@ -28,7 +35,41 @@ impl Source {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let text = tables::decode(crate::data::read_file(path)?);
-        Ok(Self { folder: path.parent().unwrap_or(path).into(), ..Self::parse(&name, &text)? })
+        let source = Self { folder: path.parent().unwrap_or(path).into(), ..Self::parse(&name, &text)? };
+        Ok(Self {
+            earlier: source.file("data").and_then(|table| EarlierTable::beside(path, table)),
+            ..source
+        })
+    }
+
+    /// The `file` of one of its tables, as seen from the working directory.
+    pub(crate) fn file(&self, table: &str) -> Option<PathBuf> {
+        Some(self.path(self.table.get(table)?.get("file")?.as_str()?))
+    }
+
+    /// The files that a run of this config reads.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        ["data", "predict"].into_iter().filter_map(|table| self.file(table)).collect()
+    }
+
+    /// Reads standard input, if the data come from there and it has not been read yet.
+    pub fn read_standard_input(&mut self) -> Result<()> {
+        if self.piped.is_none() && self.file("data").is_some_and(|file| file == Path::new("-")) {
+            let mut bytes = Vec::new();
+            let read = std::io::stdin().lock().read_to_end(&mut bytes);
+            read.map_err(|error| Error::Input(format!("cannot read standard input: {error}")))?;
+            self.piped = Some(bytes.into());
+        }
+        Ok(())
+    }
+
+    /// Whether both take their data from the same file or the same piped bytes, or neither from any.
+    pub fn has_data_of(&self, other: &Self) -> bool {
+        let real = |source: &Self| source.file("data").map(|file| file.canonicalize().unwrap_or(file));
+        match (&self.piped, other.file("data")) {
+            (Some(bytes), Some(kept)) => std::fs::read(kept).is_ok_and(|kept| kept == **bytes),
+            _ => real(self) == real(other),
+        }
     }
 
     /// Parses TOML. Messages call it `name`, and its paths are relative to the working directory.
@@ -47,7 +88,7 @@ impl Source {
         };
         let mut places = HashMap::new();
         record_places(DeTable::parse(text).map_err(invalid)?.get_ref(), "", &place, &mut places);
-        Ok(Self { table: text.parse().map_err(invalid)?, places, name: name.into(), folder: PathBuf::new() })
+        Ok(Self { table: text.parse().map_err(invalid)?, places, name: name.into(), ..Self::default() })
     }
 
     /// Applies `KEY=VALUE`, with a dotted key and a TOML value. A bare word is a string.

@@ -25,7 +25,7 @@ pub(super) fn complete_rows(
         let (y, length) = (&columns.y.name, other.values.len());
         return Err(Error::Input(format!("`{}` has {length} values, and `{y}` has {rows}", other.name)));
     }
-    if let Some(dates) = columns.x.iter().find(|input| input.is_date && view.log_x) {
+    if let Some(dates) = columns.x.iter().find(|input| input.is_date() && view.log_x) {
         return Err(Error::Input(format!("`data.log_x`: `{}` holds dates, which have no log", dates.name)));
     }
     let mut keep = vec![true; rows];

@@ -1,6 +1,9 @@
 //! Observations as they were given.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
+use tables::{Kind, Measure, Values};
 
 /// A named column of numbers, with NaN for a missing value.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -10,14 +13,48 @@ pub struct Series {
     /// A value for each row.
     #[serde(skip)]
     pub values: Vec<f64>,
-    /// Whether the values are days since 1970.
-    pub is_date: bool,
+    /// What the values count.
+    pub measure: Measure,
+    /// The names of its groups, if the values are indices of those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub labels: Option<Arc<[String]>>,
 }
 
 impl Series {
     /// Names the values.
     pub fn new(name: &str, values: impl Into<Vec<f64>>) -> Self {
-        Self { name: name.into(), values: values.into(), is_date: false }
+        Self { name: name.into(), values: values.into(), ..Self::default() }
+    }
+
+    /// A column that was read from a table as this kind.
+    pub(crate) fn read(name: &str, kind: Kind, Values { numbers, measure, labels, .. }: Values) -> Self {
+        Self {
+            name: name.into(),
+            values: numbers,
+            measure,
+            labels: (kind == Kind::Labels).then(|| labels.into()),
+        }
+    }
+
+    /// The same column with other values.
+    pub fn with_values(&self, values: Vec<f64>) -> Self {
+        Self { name: self.name.clone(), values, measure: self.measure, labels: self.labels.clone() }
+    }
+
+    /// Whether the values are days since 1970.
+    pub fn is_date(&self) -> bool {
+        self.measure.is_date()
+    }
+
+    /// Its name, with the unit that times were converted to.
+    pub fn title(&self) -> String {
+        self.measure.unit().map_or_else(|| self.name.clone(), |unit| format!("{} ({unit})", self.name))
+    }
+
+    /// The format for some of its values, if they are dates.
+    pub fn date_format(&self, values: &[f64]) -> Option<tables::DateFormat> {
+        let Measure::Date { is_utc } = self.measure else { return None };
+        Some(tables::DateFormat::of(values.iter().copied(), is_utc))
     }
 }
 
@@ -51,10 +88,8 @@ impl Columns {
 
     /// These rows of every column.
     pub(crate) fn select(&self, rows: &[u32]) -> Self {
-        let select = |series: &Series| Series {
-            name: series.name.clone(),
-            values: rows.iter().map(|&row| series.values[row as usize]).collect(),
-            is_date: series.is_date,
+        let select = |series: &Series| {
+            series.with_values(rows.iter().map(|&row| series.values[row as usize]).collect())
         };
         let each = |list: &[Series]| list.iter().map(select).collect();
         Self {

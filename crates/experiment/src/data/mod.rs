@@ -1,24 +1,28 @@
 //! The observations that a config names, checked and ready to fit.
 
-mod answers;
 mod checks;
 mod columns;
 mod file;
 mod functions;
 mod link;
+mod points;
+mod reading;
 mod simulate;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use columns::{Columns, Series};
-pub use file::read_points;
 pub(crate) use file::{Loaded, read_file};
 pub(crate) use functions::{FUNCTIONS, Shape};
 use gp_posterior::Dataset;
 use kernels::Points;
 use likelihoods::{Family, Link, Observed};
 use ndarray::ArrayView2;
+pub(crate) use points::Matched;
+pub use points::NewPoints;
+pub(crate) use reading::EarlierTable;
+pub use reading::Reading;
 pub use simulate::Truth;
 
 use crate::config::{DataConfig, column_name, quantity, suggestion};
@@ -55,6 +59,10 @@ pub struct Data {
     pub truth: Option<Truth>,
     /// What a new point has for each of the others, from the dataset's origin: a new group, or a covariate's mean.
     pub(crate) usual: Vec<f64>,
+    /// How many of the others are groups.
+    pub(crate) groups: usize,
+    /// How its file was taken.
+    pub reading: Reading,
 }
 
 impl Data {
@@ -71,6 +79,23 @@ impl Data {
             };
             columns.others.push(others.iter().find(|other| other.name == name).ok_or_else(missing)?.clone());
         }
+        Self::of_columns(columns, config)
+    }
+
+    /// The same for a table of this many inputs, y, perhaps error bars, and then any columns that the config names.
+    pub fn of_table(table: tables::Table, inputs: usize, has_err: bool, config: &Config) -> Result<Self> {
+        Self::of_loaded(&mut Loaded::in_order(table, inputs, has_err, config)?, config)
+    }
+
+    fn of_loaded(loaded: &mut Loaded, config: &Config) -> Result<Self> {
+        let columns = std::mem::take(&mut loaded.columns);
+        Self::check(columns, config, loaded.name(), &|row, column, problem| {
+            loaded.fault(row, column, problem)
+        })
+    }
+
+    /// For columns whose others are those of the config, in its order.
+    pub(crate) fn of_columns(columns: Columns, config: &Config) -> Result<Self> {
         let names: Vec<String> = columns.all().map(|series| series.name.clone()).collect();
         let locate = |row, column: usize, problem: &str| {
             Error::Input(format!("`{}`, at index {row}: {problem}", names[column]))
@@ -79,19 +104,13 @@ impl Data {
     }
 
     /// Reads or simulates the data of a config, with the keys of `[data]` that say which columns were taken.
-    /// `piped` is what a `file` of `-` holds.
-    pub(crate) fn load(
-        config: &Config,
-        piped: Option<&[u8]>,
-    ) -> Result<(Self, Vec<(&'static str, toml::Value)>)> {
+    pub(crate) fn load(config: &Config) -> Result<(Self, Vec<(&'static str, toml::Value)>)> {
         match &config.data {
             DataConfig::File(file) => {
-                let mut loaded = Loaded::new(file, config, piped)?;
-                let columns = std::mem::take(&mut loaded.columns);
-                let data = Self::check(columns, config, loaded.name(), &|row, column, problem| {
-                    loaded.fault(row, column, problem)
-                })?;
-                Ok((data, loaded.keys))
+                let mut loaded = Loaded::from_file(file, config)?;
+                let data = Self::of_loaded(&mut loaded, config)?;
+                loaded.compare_with_earlier(file, config, Some((data.dataset.count(), data.skipped)));
+                Ok((Self { reading: loaded.reading, ..data }, loaded.keys))
             }
             DataConfig::Simulate(simulation) => {
                 simulate::load(simulation, config).map(|data| (data, Vec::new()))
@@ -154,8 +173,27 @@ impl Data {
             given,
             excluded,
             usual,
+            groups: config.groups.len(),
+            reading: Reading::default(),
         };
         quantity::check_kinds(&config.source, &data).map(|()| data)
+    }
+
+    /// The same with one more of the dataset's rows left out of the fit. The default priors keep their units.
+    pub(crate) fn without(&self, row: usize) -> Self {
+        let rest: Vec<usize> = (0..self.dataset.count()).filter(|&other| other != row).collect();
+        Self {
+            dataset: Arc::new(self.dataset.subset(&rest)),
+            excluded: vec![self.dataset.order[row]],
+            ..self.clone()
+        }
+    }
+
+    /// The input that a covariate is a copy of. Its effect is then a trend, which follows that input.
+    pub(crate) fn input_behind(&self, other: usize) -> Option<usize> {
+        let own = &self.given.others[other];
+        let is_same = |input: &Series| input.name == own.name && input.values == own.values;
+        self.given.x.iter().position(is_same).filter(|_| other >= self.groups && !self.log_x)
     }
 
     /// An input's value as the fit sees it.
@@ -211,11 +249,7 @@ impl Data {
 
     /// An input's value as text.
     pub(crate) fn position_text(&self, input: usize, x: f64) -> String {
-        if self.given.x[input].is_date {
-            tables::DateFormat::of([x].into_iter()).text(x)
-        } else {
-            x.to_string()
-        }
+        self.given.x[input].date_format(&[x]).map_or_else(|| x.to_string(), |format| format.text(x))
     }
 
     /// Points in the user's units, a row each, as solvers take them.

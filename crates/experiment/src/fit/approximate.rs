@@ -92,8 +92,12 @@ impl<'a> Tuner<'a> {
     pub fn survey(&mut self, candidate: Candidate) -> Result<Prepared> {
         let mut geometry = self.stages[0].geometry(&self.spans);
         let process = self.process(&candidate, 0, shared(&geometry, NEIGHBOURS.0, 0))?;
-        let mut model =
-            Prepared::around(Coordinates::new(Arc::new(candidate), self.config)?, self.data, process);
+        let mut model = Prepared::around(
+            Coordinates::new(Arc::new(candidate), self.config)?,
+            self.config,
+            self.data,
+            process,
+        );
         model.search(self.progress);
         model.search_from(&swapped(&model), self.progress);
         for _ in 0..3 {

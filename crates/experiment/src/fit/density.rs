@@ -9,8 +9,9 @@ use grid_inference::{
 };
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
+use super::budget::Budget;
 use super::coordinates::Coordinates;
-use super::guides::guides;
+use super::guides::{guides, period_cells};
 use super::tilt::Deviation;
 use crate::config::Method;
 use crate::engine::Engine;
@@ -36,6 +37,7 @@ pub(crate) struct Prepared {
     pilots: Vec<Engine>,
     guides: Vec<Guide>,
     evaluations: AtomicUsize,
+    pub budget: Budget,
     /// Its peaks, where setting it up has found them.
     pub peaks: Vec<Peak>,
     /// The error of its solver, if that is approximate.
@@ -63,11 +65,15 @@ impl Prepared {
         let (process, mut pilots) =
             (process(&data.dataset)?, pilots.iter().map(process).collect::<Result<Vec<_>>>()?);
         pilots.retain(|pilot| 2.0 * pilot.cost() < process.cost());
-        Ok(Self { pilots, ..Self::around(Coordinates::new(Arc::new(candidate), config)?, data, process) })
+        Ok(Self {
+            pilots,
+            ..Self::around(Coordinates::new(Arc::new(candidate), config)?, config, data, process)
+        })
     }
 
-    pub fn around(coordinates: Coordinates, data: &Data, engine: Engine) -> Self {
+    pub fn around(coordinates: Coordinates, config: &Config, data: &Data, engine: Engine) -> Self {
         Self {
+            budget: Budget::new(config, coordinates.axes.len()),
             guides: guides(&coordinates, &data.dataset),
             coordinates,
             engine,
@@ -78,8 +84,9 @@ impl Prepared {
         }
     }
 
-    /// Undoes [`Config::for_search`].
-    pub fn for_method(self, config: &Config, data: &Data) -> Result<Self> {
+    /// Undoes [`Config::for_search`]. The method gets a budget of its own.
+    pub fn for_method(mut self, config: &Config, data: &Data) -> Result<Self> {
+        self.budget = Budget::new(config, self.coordinates.axes.len());
         let Method::Grid(_) = config.inference.method else { return Ok(self) };
         let coordinates = Coordinates::new(self.coordinates.candidate, config)?;
         Ok(Self { guides: guides(&coordinates, &data.dataset), coordinates, peaks: Vec::new(), ..self })
@@ -149,9 +156,15 @@ impl Prepared {
         self.evaluations.load(Ordering::Relaxed)
     }
 
-    pub fn count(&self, evaluations: usize, progress: &dyn Progress) {
+    /// Counts likelihoods that `engine` has evaluated.
+    pub fn count(&self, evaluations: usize, engine: &Engine, progress: &dyn Progress) {
         self.evaluations.fetch_add(evaluations, Ordering::Relaxed);
-        progress.evaluated(evaluations);
+        progress.evaluated(evaluations, self.budget.spend(engine.take_effort(evaluations), engine.cost()));
+    }
+
+    /// How many more likelihoods `engine` may evaluate.
+    pub fn budget_left(&self, engine: &Engine, progress: &dyn Progress) -> usize {
+        if progress.is_cancelled() { 0 } else { self.budget.left(engine.cost()) }
     }
 
     /// Its posterior under another engine.
@@ -224,7 +237,7 @@ impl LogDensity for Density<'_> {
             };
             scores[k] = Score { note: likelihood.misfit, ..Score::from(scores[k].log_density + term) };
         }
-        self.model.count(possible.len(), self.progress);
+        self.model.count(possible.len(), self.engine, self.progress);
         scores
     }
 
@@ -242,7 +255,7 @@ impl LogDensity for Density<'_> {
             _ => None,
         };
         let Some(likelihoods) = analytic else { return central_differences(self, points) };
-        self.model.count(points.nrows(), self.progress);
+        self.model.count(points.nrows(), self.engine, self.progress);
         let mut rows = Array2::zeros((points.nrows(), 1 + axes.len()));
         for ((mut row, point), likelihood) in
             rows.rows_mut().into_iter().zip(points.rows()).zip(likelihoods.rows())
@@ -250,6 +263,14 @@ impl LogDensity for Density<'_> {
             row.assign(&coordinates.with_prior(point, likelihood[0], likelihood.slice(ndarray::s![1..])));
         }
         rows
+    }
+
+    fn budget(&self) -> usize {
+        self.model.budget_left(self.engine, self.progress)
+    }
+
+    fn cells(&self, most: usize) -> Option<Vec<f64>> {
+        period_cells(&self.model.coordinates, self.model.guides.first()?, most)
     }
 
     fn pilot(&self) -> Option<&dyn LogDensity> {

@@ -142,7 +142,7 @@ impl Fit {
             start: &start,
             seed: config.inference.seed,
             goes_on: &|| {
-                model.count(1, progress);
+                model.count(1, &model.engine, progress);
                 !progress.is_cancelled()
             },
         };

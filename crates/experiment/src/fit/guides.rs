@@ -2,6 +2,7 @@
 
 use gp_posterior::Dataset;
 use grid_inference::{Guide, Tooth};
+use priors::Prior;
 
 use super::coordinates::{Coordinate, Coordinates, Map};
 use super::periodogram;
@@ -32,11 +33,10 @@ pub(super) fn guides(coordinates: &Coordinates, data: &Dataset) -> Vec<Guide> {
         match (map, parameter.kind) {
             (Map::Below(_), _) => Guide { start: 1.5, range: (0.0, high - low), rugged, comb: Vec::new() },
             (_, Kind::Period(input)) => {
-                let periods = periodogram::promising_periods(
-                    data,
-                    input,
-                    (prior.value(low - 3.0), prior.value(high + 3.0)),
-                );
+                let (shortest, longest) = scanned_periods(prior, (low, high));
+                let shortest =
+                    shortest.max(periodogram::shortest_scanned(&coordinates.candidate, data, input));
+                let periods = periodogram::promising_periods(data, input, (shortest, longest));
                 // Changing a period by this much shifts the last cycle in the data by a fiftieth of one.
                 let tooth = |period: f64| Tooth {
                     at: prior.coordinate(period),
@@ -56,4 +56,40 @@ pub(super) fn guides(coordinates: &Coordinates, data: &Dataset) -> Vec<Guide> {
         .iter()
         .map(|axis| if let Map::Grid(_) = axis.map { Guide::default() } else { guide(axis) })
         .collect()
+}
+
+/// Cells in a cycle's change of phase across the data. A peak is about one of them wide.
+const CELLS_A_CYCLE: f64 = 4.0;
+/// Cells of even width, which serve long periods and reach this far beyond the prior's bulk.
+const EVEN_CELLS: (usize, f64) = (64, 6.0);
+
+/// The edges of cells along the only free period, evenly spaced in frequency. `None` if there would be over `most`.
+pub(super) fn period_cells(coordinates: &Coordinates, guide: &Guide, most: usize) -> Option<Vec<f64>> {
+    let kind =
+        |axis: usize| Some(coordinates.candidate.parameters[coordinates.axes.get(axis)?.parameter].kind);
+    let (Some(Kind::Period(input)), Coordinate { prior, map: Map::Free, .. }) =
+        (kind(0), &coordinates.axes[0])
+    else {
+        return None;
+    };
+    let (from, to) = (guide.range.0 - EVEN_CELLS.1, guide.range.1 + EVEN_CELLS.1);
+    let length = CELLS_A_CYCLE * coordinates.candidate.model.kernel.spans[input];
+    let (shortest, longest) = scanned_periods(prior, guide.range);
+    let (first, last) = ((length / longest).ceil(), (length / shortest).floor());
+    if matches!(kind(1), Some(Kind::Period(_))) || last - first > most as f64 {
+        return None;
+    }
+    let even = (0..=EVEN_CELLS.0).map(|k| from + (to - from) * k as f64 / EVEN_CELLS.0 as f64);
+    let by_frequency = (first as usize..=last as usize).map(|k| prior.coordinate(length / k as f64));
+    let mut edges: Vec<f64> = even.chain(by_frequency).filter(|edge| (from..=to).contains(edge)).collect();
+    edges.sort_by(f64::total_cmp);
+    edges.dedup();
+    Some(edges)
+}
+
+/// The shortest and the longest period that is searched, given the bulk of the prior's coordinate.
+fn scanned_periods(prior: &Prior, (low, high): (f64, f64)) -> (f64, f64) {
+    /// Beside a cut this reaches to within 1% of it.
+    const MARGIN: f64 = 3.0;
+    (prior.value(low - MARGIN), prior.value(high + MARGIN))
 }

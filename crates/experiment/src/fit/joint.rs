@@ -27,7 +27,7 @@ impl JointDensity<'_> {
 
     fn at(&self, point: ArrayView1<f64>, wanted: Option<&[usize]>) -> Option<Joint> {
         let setting = self.model.coordinates.settings(point.insert_axis(Axis(0))).into_raw_vec_and_offset().0;
-        self.model.count(1, self.progress);
+        self.model.count(1, &self.model.engine, self.progress);
         (!self.progress.is_cancelled())
             .then(|| self.standardized.at(&setting, &point.slice(s![self.free()..]).to_vec(), wanted))?
     }
@@ -40,6 +40,21 @@ impl LogDensity for JointDensity<'_> {
 
     fn latent(&self) -> usize {
         self.free() + self.standardized.size() - self.guides.len()
+    }
+
+    fn budget(&self) -> usize {
+        self.model.budget_left(&self.model.engine, self.progress)
+    }
+
+    /// The function at the data. The sampler has computed it at each of its draws, so it fails only once cancelled.
+    fn monitored(&self, points: ArrayView2<f64>) -> Array2<f64> {
+        let mut functions = Array2::zeros((points.nrows(), self.standardized.size() / 2));
+        let found: Vec<_> =
+            (0..points.nrows()).into_par_iter().map(|row| self.at(points.row(row), None)).collect();
+        for (mut row, joint) in functions.rows_mut().into_iter().zip(found) {
+            joint.inspect(|joint| row.assign(&aview1(&joint.function)));
+        }
+        functions
     }
 
     fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score> {
@@ -95,13 +110,7 @@ pub(super) fn sample(
         Context { peaks: if free > 0 { &model.peaks } else { &standard }, share, seed },
     )?;
     let points = &posterior.nodes.points;
-    let functions: Vec<Vec<f64>> = (0..points.nrows())
-        .into_par_iter()
-        .map(|row| Some(density.at(points.row(row), None)?.function))
-        .collect::<Option<_>>()?;
-    let functions =
-        Array2::from_shape_vec((functions.len(), density.standardized.size() / 2), functions.concat())
-            .ok()?;
+    let functions = density.monitored(points.view());
     posterior.nodes.points = points.slice(s![.., ..free]).to_owned();
     posterior.samples = posterior.nodes.clone();
     // The function has not been integrated out, so these are no likelihoods.

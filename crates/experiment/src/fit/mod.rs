@@ -1,6 +1,7 @@
 //! The posterior over kernels and their hyperparameters.
 
 mod approximate;
+mod budget;
 pub(crate) mod coordinates;
 pub(crate) mod density;
 mod field;
@@ -10,7 +11,7 @@ mod ladder;
 mod latent;
 mod metric;
 mod peaks;
-mod periodogram;
+pub(crate) mod periodogram;
 mod screen;
 mod set_up;
 mod tilt;
@@ -27,6 +28,7 @@ use screen::Champion;
 
 use crate::config::Method;
 use crate::model::Candidate;
+use crate::results::Checks;
 use crate::{Config, Data, Ensemble, Error, Progress, Response, Result, model};
 
 /// A kernel with less probability keeps the default method's result under NUTS on the function.
@@ -54,6 +56,7 @@ pub struct Fit {
     pub(crate) config: Arc<Config>,
     pub(crate) data: Arc<Data>,
     pub(crate) ensemble: OnceLock<Ensemble>,
+    pub(crate) checks: OnceLock<Checks>,
     /// How long the inference took.
     pub(crate) seconds: f64,
     /// Empty if y is constant, which needs no model.
@@ -93,6 +96,7 @@ impl Fit {
             config,
             data: Arc::new(data),
             ensemble: OnceLock::new(),
+            checks: OnceLock::new(),
             seconds: 0.0,
             members: Vec::new(),
             log_evidence: None,
@@ -101,9 +105,10 @@ impl Fit {
             screening: 0,
         };
         if fit.data.dataset.spread > 0.0 {
-            progress.stage("integrating over the hyperparameters");
+            progress.stage("integrating over the hyperparameters", None);
             // Entering the thread pool once is much cheaper than once for each batch.
-            rayon::scope(|_| fit.infer(response, progress))?;
+            let outcome = rayon::scope(|_| fit.infer(response, progress));
+            progress.check().and(outcome)?;
         }
         Ok(Self { seconds: start.elapsed().as_secs_f64(), ..fit })
     }
@@ -114,6 +119,7 @@ impl Fit {
     }
 
     fn infer(&mut self, response: Option<&dyn Response>, progress: &dyn Progress) -> Result<()> {
+        model::check_before_fitting(&self.config, &self.data)?;
         let mut candidates = model::candidates(&self.config, &self.data)?;
         if field::applies(&self.config, &candidates, response.is_some())? {
             return self.infer_field(candidates.remove(0), response, progress);
@@ -151,7 +157,7 @@ impl Fit {
             |posterior: &Option<Posterior>| posterior.as_ref().map_or(f64::NEG_INFINITY, |p| p.log_evidence);
         let mut functions = vec![None; models.len()];
         if self.is_joint() {
-            progress.stage("sampling the function");
+            progress.stage("sampling the function", None);
             let total = log_sum_exp(posteriors.iter().map(evidence));
             for ((model, posterior), functions) in models.iter().zip(&mut posteriors).zip(&mut functions) {
                 let share = (evidence(posterior) - total).exp();
@@ -218,6 +224,11 @@ impl Fit {
         let problem = "the covariance could not be factorised at any setting that was tried. \
                        The amplitude is too large beside the noise: free them, or allow more noise";
         self.config.source.fault("kernel", problem)
+    }
+
+    /// Roughly the nanoseconds that its likelihoods took.
+    pub(crate) fn work(&self) -> f64 {
+        self.members.iter().map(|member| member.model.evaluations() as f64 * member.model.engine.cost()).sum()
     }
 
     /// The members that have a posterior, with their indices.

@@ -6,19 +6,25 @@ use gp_posterior::Dataset;
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
 
+use crate::model::Candidate;
 use crate::model::spacing::median;
 
 /// Frequencies tried within the width of one peak.
 const OVERSAMPLING: f64 = 6.0;
 /// How many peaks are kept for a sine wave, and as many again for a wave with its first overtone.
 const PEAKS: usize = 25;
-/// The most frequencies that are scanned.
-const MAX_FREQUENCIES: usize = 1 << 25;
 const MAX_TRANSFORM: usize = 1 << 20;
 
-/// The shortest period that a scan of these data reaches.
-pub(crate) fn shortest_period(span: f64) -> f64 {
-    2.0 * span * OVERSAMPLING / MAX_FREQUENCIES as f64
+/// The shortest period that a scan of these data reaches. Its memory grows with the cycles across them.
+pub(crate) fn shortest_scanned(candidate: &Candidate, data: &Dataset, input: usize) -> f64 {
+    /// This many take nearly a gigabyte.
+    const MOST_CYCLES: f64 = 2_790_000.0;
+    /// However few rows there are. A few cannot pick one cycle out of more.
+    const FEWEST_CYCLES: f64 = 50_000.0;
+    /// The cycles for each row, for a kernel that keeps its phase across any gap, and for one that does not.
+    const CYCLES_A_ROW: (f64, f64) = (10_000.0, 20.0);
+    let each = if candidate.repeats() { CYCLES_A_ROW.0 } else { CYCLES_A_ROW.1 };
+    data.spans[input] / (each * data.count() as f64).clamp(FEWEST_CYCLES, MOST_CYCLES)
 }
 
 /// Σ value·exp(−2πi·k·phase) for k from 0 to `count`, by FFTs of bands of frequencies.
@@ -77,7 +83,7 @@ fn powers(data: &Dataset, input: usize, count: usize) -> Vec<f32> {
 pub(super) fn promising_periods(data: &Dataset, input: usize, (shortest, longest): (f64, f64)) -> Vec<f64> {
     let length = data.spans[input] * OVERSAMPLING;
     let first = ((length / longest).ceil() as usize).max(1);
-    let last = (length / shortest.max(shortest_period(data.spans[input]))) as usize;
+    let last = (length / shortest) as usize;
     if first > last {
         return Vec::new();
     }

@@ -2,7 +2,62 @@
 
 use kernels::Points;
 
-use crate::{Config, Data, Result};
+use crate::config::Choice;
+use crate::{Config, Data, Family, Result, figures};
+
+/// Faults that would only show as a failure after long work. A stored fit is past them.
+pub(crate) fn check_before_fitting(config: &Config, data: &Data) -> Result<()> {
+    check_level(config, data).and_then(|()| check_ties(config, data))
+}
+
+/// The kernel has to bridge the distance from the level to the data, and its variance then drowns their scatter.
+fn check_level(config: &Config, data: &Data) -> Result<()> {
+    /// Squared, this ratio leaves four of a float's sixteen digits.
+    const FARTHEST: f64 = 1e6;
+    let set = &data.dataset;
+    match config.level.filter(|level| (level.mu - set.mean).abs() > FARTHEST * set.spread.max(level.sigma)) {
+        None => Ok(()),
+        Some(level) => {
+            let [mean, spread] = [set.mean, set.spread].map(|value| figures::rounded(value, 3));
+            let problem = format!(
+                "the level {} is too far from the data, which lie about {mean} with a spread of only {spread}. \
+                 Leave the key out to infer the level",
+                level.mu
+            );
+            Err(config.source.fault("mean.level", problem))
+        }
+    }
+}
+
+/// Heavy tails let the curve pass exactly through tied values and call the rest outliers, so the noise collapses.
+fn check_ties(config: &Config, data: &Data) -> Result<()> {
+    /// At two thirds the likelihood has no maximum for a nu of 2, and it is nearly flat a little below.
+    const MOST_TIED: f64 = 0.6;
+    let set = &data.dataset;
+    let has_errors = set.err.as_ref().is_some_and(|err| err.iter().all(|&err| err > 0.0));
+    let has_noise = match &config.likelihood.noise {
+        Some(Choice::Fixed(_)) => true,
+        Some(Choice::Free(prior)) => prior.support().0 > set.noise_floor(),
+        None => false,
+    };
+    if data.family != Family::StudentT || has_errors || has_noise {
+        return Ok(());
+    }
+    let y: Vec<f64> = set.order.iter().map(|&row| data.given.y.values[row as usize]).collect();
+    let middle = super::spacing::median(&mut y.clone());
+    let at_middle = y.iter().filter(|&&value| value == middle).count();
+    let repeats = y.windows(2).filter(|pair| pair[0] == pair[1]).count();
+    let ties = match [at_middle, repeats].map(|count| count as f64 > MOST_TIED * y.len() as f64) {
+        [true, _] => format!("{at_middle} of the {} values are tied at {middle}", y.len()),
+        [_, true] => format!("{repeats} of the {} values are tied with their neighbour", y.len()),
+        _ => return Ok(()),
+    };
+    let problem = format!(
+        "{ties}, so student-t would take the noise for zero and the other rows for outliers. \
+         Use the gaussian likelihood, or set `likelihood.noise` to the precision of the readings"
+    );
+    Err(config.source.fault("likelihood.type", problem))
+}
 
 /// With no noise, two different values at one point have no probability.
 pub(super) fn check_repeats(config: &Config, data: &Data) -> Result<()> {

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use gp_posterior::{Dataset, Level};
 use priors::{Prior, Spec};
 
-use super::spacing::Spacing;
+use super::spacing::{Spacing, shortest_period};
 use crate::config::Choice;
 use crate::{Error, Link, Result};
 
@@ -75,9 +75,12 @@ impl<'a> Defaults<'a> {
         self.prior("log-normal", &[(5.0 * self.data.spread).ln(), 1.5], 0.0)
     }
 
-    /// From the shortest that even sampling resolves, to one of which the data show a quarter.
-    pub fn period(&self, spacing: Spacing) -> Result<Choice> {
-        self.prior("log-uniform", &[2.0 * spacing.gap, 4.0 * spacing.span], 0.0)
+    /// From the shortest that the sampling resolves, to one of which the data show a quarter.
+    ///
+    /// `coherent` is the input of a kernel that keeps its phase. Any other would only mimic noise below the spacing.
+    pub fn period(&self, spacing: Spacing, coherent: Option<usize>) -> Result<Choice> {
+        let shortest = coherent.map_or(2.0 * spacing.gap, |input| shortest_period(self.data, input, spacing));
+        self.prior("log-uniform", &[shortest, 4.0 * spacing.span], 0.0)
     }
 
     /// The usual range holds 95% of the prior.

@@ -66,8 +66,8 @@ impl<'a> Expansion<'a> {
         self.add_likelihood()?;
         let visible = self.data.inputs.len() + config.groups.len();
         let slopes = self.slopes(&products, visible)?;
-        let is_grouped = |factor: &Factor| factor.inputs[0] >= self.data.inputs.len();
-        let is_shared = products.iter().map(|(_, factors)| !factors.iter().any(is_grouped)).collect();
+        let group = |factor: &Factor| factor.inputs[0].checked_sub(self.data.inputs.len());
+        let groups = products.iter().map(|(_, factors)| factors.iter().filter_map(group).collect()).collect();
         let product = |(amplitudes, factors): (Vec<usize>, _)| Product {
             amplitude: amplitudes[0],
             weights: amplitudes[1..].to_vec(),
@@ -84,7 +84,7 @@ impl<'a> Expansion<'a> {
             solver: config.inference.solver,
             backend: config.inference.backend,
         };
-        Ok(Candidate { name, model, parameters: self.parameters, ordered: self.ordered, is_shared })
+        Ok(Candidate { name, model, parameters: self.parameters, ordered: self.ordered, groups })
     }
 
     fn add_likelihood(&mut self) -> Result<()> {
@@ -124,7 +124,7 @@ impl<'a> Expansion<'a> {
                 return Err(self.config.source.fault("mean.covariates", problem));
             }
             slopes.push(Slope {
-                input,
+                input: data.input_behind(other).unwrap_or(input),
                 pivot: data.usual[other],
                 sigma: self.defaults.slope_sigma(values.std(0.0)),
             });
@@ -191,12 +191,12 @@ impl<'a> Expansion<'a> {
         for parameter in kind.parameters {
             parameters.push(self.parameters.len());
             if parameter.role != Role::Scale {
-                self.add(node, *parameter, None, &inputs[..1], 1)?;
+                self.add(node, (kind, *parameter), None, &inputs[..1], 1)?;
             } else if node.isotropic || inputs.len() == 1 {
-                scales = vec![self.add(node, *parameter, None, &inputs, inputs.len())?; inputs.len()];
+                scales = vec![self.add(node, (kind, *parameter), None, &inputs, inputs.len())?; inputs.len()];
             } else {
                 for (k, input) in inputs.iter().enumerate() {
-                    scales.push(self.add(node, *parameter, Some(k), &[*input], inputs.len())?);
+                    scales.push(self.add(node, (kind, *parameter), Some(k), &[*input], inputs.len())?);
                 }
             }
         }
@@ -263,7 +263,7 @@ impl<'a> Expansion<'a> {
     fn add(
         &mut self,
         node: &KernelConfig,
-        parameter: Parameter,
+        (kernel, parameter): (KernelType, Parameter),
         place: Option<usize>,
         along: &[usize],
         dimension: usize,
@@ -296,7 +296,7 @@ impl<'a> Expansion<'a> {
             (Some(choice), _) => choice.clone(),
             (None, Role::Scale) if node.is_slow => self.defaults.slow_scale(spacing()?)?,
             (None, Role::Scale | Role::Length) => self.defaults.scale(spacing()?)?,
-            (None, Role::Period) => self.defaults.period(spacing()?)?,
+            (None, Role::Period) => self.defaults.period(spacing()?, kernel.repeats.then_some(along[0]))?,
             (None, Role::Number { low, high }) => self.defaults.number(low, high)?,
         };
         let kind = match parameter.role {

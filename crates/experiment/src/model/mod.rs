@@ -3,7 +3,7 @@
 mod checks;
 mod defaults;
 mod expand;
-mod parts;
+pub(crate) mod parts;
 pub(crate) mod spacing;
 
 use gp_posterior::{Field, FieldAxis, Model};
@@ -12,7 +12,7 @@ use spacing::Spacings;
 use crate::config::kernel::Member;
 use crate::config::{Choice, KernelConfig};
 use crate::{Config, Data, Result};
-pub(crate) use checks::check_inside_field;
+pub(crate) use checks::{check_before_fitting, check_inside_field};
 use defaults::Defaults;
 use expand::Expansion;
 
@@ -57,14 +57,19 @@ pub(crate) struct Candidate {
     pub parameters: Vec<Hyperparameter>,
     /// Runs of interchangeable hyperparameters that are kept in descending order.
     pub ordered: Vec<Vec<usize>>,
-    /// Whether each of the kernel's products is the same for every group.
-    is_shared: Vec<bool>,
+    /// For each of the kernel's products, the columns of groups that have their own copy of it.
+    groups: Vec<Vec<usize>>,
 }
 
 impl Candidate {
     /// The indices of the hyperparameters that have a prior.
     pub fn free(&self) -> impl Iterator<Item = usize> {
         (0..self.parameters.len()).filter(|&k| self.parameters[k].choice.prior().is_some())
+    }
+
+    /// Whether a part of its kernel keeps its phase over any number of periods.
+    pub fn repeats(&self) -> bool {
+        self.model.kernel.factors().any(|factor| factor.kind.repeats)
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -93,10 +98,15 @@ fn typed_nodes(node: &KernelConfig) -> Vec<&KernelConfig> {
     own.into_iter().chain(node.terms.iter().chain(node.times.as_deref()).flat_map(typed_nodes)).collect()
 }
 
+/// How many combinations the alternatives in a kernel's lists make.
+pub(crate) fn candidate_count(kernel: &KernelConfig) -> usize {
+    typed_nodes(kernel).iter().fold(1, |count, node| count.saturating_mul(node.members.len()))
+}
+
 /// Every combination of the alternatives in the config.
 pub(crate) fn candidates(config: &Config, data: &Data) -> Result<Vec<Candidate>> {
     let nodes = typed_nodes(&config.kernel);
-    let count = nodes.iter().fold(1usize, |count, node| count.saturating_mul(node.members.len()));
+    let count = candidate_count(&config.kernel);
     if count > MAX_CANDIDATES {
         let problem =
             format!("its lists of types make {count} combinations, and the limit is {MAX_CANDIDATES}");

@@ -24,39 +24,41 @@ impl Formula for SameGroup {
     }
 }
 
-/// A term of a sum, as the config names it.
-pub(crate) struct Term {
+/// Some products of a kernel, with or without the mean.
+pub(crate) struct Selection {
     marked: Vec<bool>,
-    has_slope: bool,
+    has_level: bool,
+    has_slopes: bool,
 }
 
-impl Term {
+impl Selection {
     pub fn part(&self) -> Part<'_> {
-        Part { terms: Some(&self.marked), has_level: false, has_slopes: self.has_slope, steps: None }
+        let terms = Some(&self.marked[..]).filter(|marked| marked.contains(&false));
+        Part { terms, has_level: self.has_level, has_slopes: self.has_slopes, steps: None }
     }
 }
 
 impl Candidate {
-    /// The function that every group shares.
-    pub fn shared(&self) -> Part<'_> {
-        Part { terms: Some(&self.is_shared[..]).filter(|marked| marked.contains(&false)), ..Part::WHOLE }
+    /// The function at points whose group is known in the columns `known`. With none, it is what all groups share.
+    pub fn function(&self, known: &[usize]) -> Selection {
+        let marked = self.groups.iter().map(|groups| groups.iter().all(|group| known.contains(group)));
+        Selection { marked: marked.collect(), has_level: true, has_slopes: true }
     }
 
-    /// The shared part of the term with this name.
-    pub fn term(&self, name: &str) -> Term {
-        let products = self.model.kernel.terms.iter().zip(&self.is_shared);
-        let marked: Vec<bool> = products
-            .map(|(product, shared)| *shared && term_name(&product.factors[0].path) == name)
-            .collect();
-        let has_slope = self.model.kernel.only(&marked).factors().any(|factor| factor.kind.free_slope);
-        Term { marked, has_slope }
+    /// The part of [`Candidate::function`] that the term with this name makes.
+    pub fn term(&self, name: &str, known: &[usize]) -> Selection {
+        let products = self.model.kernel.terms.iter().zip(self.function(known).marked);
+        let marked: Vec<bool> =
+            products.map(|(product, counts)| counts && term_name(&product.factors[0].path) == name).collect();
+        let has_slopes = self.model.kernel.only(&marked).factors().any(|factor| factor.kind.free_slope);
+        Selection { marked, has_level: false, has_slopes }
     }
 
-    /// The step for the shared function's derivative at a setting. `None` if it is too rough to have one.
-    pub fn derivative_step(&self, setting: &[f64]) -> Option<f64> {
+    /// The step for the derivative of [`Candidate::function`] at a setting. `None` if it is too rough to have one.
+    pub fn derivative_step(&self, setting: &[f64], known: &[usize]) -> Option<f64> {
         let lengths =
             self.parameters.iter().zip(setting).filter(|(parameter, _)| parameter.kind <= Kind::Length);
         let step = STEP * lengths.map(|(_, length)| *length).fold(self.model.kernel.spans[0], f64::min);
-        self.model.kernel.only(&self.is_shared).has_derivative(setting, step).then_some(step)
+        self.model.kernel.only(&self.function(known).marked).has_derivative(setting, step).then_some(step)
     }
 }

@@ -27,13 +27,7 @@ pub(crate) struct Spacings {
 impl Spacings {
     pub fn of(data: &Dataset, inputs: usize) -> Self {
         let along = |input: usize| {
-            let mut gaps = data.x.along(input).to_vec();
-            if input > 0 {
-                gaps.sort_unstable_by(f64::total_cmp);
-            }
-            (1..gaps.len()).for_each(|k| gaps[k - 1] = gaps[k] - gaps[k - 1]);
-            gaps.pop();
-            gaps.retain(|&gap| gap > 0.0);
+            let mut gaps = gaps(data, input);
             (data.spans[input], median(&mut gaps), gaps.len() + 1)
         };
         let inputs = 0..inputs;
@@ -56,6 +50,46 @@ impl Spacings {
         };
         Some(Spacing { span, gap, step, dimension, along: along.len() })
     }
+}
+
+/// The distances between neighbouring distinct values of an input.
+fn gaps(data: &Dataset, input: usize) -> Vec<f64> {
+    let mut gaps = data.x.along(input).to_vec();
+    if input > 0 {
+        gaps.sort_unstable_by(f64::total_cmp);
+    }
+    (1..gaps.len()).for_each(|k| gaps[k - 1] = gaps[k] - gaps[k - 1]);
+    gaps.pop();
+    gaps.retain(|&gap| gap > 0.0);
+    gaps
+}
+
+/// The shortest period that the default prior allows.
+///
+/// Times on a lattice cannot tell a period under two steps from its aliases. Uneven times can, far below their gaps.
+pub(super) fn shortest_period(data: &Dataset, input: usize, spacing: Spacing) -> f64 {
+    /// Nightly observations with a median gap of weeks still show periods of hours.
+    const MOST_CYCLES_IN_A_GAP: usize = 100;
+    /// Every cycle across the data has to be scanned.
+    const MOST_CYCLES: f64 = 50_000.0;
+    /// The root mean square distance from a lattice, in steps, of gaps that lie on it. Calendar months reach 0.035.
+    const ON_LATTICE: f64 = 0.045;
+    /// Gaps of more than this many usual ones would magnify an error in the step.
+    const LONGEST_GAP: f64 = 4.0;
+    /// So many gaps are enough to recognise a lattice.
+    const SAMPLE: usize = 1000;
+    let gaps = gaps(data, input);
+    let mut gaps: Vec<f64> = gaps.iter().step_by(gaps.len().div_ceil(SAMPLE)).copied().collect();
+    gaps.sort_unstable_by(f64::total_cmp);
+    let usual = gaps[gaps.len() / 2];
+    gaps.retain(|&gap| gap <= LONGEST_GAP * usual);
+    let is_lattice = |parts: &usize| {
+        let miss = |gap: &f64| (gap / usual * *parts as f64 + 0.5).fract() - 0.5;
+        gaps.iter().map(|gap| miss(gap).powi(2)).sum::<f64>() < ON_LATTICE.powi(2) * gaps.len() as f64
+    };
+    let finest = 2 * MOST_CYCLES_IN_A_GAP;
+    let step = usual / (1..finest).find(is_lattice).unwrap_or(finest) as f64;
+    (2.0 * step).max(spacing.span / MOST_CYCLES).min(2.0 * spacing.gap)
 }
 
 /// Zero if there are no values.

@@ -1,13 +1,19 @@
 //! Bands of the function, of new observations, of the derivative and of each term.
 
-use gp_posterior::{Band, Component, Part, Prediction, mix};
+use std::ops::Range;
+
+use gp_posterior::{Band, Part};
 use kernels::Points;
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
+use super::mixture::Meter;
 use super::{Ensemble, Thinned};
+use crate::data::Matched;
 use crate::engine::Engine;
-use crate::{Error, Family, Link, Result, figures};
+use crate::model::Candidate;
+use crate::model::parts::Selection;
+use crate::{Family, Link, NewPoints, Progress, Result, Series, figures};
 
 /// The most means that are held at a time, over all settings.
 const MOST_PREDICTED: usize = 1 << 23;
@@ -19,6 +25,8 @@ const LEAST_DIFFERENTIABLE: f64 = 0.05;
 pub struct Curve {
     /// A row for each point and a column for each input.
     pub points: Array2<f64>,
+    /// The points' own groups and covariates.
+    pub others: Vec<Series>,
     /// The function, level included.
     pub function: Vec<Band>,
     /// A new observation, with the median error bar, exposure or trials. Counts are counts, and not logs.
@@ -29,8 +37,10 @@ pub struct Curve {
     pub terms: Vec<(String, Vec<Band>)>,
     /// What leads from the function to the response.
     pub link: Link,
-    /// The mean of the response, where that is not the function: y itself under `log_y`, a rate or a probability.
-    pub response_mean: Option<Vec<f64>>,
+    /// The response, where that is not the function: y itself under `log_y`, a rate or a probability.
+    pub response: Option<Vec<Band>>,
+    /// Whether the function and a new observation are the log of y.
+    pub is_log_y: bool,
     /// The function at the joint maximum, if that was asked for.
     pub joint_map: Option<Vec<f64>>,
     /// The function that simulated data came from, with NaN where it is unknown.
@@ -53,39 +63,22 @@ impl Curve {
         columns.extend(self.derivative.iter().flat_map(|bands| statistics("derivative_", bands, 0..4)));
         columns
             .extend(self.terms.iter().flat_map(|(name, bands)| statistics(&format!("{name}_"), bands, 0..2)));
-        if let Some(mean) = &self.response_mean {
-            let finite = |value: f64| if value.is_finite() { value } else { f64::NAN };
-            columns.push(("response_mean".into(), mean.iter().copied().map(finite).collect()));
-            for (name, logs) in statistics("response_", &self.function, 2..4) {
-                columns
-                    .push((name, logs.into_iter().map(|log: f64| finite(self.link.response(log))).collect()));
-            }
+        let mut responses: Vec<_> =
+            self.response.iter().flat_map(|bands| statistics("response_", bands, 0..4)).collect();
+        if self.is_log_y {
+            let logs = statistics("response_obs_", &self.observation, 2..4).into_iter();
+            responses.extend(
+                logs.map(|(name, logs): (_, Vec<f64>)| (name, logs.into_iter().map(f64::exp).collect())),
+            );
         }
+        responses
+            .iter_mut()
+            .flat_map(|(_, values)| values)
+            .filter(|value| value.is_infinite())
+            .for_each(|value| *value = f64::NAN);
+        columns.append(&mut responses);
         columns.extend(self.truth.clone().map(|values| ("truth".into(), values)));
         columns
-    }
-}
-
-/// Predictions, each with its weight and its setting's extra noise.
-pub(super) struct Mixture(Vec<(f64, f64, Prediction)>);
-
-impl Mixture {
-    /// `extra` gives the variance to add for a level of extra noise.
-    pub fn bands(&self, extra: impl Fn(f64) -> f64) -> Vec<Band> {
-        let component =
-            |(weight, noise, prediction)| Component { weight, prediction, extra_variance: extra(noise) };
-        mix(&self
-            .0
-            .iter()
-            .map(|(weight, noise, prediction)| (*weight, *noise, prediction))
-            .map(component)
-            .collect::<Vec<_>>())
-    }
-
-    /// The average over the settings of a function of the noise and the prediction.
-    pub fn average(&self, value: impl Fn(f64, &Prediction) -> f64) -> f64 {
-        let total: f64 = self.0.iter().map(|(weight, ..)| weight).sum();
-        self.0.iter().map(|(weight, noise, prediction)| weight / total * value(*noise, prediction)).sum()
     }
 }
 
@@ -98,25 +91,26 @@ pub(crate) struct Differentiable {
 impl Ensemble {
     /// The posterior at `points`, which has a row for each point and a column for each input.
     pub fn predict(&self, points: ArrayView2<f64>) -> Result<Curve> {
-        rayon::scope(|_| self.curve(points))
+        self.predict_at(&points.into(), &())
     }
 
-    /// Those of the posterior's settings that have a derivative.
-    pub(crate) fn differentiable(&self) -> Result<Vec<Differentiable>> {
+    /// The same at points that may have groups and covariates of their own.
+    pub fn predict_at(&self, points: &NewPoints, progress: &dyn Progress) -> Result<Curve> {
+        progress.stage("predicting", Some((points.count(), "points")));
+        rayon::scope(|_| self.curve(points, progress))
+    }
+
+    /// Those of the posterior's settings that have a derivative, at points whose groups are `known`.
+    pub(crate) fn differentiable(&self, known: &[usize]) -> Result<Vec<Differentiable>> {
         let keep = |part: &Thinned| {
             let step = |(row, setting): (usize, ndarray::ArrayView1<f64>)| {
-                Some((row, part.candidate.derivative_step(setting.to_slice()?)?))
+                Some((row, part.candidate.derivative_step(setting.to_slice()?, known)?))
             };
             let (rows, steps): (Vec<usize>, Vec<f64>) =
                 part.settings.rows().into_iter().enumerate().filter_map(step).unzip();
             let (settings, weights) =
                 (part.settings.select(Axis(0), &rows), rows.iter().map(|&row| part.weights[row]).collect());
-            let (candidate, engine, pool) =
-                (part.candidate.clone(), part.engine.clone(), Array2::default((0, 0)));
-            (!rows.is_empty()).then(|| Differentiable {
-                part: Thinned { candidate, engine, settings, weights, pool },
-                steps,
-            })
+            (!rows.is_empty()).then(|| Differentiable { part: part.with_settings(settings, weights), steps })
         };
         let kept: Vec<Differentiable> = self.active().filter_map(keep).collect();
         let share: f64 = kept.iter().flat_map(|kept| &kept.part.weights).sum();
@@ -131,30 +125,9 @@ impl Ensemble {
         Ok(kept)
     }
 
-    /// What `predict` gives for each of `parts`, which are known by their indices.
-    pub(super) fn mixture(
-        &self,
-        parts: &[&Thinned],
-        predict: impl Fn(usize, &Thinned) -> Vec<Option<Prediction>> + Sync,
-    ) -> Result<Mixture> {
-        // Kernels with much work fill the threads by themselves, and taking turns saves memory.
-        let per_task = if self.data.dataset.count() > 20_000 { parts.len() } else { 1 };
-        let weighed = parts.par_iter().enumerate().with_min_len(per_task).flat_map_iter(|(index, part)| {
-            let rows = part.weights.iter().zip(part.settings.rows()).zip(predict(index, part));
-            rows.filter_map(|((&weight, setting), prediction)| {
-                Some((weight, setting[part.candidate.parameters.len() - 1], prediction?))
-            })
-        });
-        let mixture = Mixture(weighed.collect());
-        if mixture.0.is_empty() {
-            Err(Error::Failed("no prediction could be computed at these points".into()))
-        } else {
-            Ok(mixture)
-        }
-    }
-
-    fn curve(&self, points: ArrayView2<f64>) -> Result<Curve> {
-        let (located, data, count) = (self.locate(points)?, &self.data, points.nrows());
+    fn curve(&self, new: &NewPoints, progress: &dyn Progress) -> Result<Curve> {
+        let (matched, data) = (self.checked(new)?, &self.data);
+        let (points, count) = (new.x.view(), new.count());
         let truth = |truth: &crate::Truth| {
             let at = |point: ndarray::ArrayView1<f64>| {
                 truth.at_point(&point.to_vec()).map_or(f64::NAN, |y| if data.log_y { y.ln() } else { y })
@@ -166,10 +139,12 @@ impl Ensemble {
         let terms = if is_whole { Vec::new() } else { self.config.kernel.term_names() };
         let mut curve = Curve {
             points: points.to_owned(),
+            others: new.others.clone(),
+            is_log_y: data.log_y,
             derivative: self.config.predict.derivative.then(Vec::new),
             terms: terms.into_iter().map(|name| (name, Vec::new())).collect(),
             link: data.link(),
-            response_mean: (data.link() != Link::Identity).then(Vec::new),
+            response: (data.link() != Link::Identity).then(Vec::new),
             truth: data.truth.as_ref().map(truth),
             ..Curve::default()
         };
@@ -179,15 +154,21 @@ impl Ensemble {
             (curve.function, curve.observation) = (vec![constant; count], vec![constant; count]);
             let flat = curve.derivative.iter_mut().chain(curve.terms.iter_mut().map(|(_, bands)| bands));
             flat.for_each(|bands| bands.resize(count, Band::default()));
-            curve.response_mean.iter_mut().for_each(|means| means.resize(count, data.given.y.values[0]));
+            let value = data.given.y.values[data.dataset.order[0] as usize];
+            let response = Band { mean: value, sd: 0.0, q025: value, q975: value };
+            curve.response.iter_mut().for_each(|bands| bands.resize(count, response));
             return Ok(curve);
         }
-        let differentiable = if curve.derivative.is_some() { self.differentiable()? } else { Vec::new() };
+        let differentiable = if curve.derivative.is_some() {
+            self.differentiable(&matched.known_groups())?
+        } else {
+            Vec::new()
+        };
         let at_once = self.active().map(|part| part.engine.targets_at_once()).min().unwrap_or(1);
         let at_once =
             at_once.min(MOST_PREDICTED / self.active().map(|part| part.weights.len()).sum::<usize>().max(1));
-        for chunk in points.axis_chunks_iter(Axis(0), at_once) {
-            self.extend(&mut curve, &data.locate(chunk), &differentiable)?;
+        for first in (0..count).step_by(at_once) {
+            self.extend(&mut curve, &matched, first..count.min(first + at_once), &differentiable, progress)?;
         }
         if data.family != Family::Gaussian {
             self.observe(&mut curve.observation);
@@ -197,19 +178,37 @@ impl Ensemble {
         }
         curve.joint_map = self.joint_map.as_ref().and_then(|place| {
             let (part, setting) = (&self.parts[place.member], place.setting.view().insert_axis(Axis(0)));
-            part.engine.joint_map(setting, &located, part.candidate.shared())
+            let function = part.candidate.function(&matched.known_groups());
+            part.engine.joint_map(setting, &matched.locate(0..count, true), function.part())
         });
         Ok(curve)
     }
 
-    fn extend(&self, curve: &mut Curve, targets: &Points, differentiable: &[Differentiable]) -> Result<()> {
+    fn extend(
+        &self,
+        curve: &mut Curve,
+        points: &Matched,
+        rows: Range<usize>,
+        differentiable: &[Differentiable],
+        progress: &dyn Progress,
+    ) -> Result<()> {
         let (parts, dataset): (Vec<&Thinned>, _) = (self.active().collect(), &self.data.dataset);
-        let predict = |part: &Thinned, which: Part| part.engine.predict(part.settings.view(), targets, which);
-        let shared = self.mixture(&parts, |_, part| predict(part, part.candidate.shared()))?;
-        // A new observation comes from a new group, which has its own copy of the grouped terms.
-        let has_groups = !self.config.groups.is_empty();
-        let whole =
-            has_groups.then(|| self.mixture(&parts, |_, part| predict(part, Part::WHOLE))).transpose()?;
+        let (targets, known) = (points.locate(rows.clone(), true), points.known_groups());
+        // Where its group is unknown, a new observation comes from a new one, with its own copy of the grouped terms.
+        let has_new_groups = known.len() < self.data.groups;
+        let passes =
+            1 + usize::from(has_new_groups) + curve.terms.len() + usize::from(curve.derivative.is_some());
+        let meter = Meter { progress, worth: rows.len() as f64 / passes as f64 };
+        let predict = |targets: &Points, select: &(dyn Fn(&Candidate) -> Selection + Sync)| {
+            self.mixture(&parts, targets.count(), meter, |k, settings| {
+                parts[k].predict(settings, targets, select(&parts[k].candidate).part())
+            })
+        };
+        let shared = predict(&targets, &|candidate| candidate.function(&known))?;
+        let every_group: Vec<usize> = (0..self.data.groups).collect();
+        let whole = has_new_groups
+            .then(|| predict(&targets, &|candidate| candidate.function(&every_group)))
+            .transpose()?;
         let is_gaussian = self.data.family == Family::Gaussian;
         let scatter = |noise: f64| {
             f64::from(is_gaussian) * noise.hypot(self.data.usual_size).max(dataset.noise_floor()).powi(2)
@@ -218,26 +217,34 @@ impl Ensemble {
         let (function, observation) = rayon::join(|| shared.bands(|_| 0.0), observed);
         curve.function.extend(function);
         curve.observation.extend(observation);
-        if let Some(means) = &mut curve.response_mean {
-            let bands = &curve.function[means.len()..];
-            let mean = |k: usize| {
-                let ceiling = self.data.family.ceiling(bands[k].mean, bands[k].sd);
-                shared.average(|_, own| curve.link.mean_response(own.mean[k], own.variance[k], ceiling))
+        if let Some(responses) = &mut curve.response {
+            let (bands, link) = (&curve.function[rows.clone()], curve.link);
+            let response = |(k, band): (usize, &Band)| {
+                let ceiling = link.ceiling(band.mean, band.sd);
+                Band {
+                    mean: shared.average(|_, own| link.mean_response(own.mean[k], own.variance[k], ceiling)),
+                    sd: link.response_sd(band.mean, band.sd),
+                    q025: link.response(band.q025),
+                    q975: link.response(band.q975),
+                }
             };
-            means.par_extend((0..targets.count()).into_par_iter().with_min_len(64).map(mean));
+            responses.par_extend(bands.par_iter().enumerate().with_min_len(64).map(response));
         }
         for (name, bands) in &mut curve.terms {
-            bands.extend(
-                self.mixture(&parts, |_, part| predict(part, part.candidate.term(name).part()))?
-                    .bands(|_| 0.0),
-            );
+            let targets = points.locate(rows.clone(), false);
+            bands.extend(predict(&targets, &|candidate| candidate.term(name, &known))?.bands(|_| 0.0));
         }
         if let Some(bands) = &mut curve.derivative {
             let smooth: Vec<&Thinned> = differentiable.iter().map(|kept| &kept.part).collect();
-            let slopes = |k: usize, part: &Thinned| {
-                predict(part, Part { steps: Some(&differentiable[k].steps), ..part.candidate.shared() })
+            let slopes = |k: usize, settings| {
+                let function = smooth[k].candidate.function(&known);
+                smooth[k].predict(
+                    settings,
+                    &targets,
+                    Part { steps: Some(&differentiable[k].steps), ..function.part() },
+                )
             };
-            bands.extend(self.mixture(&smooth, slopes)?.bands(|_| 0.0));
+            bands.extend(self.mixture(&smooth, targets.count(), meter, slopes)?.bands(|_| 0.0));
         }
         Ok(())
     }

@@ -1,11 +1,11 @@
 //! Joint draws of the hyperparameters and the function.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, Axis};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::Ensemble;
-use crate::{Error, Result};
+use crate::{Error, NewPoints, Progress, Result};
 
 /// The most numbers in all draws together.
 const MAX_DRAWN: usize = 100_000_000;
@@ -18,18 +18,51 @@ impl Ensemble {
         self.active().map(|part| part.engine.draw_limit()).min().unwrap_or(usize::MAX)
     }
 
+    /// The seed of a set of draws. It depends on the data, the kernels and the points, because draws that shared
+    /// their random numbers with another fit's would differ from them by far less than they should.
+    fn stream(&self, points: &NewPoints, seed: u64) -> u64 {
+        let data = &self.data;
+        let fitted = data
+            .given
+            .all()
+            .flat_map(|series| data.dataset.order.iter().map(|&row| series.values[row as usize]));
+        let targets = points.x.iter().chain(points.others.iter().flat_map(|series| &series.values)).copied();
+        let names = self
+            .parts
+            .iter()
+            .map(|part| &*part.candidate.name)
+            .chain([data.family.name()])
+            .flat_map(str::bytes);
+        let words = fitted.chain(targets).map(|value| (value + 0.0).to_bits()).chain(names.map(u64::from));
+        // The standard library's hashers may change between releases, and this generator's seeding may not.
+        words.fold(seed, |state, word| Xoshiro256PlusPlus::seed_from_u64(state ^ word).random())
+    }
+
     /// Joint draws of the hyperparameters and the function: a row for each point and a column for each draw.
-    pub fn draw(&self, points: ArrayView2<f64>, count: usize, seed: u64) -> Result<Array2<f64>> {
-        let (targets, rows) = (self.locate(points)?, points.nrows());
-        if count > 0 && rows > self.draw_limit() || count.saturating_mul(rows.max(1)) > MAX_DRAWN {
+    pub fn draw(
+        &self,
+        points: &NewPoints,
+        count: usize,
+        seed: u64,
+        progress: &dyn Progress,
+    ) -> Result<Array2<f64>> {
+        let (matched, rows) = (self.checked(points)?, points.count());
+        if count == 0 {
+            return Ok(Array2::zeros((rows, 0)));
+        }
+        progress.stage("drawing", Some((count, "draws")));
+        let (targets, known) = (matched.locate(0..rows, true), matched.known_groups());
+        if rows > self.draw_limit() || count.saturating_mul(rows.max(1)) > MAX_DRAWN {
             let most = self.draw_limit().min(MAX_DRAWN / count);
             return Err(Error::Input(format!(
                 "{count} joint draws can be made at {most} points at most, not {rows}"
             )));
         }
         let mut draws = Array2::from_elem((rows, count), self.data.dataset.y[0]);
-        let (mut rng, pooled) =
-            (Xoshiro256PlusPlus::seed_from_u64(seed), self.parts.iter().map(|part| part.pool.nrows()).sum());
+        let (mut rng, pooled) = (
+            Xoshiro256PlusPlus::seed_from_u64(self.stream(points, seed)),
+            self.parts.iter().map(|part| part.pool.nrows()).sum(),
+        );
         let mut pending: Vec<usize> = (0..count).filter(|_| rows > 0 && pooled > 0).collect();
         for _ in 0..ATTEMPTS {
             let picks: Vec<(usize, usize)> =
@@ -43,20 +76,22 @@ impl Ensemble {
                     .map(|(column, pick)| (column, pick - first))
                     .unzip();
                 first = own.end;
-                if columns.is_empty() {
-                    continue;
-                }
-                let (settings, seeds) = (
-                    part.pool.select(Axis(0), &chosen),
-                    columns.iter().map(|_| rng.random()).collect::<Vec<u64>>(),
-                );
-                let made = rayon::scope(|_| {
-                    part.engine.sample(settings.view(), &targets, part.candidate.shared(), &seeds, 1)
-                });
-                for (column, draw) in columns.into_iter().zip(made) {
-                    match draw {
-                        Some(draw) => draws.column_mut(column).assign(&ndarray::aview1(&draw.first())),
-                        None => pending.push(column),
+                let seeds: Vec<u64> = columns.iter().map(|_| rng.random()).collect();
+                let function = part.candidate.function(&known);
+                for run in part.runs(columns.len(), rows) {
+                    progress.check()?;
+                    let settings = part.pool.select(Axis(0), &chosen[run.clone()]);
+                    let made = rayon::scope(|_| {
+                        part.engine.sample(settings.view(), &targets, function.part(), &seeds[run.clone()], 1)
+                    });
+                    for (&column, draw) in columns[run].iter().zip(made) {
+                        match draw {
+                            Some(draw) => {
+                                draws.column_mut(column).assign(&ndarray::aview1(&draw.first()));
+                                progress.advanced(1.0);
+                            }
+                            None => pending.push(column),
+                        }
                     }
                 }
             }

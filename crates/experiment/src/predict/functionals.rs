@@ -1,8 +1,7 @@
-//! Single numbers that describe the curve: its integral, its maximum, and its covariates' coefficients.
+//! Single numbers that describe the curve: its integral and its maximum.
 
-use gp_posterior::{Band, Part, Sample};
+use gp_posterior::{Part, Sample};
 use grid_inference::Marginal;
-use indexmap::IndexMap;
 use ndarray::{Array1, ArrayView1, Axis, aview1};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -10,7 +9,8 @@ use serde::Serialize;
 
 use super::targets::points_needed;
 use super::{Ensemble, Thinned};
-use crate::{Error, Fit, Result};
+use crate::progress::Silent;
+use crate::{Error, Fit, Link, NewPoints, Progress, Result};
 
 /// The most draws behind an integral or a maximum. They give its spread to about 1%.
 const DRAWS: usize = 8000;
@@ -58,14 +58,31 @@ impl<const N: usize> Reduced<N> {
             Marginal::new(self.0.iter().map(|(weight, values)| (values[k], *weight))),
         );
         let marginal = marginal
-            .filter(|_| mean.is_finite())
+            .filter(|_| !mean.is_nan())
             .ok_or_else(|| Error::Failed("the function could not be drawn".into()))?;
         let [q025, median, q975] = [0.025, 0.5, 0.975].map(|probability| marginal.quantile(probability));
         Ok(Interval { mean, sd: average(&|value| (value - mean).powi(2)).sqrt(), q025, median, q975 })
     }
 }
 
+impl Interval {
+    /// With the mean and the spread of another, which was taken under [`Link::ceiling`].
+    fn with_moments_of(self, capped: Self) -> Self {
+        Self { mean: capped.mean, sd: capped.sd, ..self }
+    }
+}
+
 impl Fit {
+    /// The highest function that counts toward a mean response at each of `x`.
+    fn ceilings(&self, x: &Array1<f64>, progress: &dyn Progress) -> Result<Vec<f64>> {
+        let link = self.data.link();
+        if link != Link::Log {
+            return Ok(vec![f64::INFINITY; x.len()]);
+        }
+        let curve = self.ensemble().predict_at(&x.view().insert_axis(Axis(1)).into(), &Silent(progress))?;
+        Ok(curve.function.iter().map(|band| link.ceiling(band.mean, band.sd)).collect())
+    }
+
     /// Points over a range that resolve the curve, evenly spaced as the fit sees them.
     fn nodes(&self, (from, to): (f64, f64)) -> Array1<f64> {
         let (from, to) = (self.data.working(from), self.data.working(to));
@@ -75,33 +92,42 @@ impl Fit {
     }
 
     /// The integral over a range of x, in the units of x and y.
-    pub fn integral(&self, range: (f64, f64)) -> Result<Interval> {
+    pub fn integral(&self, range: (f64, f64), progress: &dyn Progress) -> Result<Interval> {
         let (x, ensemble) = (self.nodes(range), self.ensemble());
         let widths =
             Array1::from_shape_fn(x.len(), |k| 0.5 * (x[(k + 1).min(x.len() - 1)] - x[k.saturating_sub(1)]));
         // Summing about the data's mean keeps the digits of a curve far from zero.
         let base = self.data.response(self.data.dataset.mean);
-        let excess = |draw: ArrayView1<f64>| {
-            draw.iter()
-                .zip(&widths)
-                .map(|(value, width)| (self.data.response(*value) - base) * width)
-                .sum::<f64>()
+        let ceilings = self.ceilings(&x, progress)?;
+        let integrals = |draw: ArrayView1<f64>| {
+            let mut excess = [0.0; 2];
+            for ((&value, &ceiling), width) in draw.iter().zip(&ceilings).zip(&widths) {
+                let response = self.data.response(value);
+                excess[0] += (response - base) * width;
+                excess[1] +=
+                    (if value > ceiling { self.data.response(ceiling) } else { response } - base) * width;
+            }
+            excess.map(|excess| base * (range.1 - range.0) + excess)
         };
-        let parts = ensemble.active().map(|part| (part, None)).collect();
-        ensemble.reduce(parts, &x, |draw| [base * (range.1 - range.0) + excess(draw)])?.interval(0)
+        let parts: Vec<_> = ensemble.active().map(|part| (part, None)).collect();
+        progress.stage("integrating the curve", Some((100, "%")));
+        let reduced = ensemble.reduce(&parts, &x, progress, integrals)?;
+        Ok(reduced.interval(0)?.with_moments_of(reduced.interval(1)?))
     }
 
     /// The highest point of the curve within a range of x, in the units of x and y.
-    pub fn maximum(&self, range: (f64, f64)) -> Result<Maximum> {
+    pub fn maximum(&self, range: (f64, f64), progress: &dyn Progress) -> Result<Maximum> {
         let parts: Vec<_> = self.ensemble().active().map(|part| (part, None)).collect();
-        self.highest(&parts, range, |value, _| self.data.response(value))
+        let ceilings = |x: &Array1<f64>| self.ceilings(x, progress);
+        self.highest(&parts, range, progress, ceilings, |value, _| self.data.response(value))
     }
 
     /// The highest point of the derivative within a range of x.
-    pub fn steepest(&self, range: (f64, f64)) -> Result<Maximum> {
-        let smooth = self.ensemble().differentiable()?;
+    pub fn steepest(&self, range: (f64, f64), progress: &dyn Progress) -> Result<Maximum> {
+        let smooth = self.ensemble().differentiable(&[])?;
         let parts: Vec<_> = smooth.iter().map(|kept| (&kept.part, Some(&kept.steps[..]))).collect();
-        self.highest(&parts, range, |slope, x| {
+        let unbounded = |x: &Array1<f64>| Ok(vec![f64::INFINITY; x.len()]);
+        self.highest(&parts, range, progress, unbounded, |slope, x| {
             if parts.is_empty() {
                 0.0
             } else if self.data.log_x {
@@ -117,52 +143,38 @@ impl Fit {
         &self,
         parts: &[(&Thinned, Option<&[f64]>)],
         mut range: (f64, f64),
+        progress: &dyn Progress,
+        ceilings: impl Fn(&Array1<f64>) -> Result<Vec<f64>>,
         height: impl Fn(f64, f64) -> f64,
     ) -> Result<Maximum> {
         let mut zooms = 0;
         loop {
             let x = self.nodes(range);
+            let ceilings = ceilings(&x)?;
             let top = |draw: ArrayView1<f64>| {
-                let points = draw
-                    .iter()
-                    .zip(&x)
-                    .enumerate()
-                    .map(|(node, (&value, &x))| [height(value, x), x, node as f64]);
-                points.reduce(|best, next| if next[0] > best[0] { next } else { best }).unwrap_or_default()
+                let (mut best, mut capped) = ([f64::NEG_INFINITY, 0.0, 0.0], f64::NEG_INFINITY);
+                for (node, (&value, &x)) in draw.iter().zip(&x).enumerate() {
+                    let own = height(value, x);
+                    best = if own > best[0] { [own, x, node as f64] } else { best };
+                    capped = capped.max(if value > ceilings[node] { height(ceilings[node], x) } else { own });
+                }
+                [best[0], best[1], best[2], capped]
             };
-            let reduced = self.ensemble().reduce(parts.to_vec(), &x, top)?;
+            progress.stage("finding the maximum", Some((100, "%")));
+            let reduced = self.ensemble().reduce(parts, &x, progress, top)?;
             let nodes = reduced.interval(2)?;
             let (first, last) = (
                 (nodes.q025 - 3.0 * nodes.sd - 2.0).max(0.0) as usize,
                 (nodes.q975 + 3.0 * nodes.sd + 3.0) as usize,
             );
             if nodes.sd > 8.0 || zooms == MOST_ZOOMS {
-                return Ok(Maximum { height: reduced.interval(0)?, place: reduced.interval(1)? });
+                return Ok(Maximum {
+                    height: reduced.interval(0)?.with_moments_of(reduced.interval(3)?),
+                    place: reduced.interval(1)?,
+                });
             }
             (range, zooms) = ((x[first], x[last.min(x.len() - 1)]), zooms + 1);
         }
-    }
-
-    /// The coefficient of each covariate.
-    pub fn coefficients(&self) -> Result<IndexMap<String, Band>> {
-        let (ensemble, names) = (
-            self.ensemble(),
-            &self.data.given.others[self.config.groups.len()..][..self.config.covariates.len()],
-        );
-        if names.is_empty() || self.members.is_empty() {
-            return Ok(names.iter().map(|series| (series.name.clone(), Band::default())).collect());
-        }
-        // Covariates come first among the slopes, and only some kernels add one of their own.
-        let own = |part: &Thinned| {
-            let mut slopes = part.engine.slopes(part.settings.view());
-            slopes.iter_mut().flatten().for_each(|all| {
-                [&mut all.mean, &mut all.variance].into_iter().for_each(|list| list.truncate(names.len()))
-            });
-            slopes
-        };
-        let bands =
-            ensemble.mixture(&ensemble.active().collect::<Vec<_>>(), |_, part| own(part))?.bands(|_| 0.0);
-        Ok(names.iter().map(|series| series.name.clone()).zip(bands).collect())
     }
 }
 
@@ -172,11 +184,13 @@ impl Ensemble {
     /// Each draw also counts mirrored about its mean, so that anything linear gets its exact mean.
     fn reduce<const N: usize>(
         &self,
-        parts: Vec<(&Thinned, Option<&[f64]>)>,
+        parts: &[(&Thinned, Option<&[f64]>)],
         x: &Array1<f64>,
+        progress: &dyn Progress,
         reduce: impl Fn(ArrayView1<f64>) -> [f64; N],
     ) -> Result<Reduced<N>> {
-        let targets = self.locate(x.view().insert_axis(Axis(1)))?;
+        let points = NewPoints::from(x.view().insert_axis(Axis(1)));
+        let targets = self.checked(&points)?.locate(0..x.len(), true);
         if self.parts.is_empty() {
             return Ok(Reduced(vec![(
                 1.0,
@@ -188,20 +202,23 @@ impl Ensemble {
         let each = (BUDGET.0 / x.len()).clamp(BUDGET.1, DRAWS).div_ceil(slots);
         let (mut rng, mut reduced) =
             (Xoshiro256PlusPlus::seed_from_u64(self.config.inference.seed), Vec::new());
-        for (part, steps) in parts {
+        for &(part, steps) in parts {
+            let function = part.candidate.function(&[]);
             let copies = |row: usize| ((part.weights[row] / total * slots as f64).round() as usize).max(1);
             let rows: Vec<usize> =
                 (0..part.weights.len()).flat_map(|row| std::iter::repeat_n(row, copies(row))).collect();
             for rows in rows.chunks(AT_ONCE) {
+                progress.check()?;
                 let seeds: Vec<u64> = rows.iter().map(|_| rng.random()).collect();
                 let steps = steps.map(|steps| rows.iter().map(|&row| steps[row]).collect::<Vec<f64>>());
                 let (which, settings) = (
-                    Part { steps: steps.as_deref(), ..part.candidate.shared() },
+                    Part { steps: steps.as_deref(), ..function.part() },
                     part.settings.select(Axis(0), rows),
                 );
                 for (&row, sample) in
                     rows.iter().zip(part.engine.sample(settings.view(), &targets, which, &seeds, each))
                 {
+                    progress.advanced(100.0 * part.weights[row] / total / copies(row) as f64);
                     let Some(Sample { mean, deviations }) = sample else { continue };
                     let draws = deviations
                         .rows()

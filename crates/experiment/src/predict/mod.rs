@@ -1,10 +1,13 @@
 //! The function at new points, averaged over the hyperparameters.
 
+mod covariates;
 mod curve;
 mod draws;
 pub(crate) mod functionals;
 mod left_out;
+mod mixture;
 mod observation;
+mod refit;
 mod relevance;
 pub(crate) mod residuals;
 mod state;
@@ -14,16 +17,15 @@ pub(crate) mod targets;
 use std::sync::Arc;
 
 pub use curve::Curve;
-use grid_inference::Posterior;
-use kernels::Points;
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 pub use stored::Stored;
 
+use crate::data::Matched;
 use crate::engine::Engine;
 use crate::fit::{Member, Place};
 use crate::model::Candidate;
-use crate::{Config, Data, Error, Fit, Result, model};
+use crate::{Config, Data, Error, Fit, NewPoints, Result, model};
 
 /// Draws take their hyperparameters from about this many equally likely settings.
 const POOL: f64 = 400.0;
@@ -49,6 +51,14 @@ pub(crate) struct Thinned {
     pool: Array2<f64>,
 }
 
+impl Thinned {
+    /// The same kernel at other settings, with none to draw from.
+    fn with_settings(&self, settings: Array2<f64>, weights: Vec<f64>) -> Self {
+        let (candidate, engine) = (self.candidate.clone(), self.engine.clone());
+        Self { candidate, engine, settings, weights, pool: Array2::default((0, 0)) }
+    }
+}
+
 impl Member {
     /// Settings with their shares of the whole posterior. Less `care` keeps fewer.
     pub(crate) fn thinned(&self, care: f64) -> Thinned {
@@ -68,7 +78,7 @@ impl Member {
             (Engine::Field(_), _) => vec![(0, 1.0)],
             (_, Some(functions)) => {
                 let count = FUNCTIONS.0.min(FUNCTIONS.1 / functions.ncols() as f64);
-                let rows: Vec<usize> = resample(posterior, count * self.probability).collect();
+                let rows: Vec<usize> = posterior.samples.resample(count * self.probability).collect();
                 rows.iter().map(|&row| (row, (rows.len() as f64).recip())).collect()
             }
             // With so many rows, predictions are close to linear in the hyperparameters, and few settings give their mixture.
@@ -87,22 +97,14 @@ impl Member {
         Thinned {
             settings: settings(&posterior.nodes.points, kept.iter().map(|(row, _)| *row).collect()),
             weights: kept.iter().map(|(_, weight)| weight * self.probability).collect(),
-            pool: settings(&posterior.samples.points, resample(posterior, POOL * self.probability).collect()),
+            pool: settings(
+                &posterior.samples.points,
+                posterior.samples.resample(POOL * self.probability).collect(),
+            ),
             candidate,
             engine,
         }
     }
-}
-
-/// About `count` of the samples, evenly through their weights.
-fn resample(posterior: &Posterior, count: f64) -> impl Iterator<Item = usize> {
-    let mut due = 0.5;
-    posterior.samples.weights.iter().enumerate().flat_map(move |(row, weight)| {
-        due += weight * count;
-        let copies = due as usize;
-        due -= copies as f64;
-        std::iter::repeat_n(row, copies)
-    })
 }
 
 impl Fit {
@@ -133,7 +135,8 @@ impl Ensemble {
         &self.config
     }
 
-    fn locate(&self, points: ArrayView2<f64>) -> Result<Points> {
+    fn checked<'a>(&'a self, new: &'a NewPoints) -> Result<Matched<'a>> {
+        let points = new.x.view();
         if points.ncols() != self.data.inputs.len() {
             let (given, inputs) = (points.ncols(), self.data.inputs.len());
             return Err(Error::Input(format!(
@@ -144,9 +147,15 @@ impl Ensemble {
             let why = if self.data.log_x { ", which has no log" } else { "" };
             return Err(Error::Input(format!("cannot predict at {bad}{why}")));
         }
-        let located = self.data.locate(points);
-        model::check_inside_field(&self.config, &self.data, &located, "the points to predict at")?;
-        Ok(located)
+        if self.config.field.is_some() {
+            model::check_inside_field(
+                &self.config,
+                &self.data,
+                &self.data.locate(points),
+                "the points to predict at",
+            )?;
+        }
+        Matched::new(new, &self.data)
     }
 
     /// The parts that have weight.

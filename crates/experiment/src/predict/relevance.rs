@@ -5,6 +5,7 @@ use ndarray::Array2;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+use super::mixture::Meter;
 use crate::{Fit, Result};
 
 const PAIRS: usize = 150;
@@ -41,9 +42,12 @@ impl Fit {
             return Ok(vec![0.0; points.nrows()]);
         }
         let targets = self.data.locate(points);
-        let mixture = self.ensemble().mixture(&parts.iter().collect::<Vec<_>>(), |_, part| {
-            part.engine.predict(part.settings.view(), &targets, part.candidate.shared())
-        })?;
+        let mixture = self.ensemble().mixture(
+            &parts.iter().collect::<Vec<_>>(),
+            targets.count(),
+            Meter::NONE,
+            |k, rows| parts[k].predict(rows, &targets, parts[k].candidate.function(&[]).part()),
+        )?;
         Ok((0..points.nrows()).map(|k| mixture.average(|_, prediction| prediction.mean[k])).collect())
     }
 }

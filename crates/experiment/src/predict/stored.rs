@@ -5,6 +5,7 @@ use std::sync::Arc;
 use gp_posterior::{Conditioning, Geometry, Level, Plan, Process, Slope};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
+use tables::Measure;
 
 use super::state::State;
 use super::{Ensemble, Thinned};
@@ -20,6 +21,8 @@ pub struct Stored {
     pub posterior: Vec<u8>,
     /// The values of each of [`Columns::all`] in turn, as little-endian 64-bit floats, and then each kernel's state.
     pub data: Vec<u8>,
+    /// The run's summary, if it is at hand. In format 1 only that shows whether `data` is whole.
+    pub summary: Option<Vec<u8>>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -27,6 +30,8 @@ struct Document {
     format: u32,
     config: String,
     columns: Columns,
+    /// The CRC-32 of the data's file. Format 1 has none.
+    checksum: Option<u32>,
     kernels: Vec<Kernel>,
     /// The index of its kernel, and its setting.
     joint_map: Option<(usize, Vec<f64>)>,
@@ -61,6 +66,11 @@ impl Stored {
     /// The name of the file for `data`.
     pub const DATA: &str = "data.bin";
 
+    /// How many rows the summary says were fitted.
+    fn rows(&self) -> Option<u64> {
+        serde_json::from_slice::<serde_json::Value>(self.summary.as_ref()?).ok()?["n"].as_u64()
+    }
+
     /// Reads them from a run's folder.
     pub fn read(folder: &std::path::Path) -> Result<Self> {
         if folder.is_dir() && !folder.join(Self::POSTERIOR).exists() {
@@ -70,7 +80,26 @@ impl Stored {
             )));
         }
         let read = |name| crate::data::read_file(&folder.join(name));
-        Ok(Self { posterior: read(Self::POSTERIOR)?, data: read(Self::DATA)? })
+        Ok(Self {
+            posterior: read(Self::POSTERIOR)?,
+            data: read(Self::DATA)?,
+            summary: read(crate::SUMMARY).ok(),
+        })
+    }
+}
+
+/// Format 1 says only whether a column holds dates.
+fn migrate_columns(columns: &mut serde_json::Value) {
+    match columns {
+        serde_json::Value::Array(each) => each.iter_mut().for_each(migrate_columns),
+        serde_json::Value::Object(keys) => match keys.remove("is_date") {
+            Some(is_date) => {
+                let measure = if is_date == true { Measure::Date { is_utc: false } } else { Measure::Number };
+                keys.insert("measure".into(), serde_json::json!(measure));
+            }
+            None => keys.values_mut().for_each(migrate_columns),
+        },
+        _ => {}
     }
 }
 
@@ -104,27 +133,35 @@ impl Ensemble {
             state: State::write(engine, &mut data),
             plan: engine.plan().map(|plan| (plan.geometry().lengths().to_vec(), plan.conditioning())),
         };
+        let kernels = self.parts.iter().map(kernel).collect();
         let document = Document {
+            checksum: Some(crc32fast::hash(&data)),
             format: FORMAT,
             config: config.into(),
             columns: self.data.given.select(&[]),
-            kernels: self.parts.iter().map(kernel).collect(),
+            kernels,
             joint_map: self.joint_map.as_ref().map(|place| (place.member, place.setting.to_vec())),
         };
         let posterior = serde_json::to_vec(&document).map_err(|error| Error::Failed(error.to_string()))?;
-        Ok(Stored { posterior, data })
+        Ok(Stored { posterior, data, summary: None })
     }
 
     /// The ensemble that was stored. The registry must have its kernels.
     pub fn restore(stored: &Stored, registry: &Registry) -> Result<Self> {
-        let document: serde_json::Value = serde_json::from_slice(&stored.posterior).map_err(damaged)?;
+        let mut document: serde_json::Value = serde_json::from_slice(&stored.posterior).map_err(damaged)?;
         if let Some(format) = document["format"].as_u64().filter(|&format| format > FORMAT.into()) {
             return Err(Error::Input(format!(
                 "the saved posterior has format {format}, and this gpsmooth reads up to {FORMAT}"
             )));
         }
-        let Document { config, mut columns, kernels, joint_map, .. } =
+        if document["format"] == 1 {
+            document.get_mut("columns").into_iter().for_each(migrate_columns);
+        }
+        let Document { config, mut columns, checksum, kernels, joint_map, .. } =
             serde_json::from_value(document).map_err(damaged)?;
+        if checksum.is_some_and(|checksum| checksum != crc32fast::hash(&stored.data)) {
+            return Err(damaged(format!("{} is cut short or altered", Stored::DATA)));
+        }
         let length = |kernel: &Kernel| kernel.state.map_or(0, State::length);
         let (values, mut states) = stored.data.split_at(
             kernels.iter().fold(stored.data.len(), |rest, kernel| rest.saturating_sub(length(kernel))),
@@ -137,7 +174,18 @@ impl Ensemble {
             series.values = values.iter().copied().map(f64::from_le_bytes).collect();
         }
         let config = Config::new(Source::parse("the saved config", &config)?, registry)?;
-        let data = Data::new(columns, &config)?;
+        if columns.others.len() != config.other_columns().count() {
+            return Err(damaged("its columns do not match its config"));
+        }
+        let data = Data::of_columns(columns, &config).map_err(damaged)?;
+        if let Some(rows) =
+            stored.rows().filter(|&rows| checksum.is_none() && rows != data.dataset.count() as u64)
+        {
+            let (file, found) = (Stored::DATA, data.dataset.count());
+            return Err(damaged(format!(
+                "{file} is cut short or altered: it has {found} rows, and the run fitted {rows}"
+            )));
+        }
         let candidates =
             if data.dataset.spread > 0.0 { model::candidates(&config, &data)? } else { Vec::new() };
         let parts = kernels

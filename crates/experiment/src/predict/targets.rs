@@ -7,7 +7,7 @@ use ndarray::{Array2, Axis as ArrayAxis};
 use crate::config::{Axis, TargetConfig, axis};
 use crate::fit::Place;
 use crate::model::spacing::median;
-use crate::{Config, Data, Fit, Result, data, model};
+use crate::{Config, Data, Fit, NewPoints, Result, model};
 
 /// The fewest and the most points of a default curve.
 const LINE_POINTS: (usize, usize) = (200, 50_000);
@@ -28,7 +28,7 @@ pub enum Layout {
 }
 
 pub(crate) struct Targets {
-    pub points: Array2<f64>,
+    pub points: NewPoints,
     /// `None` if they cannot be drawn as they are.
     pub layout: Option<Layout>,
     /// The grid that they form, if they form one.
@@ -38,8 +38,8 @@ pub(crate) struct Targets {
 }
 
 impl Targets {
-    fn scattered(points: Array2<f64>) -> Self {
-        Self { points, layout: None, axes: None, is_coarse: false }
+    fn scattered(points: impl Into<NewPoints>) -> Self {
+        Self { points: points.into(), layout: None, axes: None, is_coarse: false }
     }
 
     fn grid(axes: &[Axis], data: &Data) -> Self {
@@ -50,7 +50,7 @@ impl Targets {
             }
             _ => None,
         };
-        Self { points: axis::nodes(axes), layout, axes: Some(axes.to_vec()), is_coarse: false }
+        Self { points: axis::nodes(axes).into(), layout, axes: Some(axes.to_vec()), is_coarse: false }
     }
 
     /// The points that a config names, or its field's nodes. They are checked before any long work starts.
@@ -80,10 +80,10 @@ impl Targets {
                 Self::scattered(Array2::from_shape_fn((points.len(), inputs), |(i, j)| points[i][j]))
             }
             (TargetConfig::At(_), _) => return mismatch("predict.at", "a list of points, with a coordinate"),
-            (TargetConfig::File(path), _) => Self::scattered(data::read_points(path, data, config)?),
+            (TargetConfig::File(path), _) => Self::scattered(NewPoints::read(path, data, config)?),
         };
         if config.field.as_ref().is_some_and(|field| field.axes.len() == inputs) {
-            let located = data.locate(targets.points.view());
+            let located = data.locate(targets.points.x.view());
             model::check_inside_field(config, data, &located, "the points to predict at")?;
         }
         Ok(Some(targets))
@@ -137,8 +137,13 @@ impl Targets {
             }
         };
         // Dates read better in whole seconds.
-        for (input, mut days) in
-            targets.points.columns_mut().into_iter().enumerate().filter(|(k, _)| fit.data.given.x[*k].is_date)
+        for (input, mut days) in targets
+            .points
+            .x
+            .columns_mut()
+            .into_iter()
+            .enumerate()
+            .filter(|(k, _)| fit.data.given.x[*k].is_date())
         {
             targets.axes = None;
             if dataset.spans[input] * SECONDS_A_DAY > 10.0 * days.len() as f64 {

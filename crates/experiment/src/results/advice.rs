@@ -1,10 +1,13 @@
 //! What a fit found and what to beware of, in plain words.
 
+use tables::Measure;
+
 use super::marginals::Pooled;
 use super::{Derivative, Summary};
 use crate::config::Choice;
 use crate::fit::coordinates::Map;
 use crate::fit::fixed_grid;
+use crate::fit::periodogram::shortest_scanned;
 use crate::model::Kind;
 use crate::{Fit, figures};
 
@@ -13,8 +16,10 @@ const CUT_OFF: f64 = 0.005;
 /// A posterior that holds less information than this, in nats, is hardly constrained. So much would narrow a
 /// normal prior to 55% of its width.
 const UNCONSTRAINED: f64 = 0.25;
+const OUT_OF_BUDGET: &str = "The budget of work ran out, and this is the best answer so far. \
+                             `inference.budget = 10` allows ten times as much.";
 
-pub(super) fn finding(fit: &Fit, summary: &Summary) -> String {
+pub(super) fn finding(fit: &Fit, summary: &Summary, pooled: &[Pooled]) -> String {
     let Some((best, probability)) = summary.kernels.iter().max_by(|a, b| a.1.total_cmp(b.1)) else {
         return format!(
             "Every value of {} is {}, so the curve is that constant.",
@@ -31,11 +36,10 @@ pub(super) fn finding(fit: &Fit, summary: &Summary) -> String {
     let describe = |name: &str, words: &str| {
         let statistics = summary.hyperparameters.get(name)?;
         let [low, middle, high] = figures::interval(statistics.q025, statistics.median, statistics.q975);
-        let unit = match (name.starts_with("kernel"), fit.data.given.x[0].is_date) {
-            (true, true) => " days",
-            (true, false) if fit.data.log_x => " in log x",
-            (false, _) if fit.data.log_y => " in log y",
-            _ => "",
+        let unit = match name.starts_with("kernel") {
+            true => length_unit(fit),
+            false if fit.data.log_y => " in log y",
+            false => "",
         };
         Some(format!("{words} {middle}{unit} (95% interval {low} to {high})"))
     };
@@ -47,11 +51,39 @@ pub(super) fn finding(fit: &Fit, summary: &Summary) -> String {
         ("likelihood.dispersion", "dispersion is"),
     ];
     let parts: Vec<String> = parts.iter().filter_map(|(name, words)| describe(name, words)).collect();
-    if parts.is_empty() { kernel } else { format!("{kernel} The {}.", parts.join(", and the ")) }
+    let values = (!parts.is_empty()).then(|| format!("The {}.", parts.join(", and the ")));
+    let ranges = pooled.iter().filter_map(|parameter| searched_periods(fit, parameter));
+    [kernel].into_iter().chain(values).chain(ranges).collect::<Vec<_>>().join(" ")
+}
+
+/// What follows a length along the first input.
+fn length_unit(fit: &Fit) -> &'static str {
+    match fit.data.given.x[0].measure {
+        _ if fit.data.log_x => " in log x",
+        Measure::Date { .. } => " days",
+        Measure::Hours => " hours",
+        Measure::Seconds { .. } => " seconds",
+        Measure::Number => "",
+    }
+}
+
+/// A period outside a default range cannot be found, and nothing else would show that.
+fn searched_periods(fit: &Fit, parameter: &Pooled) -> Option<String> {
+    let Kind::Period(input) = parameter.kind() else { return None };
+    let (member, _, axis) = parameter.main();
+    let own = &member.model.candidate().parameters[member.model.coordinates.axes[axis].parameter];
+    let (least, most) = parameter.prior().support();
+    let reach = shortest_scanned(member.model.candidate(), &fit.data.dataset, input);
+    let is_beyond_reach = member.model.candidate().repeats() && parameter.prior().cdf(reach) > CUT_OFF;
+    let [shortest, longest] =
+        [if is_beyond_reach { reach } else { least }, most].map(|end| figures::rounded(end, 3));
+    let unit = if input == 0 { length_unit(fit) } else { "" };
+    (own.is_default || is_beyond_reach)
+        .then(|| format!("`{}` was searched from {shortest} to {longest}{unit}.", parameter.name))
 }
 
 pub(super) fn warnings(fit: &Fit, pooled: &[Pooled]) -> Vec<String> {
-    let mut warnings = Vec::new();
+    let mut warnings = fit.data.reading.warnings.clone();
     match fit.data.skipped {
         0 => {}
         1 => warnings.push("1 row has a missing value and was skipped.".into()),
@@ -61,8 +93,12 @@ pub(super) fn warnings(fit: &Fit, pooled: &[Pooled]) -> Vec<String> {
         warnings.push(format!("No likelihood could be computed for {}, so it has no weight.", member.name()));
     }
     for (_, _, posterior) in fit.weighed().filter(|(_, member, _)| member.probability > 0.01) {
-        let new: Vec<String> =
-            posterior.warnings.iter().filter(|text| !warnings.contains(text)).cloned().collect();
+        let own = posterior
+            .warnings
+            .iter()
+            .map(String::as_str)
+            .chain(posterior.is_cut_short.then_some(OUT_OF_BUDGET));
+        let new: Vec<String> = own.map(String::from).filter(|text| !warnings.contains(text)).collect();
         warnings.extend(new);
     }
     for parameter in pooled {
@@ -79,6 +115,10 @@ pub(super) fn warnings(fit: &Fit, pooled: &[Pooled]) -> Vec<String> {
 
 fn unconstrained(parameter: &Pooled) -> Option<String> {
     const BINS: usize = 12;
+    // Narrow peaks may be spread as evenly as the prior is.
+    if parameter.peak_share.is_some() {
+        return None;
+    }
     let below = |edge: usize| match edge {
         0 | BINS => (edge / BINS) as f64,
         _ => parameter.prior().cdf(parameter.marginal.quantile(edge as f64 / BINS as f64).exp()),

@@ -1,11 +1,15 @@
 //! Signs that the model is wrong, in plain words.
 
+use super::likelihood::has_lone_outliers;
+use crate::model::spacing::median;
 use crate::{Columns, Config, Data, Family, Fit, Residuals, Series, Source, figures};
 
 /// The data are cut into this many parts along each input, to compare their scatter.
 const PARTS: usize = 5;
 /// The 99.99% quantile of χ² with four degrees of freedom.
 const UNEVEN: f64 = 23.5;
+/// The median size of a standard normal number.
+const NORMAL_MEDIAN_SIZE: f64 = 0.6745;
 /// The log evidence by which a log must win before it is advised.
 const CLEAR_GAIN: f64 = 5.0;
 /// What each row adds to that, since with many rows a slight advantage adds up.
@@ -21,35 +25,45 @@ pub(super) fn of_residuals(data: &Data, residuals: &Residuals) -> Vec<String> {
             residuals.threshold
         )
     });
+    let unreliable = (score.unreliable > 0).then(|| {
+        format!(
+            "The fit leans so hard on {} of its rows that their leave-one-out residuals, and the score, are too kind. \
+             A larger `inference.budget` fits the model again without each.",
+            score.unreliable
+        )
+    });
     let along = |input: usize| {
         let (x, mut rows) = (&data.given.x[input].values, data.dataset.order.clone());
         rows.sort_by(|&a, &b| x[a as usize].total_cmp(&x[b as usize]));
         let z: Vec<(f64, f64)> =
             rows.iter().map(|&row| (x[row as usize], residuals.loo_z[row as usize])).collect();
         missed_pattern(&data.inputs[input], &z).or_else(|| {
-            uneven_noise(data, input, &z, residuals.threshold).filter(|_| data.family == Family::Gaussian)
+            uneven_noise(data, input, &z, residuals.threshold)
+.filter(|_| data.family == Family::Gaussian && !has_lone_outliers(data, residuals))
         })
     };
-    (0..data.inputs.len()).find_map(along).into_iter().chain(outliers).collect()
+    (0..data.inputs.len()).find_map(along).into_iter().chain(outliers).chain(unreliable).collect()
 }
 
-/// Bartlett's test, with outliers cut back so that a few of them do not pass for a change of noise.
+/// Bartlett's test, with each part's own outliers cut back so that they do not pass for a change of noise.
 fn uneven_noise(data: &Data, input: usize, z: &[(f64, f64)], cut: f64) -> Option<String> {
     let parts: Vec<&[(f64, f64)]> =
         (0..PARTS).map(|k| &z[k * z.len() / PARTS..(k + 1) * z.len() / PARTS]).collect();
-    let variance = |part: &[(f64, f64)]| {
-        part.iter().map(|(_, z)| z.clamp(-cut, cut).powi(2)).sum::<f64>() / part.len() as f64
+    let squares = |part: &[(f64, f64)]| {
+        let typical = median(&mut part.iter().map(|(_, z)| z.abs()).collect::<Vec<_>>()) / NORMAL_MEDIAN_SIZE;
+        part.iter().map(|(_, z)| z.abs().min(cut * typical).powi(2)).sum::<f64>()
     };
-    let statistic: f64 =
-        parts.iter().map(|part| part.len() as f64 * (variance(z) / variance(part)).ln()).sum();
+    let variance = |part: &[(f64, f64)]| squares(part) / part.len() as f64;
+    let pooled = parts.iter().map(|part| squares(part)).sum::<f64>() / z.len() as f64;
+    let statistic: f64 = parts.iter().map(|part| part.len() as f64 * (pooled / variance(part)).ln()).sum();
     let by_variance = |a: &&&[(f64, f64)], b: &&&[(f64, f64)]| variance(a).total_cmp(&variance(b));
     let (quiet, loud) = (parts.iter().min_by(by_variance)?, parts.iter().max_by(by_variance)?);
     let ratio = (variance(loud) / variance(quiet)).sqrt();
     let place = |part: &[(f64, f64)]| match part[part.len() / 2].0 {
-        x if data.given.x[input].is_date || x.fract() == 0.0 => data.position_text(input, x),
+        x if data.given.x[input].is_date() || x.fract() == 0.0 => data.position_text(input, x),
         x => figures::rounded(x, figures::digits_for(z[0].0, x, z[z.len() - 1].0)),
     };
-    (z.len() >= 5 * PARTS && statistic > UNEVEN && ratio > 1.5).then(|| {
+    (z.len() >= 5 * PARTS && statistic.is_finite() && statistic > UNEVEN && ratio > 1.5).then(|| {
         format!(
             "The noise changes along {}: it is about {} times larger near {} than near {}. \
              The band is too narrow at the first and too wide at the second.",
@@ -77,7 +91,7 @@ pub(super) fn of_scales(fit: &Fit) -> Option<String> {
     let spans = |series: &Series, ratio: f64| {
         let (low, high) =
             series.values.iter().fold((f64::INFINITY, 0.0f64), |(low, high), &x| (low.min(x), high.max(x)));
-        !series.is_date && low > 0.0 && high > ratio * low
+        !series.is_date() && low > 0.0 && high > ratio * low
     };
     let may_log = [
         !data.log_x && data.given.x.iter().all(|input| spans(input, 30.0)),

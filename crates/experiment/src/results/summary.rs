@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Drawn, advice};
 use crate::fit::Place;
-use crate::{Band, FORMAT, Fit, Interval, Maximum, Score};
+use crate::{Band, Columns, FORMAT, Fit, Interval, Maximum, Reading, Score, Series};
 
 /// One hyperparameter's posterior.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -65,6 +65,22 @@ pub struct Seconds {
     pub write: f64,
 }
 
+/// The columns that were fitted, each with any unit that it was converted to.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct ColumnNames {
+    pub x: Vec<String>,
+    pub y: String,
+    pub err: Option<String>,
+}
+
+impl From<&Columns> for ColumnNames {
+    fn from(columns: &Columns) -> Self {
+        let x = columns.x.iter().map(Series::title).collect();
+        Self { x, y: columns.y.title(), err: columns.err.as_ref().map(Series::title) }
+    }
+}
+
 /// The numbers that describe a fit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Summary {
@@ -74,6 +90,11 @@ pub struct Summary {
     pub n: usize,
     /// The number of rows with a missing value.
     pub rows_skipped: usize,
+    /// The columns that were fitted.
+    pub columns: ColumnNames,
+    /// How their file was taken.
+    #[serde(flatten)]
+    pub reading: Reading,
     /// How the data were taken to scatter.
     pub likelihood: &'static str,
     /// The integrators that were used.
@@ -149,6 +170,8 @@ impl Fit {
             format: FORMAT,
             n: self.data.dataset.count(),
             rows_skipped: self.data.skipped,
+            columns: (&self.data.given).into(),
+            reading: self.data.reading.clone(),
             likelihood: self.data.family.name(),
             method: joined(ranked.iter().map(|(_, _, posterior)| posterior.method).collect()),
             solver: joined(self.members.iter().map(|member| member.model.engine.solver()).collect()),
@@ -179,7 +202,7 @@ impl Fit {
             warnings: advice::warnings(self, &pooled),
             seconds: Seconds::default(),
         };
-        summary.finding = advice::finding(self, &summary);
+        summary.finding = advice::finding(self, &summary, &pooled);
         summary
     }
 }

@@ -97,7 +97,7 @@ fn logs_are_a_change_of_variables_and_are_advised_where_they_win() {
     assert!(warnings(&plain).contains("Add --log-x --log-y") && !warnings(&logged).contains("log scale"));
     let (curve, k) = (&logged.predicted.curve, 100);
     assert_near(
-        curve.response_mean.as_ref().unwrap()[k].ln(),
+        curve.response.as_ref().unwrap()[k].mean.ln(),
         curve.function[k].mean + 0.5 * curve.function[k].sd.powi(2),
         1e-4,
     );

@@ -101,7 +101,7 @@ fn a_response_of_ones_own_is_used_and_tested() {
             &RunningSum(factor),
             &(),
         )
-        .and_then(|fit| Smoothing::of(fit.into()))
+        .and_then(|fit| Smoothing::of(fit.into(), &()))
     };
     assert!(
         rms(bands(&attempt(1.0).unwrap(), &x).iter().zip(&x).map(|(band, &x)| band.mean - wave(x))) < 0.05

@@ -115,7 +115,7 @@ fn all_zeros_and_separated_classes_give_sensible_numbers() {
                 .flat_map(|(_, values)| values)
                 .all(|value| value.is_finite())
         );
-        let response = fit.predicted.curve.response_mean.unwrap();
+        let response: Vec<f64> = fit.predicted.curve.response.unwrap().iter().map(|band| band.mean).collect();
         assert!(response[0] < 0.05 && (response[1] - y[39]).abs() < 0.05, "{response:?}");
     }
 }

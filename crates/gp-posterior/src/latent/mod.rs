@@ -7,6 +7,7 @@ mod sites;
 mod standardized;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use likelihoods::{Observed, Scatter};
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, aview1, s};
@@ -37,6 +38,8 @@ pub struct LatentProcess {
     anchored: Option<(Arc<Process>, [f64; 2])>,
     is_frozen: bool,
     mismatch: f64,
+    /// The sweeps of expectation propagation that have not been counted yet.
+    sweeps: AtomicUsize,
 }
 
 impl LatentProcess {
@@ -83,6 +86,7 @@ impl LatentProcess {
             anchored: None,
             is_frozen: false,
             mismatch: 0.0,
+            sweeps: AtomicUsize::new(0),
         };
         if !latent.anchor.mean.is_empty() {
             latent.anchored =
@@ -120,13 +124,21 @@ impl LatentProcess {
 
     /// Roughly the nanoseconds that one likelihood takes.
     pub fn cost(&self) -> f64 {
-        let (gaussian, sweeps) =
-            (self.anchored().cost(), 2.0 + 2.0 * self.observed.family.keys().len() as f64);
+        let gaussian = self.anchored().cost();
         if self.is_frozen {
             gaussian
         } else {
-            sweeps * (4.0 * gaussian + 200.0 * self.dataset.count() as f64)
+            self.usual_sweeps() * (4.0 * gaussian + 200.0 * self.dataset.count() as f64)
         }
+    }
+
+    fn usual_sweeps(&self) -> f64 {
+        2.0 + 2.0 * self.observed.family.keys().len() as f64
+    }
+
+    /// The work since this was last asked, in likelihoods of the usual cost. Sites that will not settle take far more.
+    pub fn take_effort(&self) -> f64 {
+        self.sweeps.swap(0, Ordering::Relaxed) as f64 / self.usual_sweeps()
     }
 
     fn scatter(&self, setting: &[f64]) -> Scatter {

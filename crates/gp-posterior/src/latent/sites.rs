@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use likelihoods::{Family, Scatter};
 use ndarray::Array2;
@@ -113,6 +114,7 @@ impl LatentProcess {
         let tolerance = 2e-3 * (1.0 + 1e-3 * sites.mean.len() as f64);
         let (mut share, mut previous) = (1.0, f64::INFINITY);
         for sweep in 1.. {
+            self.sweeps.fetch_add(1, Ordering::Relaxed);
             let process = self.gaussian(&sites)?;
             let cavities = self.cavities_of(&process, &sites, &quiet)?;
             let Matched { wanted, correction, excess, skews, mismatch } =

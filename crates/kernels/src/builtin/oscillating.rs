@@ -14,6 +14,7 @@ impl Formula for Periodic {
     // Any multiple of a period fits too, with a narrower width, so the usual range leans toward simple shapes.
     const PARAMETERS: &'static [Parameter] = &[Parameter::PERIOD, Parameter::number("width", 0.4, 5.0)];
     const INPUTS: usize = 1;
+    const REPEATS: bool = true;
 
     #[inline(always)]
     fn correlation<R: Real>(parameters: &[R], pair: &impl Pair<R>) -> R {
@@ -30,6 +31,7 @@ impl Formula for Cosine {
     const ABOUT: &'static str = "a pure sine wave of unknown phase";
     const PARAMETERS: &'static [Parameter] = &[Parameter::PERIOD];
     const INPUTS: usize = 1;
+    const REPEATS: bool = true;
 
     #[inline(always)]
     fn correlation<R: Real>(parameters: &[R], pair: &impl Pair<R>) -> R {

@@ -4,7 +4,7 @@ use std::io;
 
 use experiment::figures::{interval, rounded};
 use experiment::{Band, Interval, Layout, Smoothing};
-use tables::DateFormat;
+use tables::Measure;
 
 use super::curve::{MOST_DOTS, across};
 use crate::page::{Section, Table};
@@ -30,7 +30,12 @@ pub(super) fn sections(smoothing: &Smoothing) -> io::Result<Vec<Section>> {
     let (data, curve, mut sections) = (smoothing.fit.data(), &smoothing.shown().curve, Vec::new());
     let function = super::curve::function(data);
     if let Some(bands) = &curve.derivative {
-        let unit = if data.given.x[0].is_date { "day".into() } else { format!("unit of {}", data.inputs[0]) };
+        let unit = match data.given.x[0].measure {
+            Measure::Date { .. } => "day".into(),
+            Measure::Hours => "hour".into(),
+            Measure::Seconds { .. } => "second".into(),
+            Measure::Number => format!("unit of {}", data.inputs[0]),
+        };
         let figure = Figure::single(band_panel(smoothing, &format!("{function} per {unit}"), bands), 240.0);
         sections.push(Section::new("The derivative", "").figure("derivative.svg", &figure)?);
     }
@@ -75,9 +80,8 @@ fn numbers(smoothing: &Smoothing) -> Table {
         let days = [top.place.q025, top.place.median, top.place.q975]
             .map(|days| (days * 86_400.0).round() / 86_400.0);
         add(name, plain(top.height));
-        let dates = smoothing.fit.data().given.x[0]
-            .is_date
-            .then(|| days.map(|day| DateFormat::of(days.into_iter()).text(day)));
+        let dates =
+            smoothing.fit.data().given.x[0].date_format(&days).map(|format| days.map(|day| format.text(day)));
         add(&format!("place of the {name}"), dates.unwrap_or_else(|| plain(top.place)));
     }
     Table::new(&["quantity", "estimate", "2.5%", "97.5%"], rows)

@@ -17,8 +17,8 @@ const MOST_DRAWN_POINTS: usize = 3000;
 pub(super) fn figure(smoothing: &Smoothing) -> Figure {
     let (data, shown) = (smoothing.fit.data(), smoothing.shown());
     match smoothing.layout {
-        Layout::Line => Figure::single(line(data, shown, MOST_DOTS), 380.0),
-        Layout::Map(columns, rows) => super::map::figure(data, shown, (columns, rows)),
+        Layout::Line => Figure::single(line(smoothing, shown, MOST_DOTS), 380.0),
+        Layout::Map(columns, rows) => super::map::figure(smoothing, (columns, rows)),
         Layout::Slices(length) => {
             let y = upward(data, edges(data, &shown.curve.function));
             let slice = |input: usize| {
@@ -32,8 +32,8 @@ pub(super) fn figure(smoothing: &Smoothing) -> Figure {
 
 /// The axis of an input.
 pub(super) fn across(data: &Data, input: usize, values: impl IntoIterator<Item = f64>) -> Scale {
-    let name = &data.inputs[input];
-    match data.given.x[input].is_date {
+    let name = &data.given.x[input].title();
+    match data.given.x[input].is_date() {
         true => Scale::dates(name, values),
         false if data.log_x => Scale::log(name, values),
         false => Scale::linear(name, values),
@@ -126,7 +126,8 @@ fn posterior(
     (x, marks)
 }
 
-pub(crate) fn line(data: &Data, shown: &Drawn, most_dots: usize) -> Panel {
+pub(crate) fn line(smoothing: &Smoothing, shown: &Drawn, most_dots: usize) -> Panel {
+    let data = smoothing.fit.data();
     let (curve, given, count) = (&shown.curve, &data.given, shown.curve.function.len());
     let (x, mut posterior) =
         posterior(data, shown, 0, 0..count, if count > MOST_DRAWN_POINTS { 0 } else { MOST_DRAWS });
@@ -138,8 +139,9 @@ pub(crate) fn line(data: &Data, shown: &Drawn, most_dots: usize) -> Panel {
     let new =
         is_telling.then(|| Mark::new(Shape::Band(new), SKY, 0.0).faded(0.16).labelled("95% of new data"));
     let mut marks: Vec<Mark> = new.into_iter().chain([posterior.remove(0)]).collect();
-    let (stride, datum) =
-        (given.y.values.len().div_ceil(most_dots), |row: usize| (given.x[0].values[row], data.shown(row)));
+    let (stride, datum) = (given.y.values.len().div_ceil(most_dots), |row: usize| {
+        (given.x[0].values[row], smoothing.datum(row))
+    });
     let sample: Vec<Point> = fitted(data).step_by(stride).map(datum).collect();
     let excluded: Vec<Point> = data.excluded.iter().step_by(stride).map(|&row| datum(row as usize)).collect();
     extent.extend(sample.iter().chain(&excluded).map(|(_, y)| *y));
@@ -154,8 +156,11 @@ pub(crate) fn line(data: &Data, shown: &Drawn, most_dots: usize) -> Panel {
     } else if let Some(err) =
         given.err.as_ref().filter(|_| given.y.values.len() <= MOST_ERROR_BARS.min(most_dots))
     {
-        let bars = fitted(data)
-            .map(|row| [-1.0, 1.0].map(|side| (datum(row).0, datum(row).1 + side * err.values[row])));
+        let bars = fitted(data).map(|row| {
+            let (x, y) = datum(row);
+            let bar = err.values[row] * if data.log_y { y / data.shown(row) } else { 1.0 };
+            [(x, y - bar), (x, y + bar)]
+        });
         marks.push(Mark::new(Shape::Segments(bars.collect()), INK, 0.75).faded(0.4));
     }
     let (radius, opacity) =

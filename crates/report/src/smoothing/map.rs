@@ -1,7 +1,7 @@
 //! The figure of a function of two inputs: the data, the mean, the uncertainty and a draw.
 
 use colorous::{Gradient, MAGMA, VIRIDIS};
-use experiment::{Data, Drawn, Link};
+use experiment::{Drawn, Link, Smoothing};
 use ndarray::Array2;
 
 use super::curve::{across, fitted, middle, quantity};
@@ -14,7 +14,8 @@ const MOST_PIXELS: usize = 512;
 /// Inputs whose ranges differ by more than this factor are taken to have different units.
 const MOST_ELONGATED: f64 = 8.0;
 
-pub(super) fn figure(data: &Data, Drawn { curve, draws }: &Drawn, shape: (usize, usize)) -> Figure {
+pub(super) fn figure(smoothing: &Smoothing, shape: (usize, usize)) -> Figure {
+    let (data, Drawn { curve, draws }) = (smoothing.fit.data(), smoothing.shown());
     let (x, counts) = (&data.given.x, [shape.0, shape.1]);
     // Each pixel of an image is centred on its point.
     let axes = [0, 1].map(|input| {
@@ -25,7 +26,7 @@ pub(super) fn figure(data: &Data, Drawn { curve, draws }: &Drawn, shape: (usize,
         (points[points.len() - 1] - points[0]).abs() * counts[input] as f64 / (counts[input] - 1) as f64
     };
     let has_one_unit = |aspect: &f64| {
-        aspect.max(aspect.recip()) <= MOST_ELONGATED && !data.log_x && x.iter().all(|input| !input.is_date)
+        aspect.max(aspect.recip()) <= MOST_ELONGATED && !data.log_x && x.iter().all(|input| !input.is_date())
     };
     let aspect = Some(side(0) / side(1)).filter(has_one_unit);
     let pixels = counts.map(|count| count.min(MOST_PIXELS));
@@ -57,7 +58,7 @@ pub(super) fn figure(data: &Data, Drawn { curve, draws }: &Drawn, shape: (usize,
         marks: Vec::new(),
         ..panel(
             &format!("the data: {}", data.given.y.name),
-            binned(data, &axes, pixels),
+            binned(smoothing, &axes, pixels),
             VIRIDIS,
             values.clone(),
         )
@@ -79,7 +80,8 @@ pub(super) fn figure(data: &Data, Drawn { curve, draws }: &Drawn, shape: (usize,
 }
 
 /// The mean of the data in each pixel, or NaN where there are none.
-fn binned(data: &Data, axes: &[Scale; 2], pixels: [usize; 2]) -> Array2<f64> {
+fn binned(smoothing: &Smoothing, axes: &[Scale; 2], pixels: [usize; 2]) -> Array2<f64> {
+    let data = smoothing.fit.data();
     let mut sums = Array2::from_elem(pixels, (0.0, 0.0));
     for row in fitted(data) {
         let pixel = |input: usize| {
@@ -87,7 +89,7 @@ fn binned(data: &Data, axes: &[Scale; 2], pixels: [usize; 2]) -> Array2<f64> {
                 as usize
         };
         if let Some((sum, count)) = sums.get_mut([pixel(0), pixel(1)]) {
-            (*sum, *count) = (*sum + data.shown(row), *count + 1.0);
+            (*sum, *count) = (*sum + smoothing.datum(row), *count + 1.0);
         }
     }
     sums.mapv(|(sum, count)| sum / count)

@@ -11,7 +11,7 @@ use std::path::Path;
 
 pub(crate) use curve::line;
 use experiment::figures::{digits_for, percent, rounded};
-use experiment::{Layout, Smoothing, Summary};
+use experiment::{ColumnNames, Layout, Reading, Smoothing, Summary};
 use serde_json::Value;
 pub(crate) use sheets::Rows;
 
@@ -29,7 +29,7 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
     let summary = &smoothing.summary;
     let caption = match smoothing.layout {
         Layout::Line => {
-            "The band holds the true curve with 95% probability, and includes the uncertainty about how smooth it is. \
+            "At each point, the band holds the true value with 95% probability. It includes the uncertainty about how smooth the curve is. \
              Each draw is one curve that the data allow."
         }
         Layout::Map(..) => {
@@ -39,6 +39,12 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
             "The function and its 95% band along each input, with the others at their medians."
         }
     };
+    let adjusted = if smoothing.is_adjusted() {
+        " The function is for average covariates, and the data are shown with the covariates' effects taken out."
+    } else {
+        ""
+    };
+    let caption = [caption, adjusted].concat();
     let mut sections =
         vec![Section::new("The function", caption).figure("curve.svg", &curve::figure(smoothing))?];
     sections.extend(relevance(summary));
@@ -71,7 +77,19 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
     }
     sections.extend(modes(summary));
     sections.push(Section::new("The run", "").table(details(summary)));
-    Ok(Page { lead: summary.finding.clone(), warnings: summary.warnings.clone(), sections })
+    let subject = subject(&summary.columns, summary.n, &summary.reading);
+    Ok(Page { subject, lead: summary.finding.clone(), warnings: summary.warnings.clone(), sections })
+}
+
+/// Which columns were taken for what, and how many rows.
+pub(crate) fn subject(ColumnNames { x, y, err }: &ColumnNames, rows: usize, reading: &Reading) -> String {
+    let err = err.as_ref().map_or(String::new(), |err| format!(", error bars = {err}"));
+    let comments = match reading.lines.map_or(0, |lines| lines.comments) {
+        0 => String::new(),
+        1 => " and 1 line of comment".into(),
+        count => format!(" and {count} lines of comment"),
+    };
+    format!("x = {}, y = {y}{err}: {rows} rows{comments}.", x.join(" and "))
 }
 
 fn statistics(summary: &Summary) -> Table {

@@ -4,36 +4,49 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use experiment::{Curve, Data, Drawn, Fit, Series, Smoothing};
+use experiment::{Columns, Curve, Data, Drawn, Fit, Series, Smoothing};
 use rayon::prelude::*;
 use tables::DateFormat;
 
 use crate::sheet::Sheet;
 
+/// How a column's numbers are written.
+enum Format {
+    Number,
+    Date(DateFormat),
+    Label(Arc<[String]>),
+}
+
 /// Named columns of equal length.
-pub(crate) struct Rows(Vec<(String, Vec<f64>, Option<DateFormat>)>);
+pub(crate) struct Rows(Vec<(String, Vec<f64>, Format)>);
 
 impl Rows {
     fn of_points(data: &Data, curve: &Curve) -> Self {
-        let input = |(k, input): (usize, &Series)| Series {
-            name: input.name.clone(),
-            values: curve.points.column(k).to_vec(),
-            is_date: input.is_date,
-        };
-        Self::of_series(data.given.x.iter().enumerate().map(input))
+        let input = |(k, input): (usize, &Series)| input.with_values(curve.points.column(k).to_vec());
+        let others = curve.others.iter().filter(|other| !data.inputs.contains(&other.name)).cloned();
+        Self::of_series(data.given.x.iter().enumerate().map(input).chain(others))
     }
 
-    pub fn of_series(columns: impl Iterator<Item = Series>) -> Self {
-        let column = |Series { name, values, is_date }| {
-            let format = is_date.then(|| DateFormat::of(values.iter().copied()));
-            (name, values, format)
+    fn of_series(columns: impl Iterator<Item = Series>) -> Self {
+        let column = |series: Series| {
+            let format = series.date_format(&series.values).map(Format::Date);
+            let format = format.or(series.labels.clone().map(Format::Label)).unwrap_or(Format::Number);
+            (series.title(), series.values, format)
         };
         Self(columns.map(column).collect())
     }
 
+    /// A fit's own columns, under the names by which its config finds them.
+    pub fn kept(columns: &Columns) -> Self {
+        let mut rows = Self::of_series(columns.all().cloned());
+        rows.0.iter_mut().zip(columns.all()).for_each(|((title, ..), series)| title.clone_from(&series.name));
+        rows
+    }
+
     fn with(mut self, columns: impl IntoIterator<Item = (impl Into<String>, Vec<f64>)>) -> Self {
-        self.0.extend(columns.into_iter().map(|(name, values)| (name.into(), values, None)));
+        self.0.extend(columns.into_iter().map(|(name, values)| (name.into(), values, Format::Number)));
         self
     }
 
@@ -77,8 +90,9 @@ impl Rows {
             label.map_or(Ok(()), |label| sheet.text(label))?;
             for (_, values, format) in &self.0 {
                 match format {
-                    Some(format) => sheet.text(&format.text(values[row]))?,
-                    None => sheet.numbers([values[row]])?,
+                    Format::Number => sheet.numbers([values[row]])?,
+                    Format::Date(format) => sheet.date(&format.text(values[row]))?,
+                    Format::Label(labels) => sheet.text(&labels[values[row] as usize])?,
                 }
             }
             sheet.end_row()?;
