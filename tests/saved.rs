@@ -47,7 +47,7 @@ fn a_damaged_or_newer_folder_is_refused() {
     desk.summary(&["fit", "data.csv"]);
     let posterior = desk.read("out/posterior.json");
     for (contents, words) in [
-        (posterior.replacen("\"format\":1", "\"format\":9", 1), "has format 9"),
+        (posterior.replacen("\"format\":2", "\"format\":9", 1), "has format 9"),
         (posterior[..99].into(), "damaged"),
     ] {
         desk.write("out/posterior.json", contents);

@@ -15,10 +15,16 @@ use crate::weighted::{self, effective_size};
 pub struct Importance;
 
 const MOST_ROUNDS: usize = 40;
-/// It gives up once each effective draw would take more than this many, or the second number of a dear density.
-const MOST_WASTE: (f64, f64) = (40.0, 6.0);
+/// It gives up once each effective draw would take more than this many.
+const MOST_WASTE: f64 = 40.0;
+/// The same for a dear density in up to four coordinates.
+const MOST_WASTE_IF_DEAR: f64 = 6.0;
+/// The same after a scan, whose draws stay inefficient however long it goes on.
+const MOST_WASTE_AFTER_SCAN: f64 = 12.0;
 /// A round this efficient has a proposal that is not worth improving.
 const EFFICIENT: f64 = 0.6;
+/// This effective size places a median within 0.06 standard deviations, and needs no warning.
+const ENOUGH: f64 = 400.0;
 const MOST_SPLITS: usize = 7;
 
 struct Round {
@@ -82,8 +88,11 @@ impl Importance {
         let mut proposal = scan.map_or_else(|| nearest.clone(), |scan| scan.proposal(&peaks));
         let most_components = proposal.0.len() + if scan.is_some() { 0 } else { MOST_SPLITS };
         let mut rounds = Vec::<Round>::new();
-        let most_waste =
-            if density.is_dear() { MOST_WASTE.1 * (dimension / 4.0).max(1.0) } else { MOST_WASTE.0 };
+        let most_waste = match scan {
+            Some(_) => MOST_WASTE_AFTER_SCAN,
+            None if density.is_dear() => MOST_WASTE_IF_DEAR * (dimension / 4.0).max(1.0),
+            None => MOST_WASTE,
+        };
         // A round too small to meet a scan's rarer peaks would look more efficient than it is.
         let fewest = if scan.is_some() { wanted } else { 200.0 + 30.0 * dimension };
         let mut count = fewest;
@@ -115,7 +124,7 @@ impl Importance {
                 posterior.is_cut_short = density.budget() == 0 && !(size >= wanted && is_reliable);
                 posterior.diagnostics =
                     vec![("effective_sample_size", size.round()), ("pareto_k", k.min(99.0))];
-                posterior.warnings.extend((!is_reliable || size < 0.3 * wanted).then(|| warning(size, k)));
+                posterior.warnings.extend((!is_reliable || size < (0.3 * wanted).min(ENOUGH)).then(|| warning(size, k)));
                 return Some(posterior);
             }
             // With no weight anywhere yet, there is nothing to learn from.

@@ -21,8 +21,8 @@ const POWERS: [f64; 5] = [1.0, 0.4, 0.15, 0.05, 0.0];
 const CHANCE_CLIMBS: usize = 3;
 /// The log factor by which the best peak must outweigh a chance one in every cell, for those not to matter.
 const DOMINANCE: f64 = 4.0;
-/// The most hills of the profile that are climbed.
-const CLIMBED: usize = 12;
+/// So many of the highest hills are evaluated at so many places across their cell, and the best are then climbed.
+const REFINED: (usize, usize) = (400, 5);
 /// The most peaks that get a part of the proposal to themselves.
 const MOST_PEAKS: usize = 16;
 /// Where the second coordinate is held in each pass, as a share of its range.
@@ -57,22 +57,31 @@ fn dominates(density: &dyn LogDensity, top: &Peak, edges: &[f64]) -> bool {
         .is_none_or(|chance| top.log_mass() > chance + (edges.len() as f64).ln() + DOMINANCE)
 }
 
-/// The log density in the middle of each cell, with the other coordinates at `base`.
-fn heights(density: &dyn LogDensity, base: &Array1<f64>, edges: &[f64]) -> Vec<f64> {
-    let evaluate = |first: usize| {
-        let entry =
-            |(k, axis): (usize, usize)| if axis == 0 { tooth(edges, first + k).at } else { base[axis] };
-        density
-            .evaluate(Array2::from_shape_fn((BATCH.min(edges.len() - 1 - first), base.len()), entry).view())
+/// The log density at each of `places` along the first coordinate, with the others at `base`.
+fn heights(density: &dyn LogDensity, base: &Array1<f64>, places: &[f64]) -> Vec<f64> {
+    let evaluate = |places: &[f64]| {
+        let entry = |(k, axis): (usize, usize)| if axis == 0 { places[k] } else { base[axis] };
+        density.evaluate(Array2::from_shape_fn((places.len(), base.len()), entry).view())
     };
-    (0..edges.len() - 1).step_by(BATCH).flat_map(evaluate).map(|score| score.log_density).collect()
+    places.chunks(BATCH).flat_map(evaluate).map(|score| score.log_density).collect()
 }
 
-fn highest_hills(edges: &[f64], heights: &[f64]) -> Vec<Tooth> {
-    let is_top = |&cell: &usize| heights[cell] > heights[cell - 1] && heights[cell] >= heights[cell + 1];
-    let mut tops: Vec<usize> = (1..heights.len() - 1).filter(is_top).collect();
-    tops.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
-    tops.into_iter().take(CLIMBED).map(|cell| tooth(edges, cell)).collect()
+/// The tops of the highest hills. A sharp one may lie between two cells' middles, so many are looked at closely.
+fn highest_hills(density: &dyn LogDensity, base: &Array1<f64>, edges: &[f64], coarse: &[f64]) -> Vec<Tooth> {
+    let is_top = |&cell: &usize| coarse[cell] > coarse[cell - 1] && coarse[cell] >= coarse[cell + 1];
+    let mut tops: Vec<usize> = (1..coarse.len() - 1).filter(is_top).collect();
+    tops.sort_by(|&a, &b| coarse[b].total_cmp(&coarse[a]));
+    tops.truncate(REFINED.0);
+    let across = |&cell: &usize| {
+        (0..REFINED.1).map(move |k| edges[cell] + (edges[cell + 1] - edges[cell]) * (k as f64 + 0.5) / REFINED.1 as f64)
+    };
+    let places: Vec<f64> = tops.iter().flat_map(across).collect();
+    let fine = heights(density, base, &places);
+    let best = |(hill, &cell): (usize, &usize)| {
+        let top = (hill * REFINED.1..(hill + 1) * REFINED.1).max_by(|&a, &b| fine[a].total_cmp(&fine[b]))?;
+        Some(Tooth { at: places[top], ..tooth(edges, cell) })
+    };
+    tops.iter().enumerate().filter_map(best).collect()
 }
 
 /// The top peak, moved across the prior of the second coordinate. That is the wave's shape, and a period that only a
@@ -94,10 +103,12 @@ impl Scan {
         let edges = density.cells((BUDGET_SHARE * density.budget() as f64) as usize / SHAPES.len());
         let edges = edges.filter(|edges| edges.len() > FEWEST_CELLS && !dominates(density, top, edges))?;
         let (mut best, mut peaks) = (vec![f64::NEG_INFINITY; edges.len() - 1], known.to_vec());
+        let middles: Vec<f64> = (0..edges.len() - 1).map(|cell| tooth(&edges, cell).at).collect();
         for base in bases(density, top) {
-            let heights = heights(density, &base, &edges);
+            let heights = heights(density, &base, &middles);
+            let tops = highest_hills(density, &base, &edges, &heights);
             // The search for peaks started from a periodogram, which knows less of the model than this does.
-            let mut new = peaks_of_comb(density, base, &highest_hills(&edges, &heights));
+            let mut new = peaks_of_comb(density, base, &tops);
             new.retain(|new| peaks.iter().all(|old| old.squared_length((&new.at - &old.at).view()) > 1.0));
             peaks.append(&mut new);
             best.iter_mut().zip(heights).for_each(|(best, height)| *best = best.max(height));
