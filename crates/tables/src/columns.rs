@@ -1,31 +1,33 @@
-//! A table's columns as numbers, dates or labels.
+//! A table's columns as numbers, times or labels.
 
 use indexmap::IndexSet;
 
-use crate::cell::{self, Decimal};
-use crate::dates::{self, Order};
-use crate::records::SPACES;
-use crate::{Measure, Options, Table, TableError, names, plain};
+use crate::field::{Class, Field};
+use crate::limits::{self, NO_MEMORY};
+use crate::numbers::NumberReader;
+use crate::table::{Missing, Source};
+use crate::times::TimeReader;
+use crate::{Cells, Measure, Options, Order, Table, TableError, dates, elapsed, names};
 
 /// What a column is wanted as.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    /// Numbers.
+    /// Numbers. Booleans from memory or a workbook are 1 and 0.
     Numbers,
-    /// Dates if it holds dates, and otherwise numbers.
+    /// Numbers, dates or elapsed times, whichever it holds.
     NumbersOrTimes,
-    /// New points for a fitted column, converted to its measure.
+    /// New points for a fitted column, converted to its measure. Plain numbers serve as hours or seconds.
     Like(Measure),
     /// Numbers, or yes and no as 1 and 0.
     YesNo,
-    /// Text that names a group.
+    /// Text that names a group. A typed whole number is its digits, and a missing typed cell is "".
     Labels,
 }
 
 /// A column that has been read.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Values {
-    /// A number for each row, or NaN where it is missing. Dates are days since 1970, and labels are indices.
+    /// A number for each row, or NaN where it is missing. Labels are indices.
     pub numbers: Vec<f64>,
     /// What they count.
     pub measure: Measure,
@@ -35,168 +37,186 @@ pub struct Values {
     pub labels: Vec<String>,
 }
 
+/// What a distinct label takes besides its text, while its table grows.
+const BYTES_A_LABEL: usize = 150;
+
 enum Reader {
-    Numbers { decimal: Option<Decimal>, prefers_comma: bool },
-    Dates { order: Option<Order>, has_zone: Option<bool> },
+    Numbers(NumberReader),
+    Times(TimeReader),
     Labels(IndexSet<String>),
+}
+
+/// A column that is being read.
+struct Reading {
+    column: usize,
+    kind: Kind,
+    reader: Reader,
+    numbers: Vec<f64>,
 }
 
 impl Table {
     /// Reads these columns in one pass.
     pub fn read(&self, wanted: &[(usize, Kind)], options: &Options) -> Result<Vec<Values>, TableError> {
-        let mut readers = wanted
-            .iter()
-            .map(|&(column, kind)| self.reader(column, kind, options))
-            .collect::<Result<Vec<_>, _>>()?;
-        let sentinels: Vec<f64> = options.missing.iter().filter_map(|word| word.parse().ok()).collect();
-        let columns: Vec<usize> = wanted.iter().map(|(column, _)| *column).collect();
-        let or_missing = |read: Result<f64, String>, cell: &str| match read {
-            Err(_) if cell::is_missing(cell) || options.missing.iter().any(|word| word == cell) => {
-                Ok(f64::NAN)
-            }
-            read => read,
+        let missing = Missing::new(options);
+        let start = |&(column, kind): &(usize, Kind)| {
+            Ok(Reading { column, kind, reader: self.reader(column, kind, options)?, numbers: Vec::new() })
         };
-        let has_point = |reader: &Reader| {
-            matches!(
-                reader,
-                Reader::Numbers { decimal: Some(Decimal::Point), .. }
-                    | Reader::Numbers { decimal: None, prefers_comma: false }
-            )
-        };
-        let (body, shape) = (&self.text[self.layout.start..], (self.layout.delimiter, self.layout.width));
-        let missing = |cell: &str| or_missing(Err(String::new()), cell).ok();
-        let is_plain = readers.iter().all(has_point) && shape.0 != SPACES;
-        let mut numbers =
-            is_plain.then(|| plain::read(body, shape, &columns, &missing)).flatten().unwrap_or_default();
-        if numbers.is_empty() {
-            numbers = vec![Vec::new(); wanted.len()];
-            self.read_cells(&columns, |k, cell| {
-                or_missing(readers[k].read(cell), cell).map(|value| numbers[k].push(value))
-            })?;
+        let mut readings = wanted.iter().map(start).collect::<Result<Vec<_>, _>>()?;
+        let mut left = self.read_in_bulk(&mut readings, &missing);
+        for reading in &mut left {
+            let rows = self.most_rows();
+            let has_room = match &mut reading.reader {
+                Reader::Times(reader) => reader.reserve(rows),
+                _ => reading.numbers.try_reserve_exact(rows).is_ok(),
+            };
+            has_room.then_some(()).ok_or_else(|| self.no_memory())?;
         }
-        for (_, numbers) in
-            readers.iter().zip(&mut numbers).filter(|(reader, _)| matches!(reader, Reader::Numbers { .. }))
-        {
-            sentinels.iter().for_each(|sentinel| {
-                numbers.iter_mut().filter(|value| *value == sentinel).for_each(|value| *value = f64::NAN)
-            });
+        if !left.is_empty() {
+            let columns: Vec<usize> = left.iter().map(|reading| reading.column).collect();
+            self.read_cells(&columns, |k, row, field| self.read_cell(left[k], row, field, &missing))?;
         }
-        let values = |(reader, numbers)| match reader {
-            Reader::Numbers { .. } => Values { numbers, ..Values::default() },
-            Reader::Dates { order, has_zone } => Values {
-                numbers,
-                measure: Measure::Date { is_utc: has_zone == Some(true) },
-                order,
-                ..Values::default()
-            },
-            Reader::Labels(labels) => {
-                Values { numbers, labels: labels.into_iter().collect(), ..Values::default() }
-            }
-        };
-        Ok(readers.into_iter().zip(numbers).map(values).collect())
+        let values = readings.into_iter().map(|reading| self.finish(reading, &missing));
+        let values = values.collect::<Result<Vec<_>, _>>()?;
+        self.refuse_midnight(wanted, &values)?;
+        Ok(values)
     }
 
+    pub(crate) fn no_memory(&self) -> TableError {
+        TableError(format!("{} {NO_MEMORY}", self.name()))
+    }
+
+    /// The column's first value decides between numbers and times.
     fn reader(&self, column: usize, kind: Kind, options: &Options) -> Result<Reader, TableError> {
-        if kind == Kind::Labels {
-            return Ok(Reader::Labels(IndexSet::new()));
-        }
-        let is_given =
-            |cell: &&str| !cell::is_missing(cell) && !options.missing.iter().any(|word| word == cell);
-        let first =
-            self.scan(|row| row.cells().nth(column).filter(is_given).map(String::from)).unwrap_or_default();
-        let is_compact =
-            first.len() == 8 && first.parse::<u32>().is_ok() && names::names_a_date(&self.names()[column]);
-        if matches!(kind, Kind::NumbersOrTimes | Kind::Like(Measure::Date { .. }))
-            && cell::is_date(&first)
-            && (is_compact || !cell::is_number(&first))
-        {
-            let order = options.dates.map_or_else(|| self.order(column), |order| Ok(Some(order)))?;
-            return Ok(Reader::Dates { order, has_zone: None });
-        }
-        let mut implied = self.layout.decimals.iter().flatten().copied();
-        let whole_file = implied.next().filter(|first| implied.all(|other| other == *first));
-        // Spreadsheets write semicolons exactly where the comma is the decimal mark.
-        let prefers_comma = self.layout.delimiter == b';';
-        Ok(Reader::Numbers {
-            decimal: options.decimal.or(self.layout.decimals[column]).or(whole_file),
-            prefers_comma,
-        })
-    }
-
-    /// The order that the first telling date of a column shows.
-    fn order(&self, column: usize) -> Result<Option<Order>, TableError> {
-        let (mut rows, mut doubtful) = (0.., None);
-        let shown = self.scan(|row| {
-            let (index, cell) = (rows.next()?, row.cells().nth(column)?);
-            if cell.len() > 4 && cell.bytes().take(4).all(|byte| byte.is_ascii_digit()) {
-                return None;
-            }
-            match [Order::DayFirst, Order::MonthFirst].map(|order| dates::moment(cell, order)) {
-                [Some(_), None] => Some(Order::DayFirst),
-                [None, Some(_)] => Some(Order::MonthFirst),
-                [a, b] => {
-                    doubtful = doubtful.take().or((a != b).then(|| (index, cell.to_string())));
-                    None
-                }
-            }
-        });
-        match (shown, doubtful) {
-            (None, Some((row, cell))) => {
-                let problem = format!(
-                    "`{cell}` could have the day or the month first, and no row settles it. \
-                     Set `data.dates` to \"day-first\" or \"month-first\""
-                );
-                Err(self.fault(row, column, &problem))
-            }
-            (order, _) => Ok(order),
-        }
-    }
-}
-
-fn shown(cell: &str) -> String {
-    cell.chars().take(40).collect()
-}
-
-impl Reader {
-    fn read(&mut self, cell: &str) -> Result<f64, String> {
-        match self {
-            Self::Numbers { decimal, prefers_comma } => number(cell, *decimal, *prefers_comma),
-            Self::Dates { order, has_zone } => match dates::moment(cell, order.unwrap_or(Order::DayFirst)) {
-                Some(moment) if *has_zone.get_or_insert(moment.has_zone) == moment.has_zone => {
-                    Ok(moment.days)
-                }
-                Some(_) => Err(format!(
-                    "`{}` cannot be compared with the rest: only some rows have a time zone",
-                    shown(cell)
-                )),
-                None => Err(format!("`{}` is not a date like the others", shown(cell))),
+        let numbers = || Ok(Reader::Numbers(NumberReader::new(self, column, kind, options)));
+        let times = |class| TimeReader::new(self, column, class, kind, options).map(Reader::Times);
+        let first = || {
+            let missing = Missing::new(options);
+            let name = &self.names()[column];
+            let class = |field: &Field| {
+                let is_compact_date = names::names_a_date(name) && dates::is_compact(&field.text());
+                if is_compact_date { Some(Class::Date) } else { field.class() }
+            };
+            self.scan_column(column, |_, field| (!missing.has(field)).then(|| class(field))).flatten()
+        };
+        match kind {
+            Kind::Labels => Ok(Reader::Labels(IndexSet::new())),
+            Kind::Numbers | Kind::YesNo | Kind::Like(Measure::Number) => numbers(),
+            Kind::Like(Measure::Date { .. }) => times(Class::Date),
+            Kind::NumbersOrTimes | Kind::Like(_) => match (first(), kind) {
+                (None | Some(Class::Number), _) => numbers(),
+                (_, Kind::Like(Measure::Hours)) => times(Class::Elapsed),
+                (_, Kind::Like(_)) => times(Class::Date),
+                (Some(class), _) => times(class),
             },
-            Self::Labels(labels) => {
-                Ok(labels.get_index_of(cell).unwrap_or_else(|| labels.insert_full(cell.into()).0) as f64)
+        }
+    }
+
+    /// Reads the columns that need no look at each cell, and returns the others.
+    fn read_in_bulk<'a>(&self, readings: &'a mut [Reading], missing: &Missing) -> Vec<&'a mut Reading> {
+        let mut left = Vec::new();
+        match &self.source {
+            Source::File(document) => {
+                let is_plain = |reading: &Reading| matches!(&reading.reader, Reader::Numbers(reader) if reader.has_point());
+                let columns: Vec<usize> = readings.iter().map(|reading| reading.column).collect();
+                let other = |cell: &str| missing.has_word(cell).then_some(f64::NAN);
+                match readings.iter().all(is_plain).then(|| document.read_plain(&columns, &other)).flatten() {
+                    Some(read) => {
+                        readings.iter_mut().zip(read).for_each(|(reading, read)| reading.numbers = read)
+                    }
+                    None => left.extend(readings),
+                }
+            }
+            Source::Memory(columns) => {
+                for reading in readings {
+                    match (&reading.reader, &columns[reading.column]) {
+                        (Reader::Numbers(_), Cells::Numbers(values))
+                            if !values.iter().any(|value| value.is_infinite())
+                                && reading.numbers.try_reserve_exact(values.len()).is_ok() =>
+                        {
+                            reading.numbers.extend_from_slice(values)
+                        }
+                        _ => left.push(reading),
+                    }
+                }
+            }
+        }
+        left
+    }
+
+    fn read_cell(
+        &self,
+        reading: &mut Reading,
+        row: usize,
+        field: &Field,
+        missing: &Missing,
+    ) -> Result<(), String> {
+        let advice = || self.advice(field, row, reading.column, reading.kind);
+        let number = match &mut reading.reader {
+            Reader::Numbers(reader) => match reader.read(field) {
+                Ok(number) => number,
+                Err(_) if missing.has(field) => f64::NAN,
+                Err(problem) => return Err(problem.unwrap_or_else(advice)),
+            },
+            Reader::Times(reader) if missing.has(field) => {
+                reader.push_missing();
+                return Ok(());
+            }
+            Reader::Times(reader) => {
+                return reader.push(field).map_err(|problem| {
+                    problem.unwrap_or_else(|| self.time_advice(field, row, reader.class(), reading.kind))
+                });
+            }
+            Reader::Labels(labels) => self.label_index(labels, &field.text())? as f64,
+        };
+        reading.numbers.push(number);
+        Ok(())
+    }
+
+    fn label_index(&self, labels: &mut IndexSet<String>, label: &str) -> Result<usize, String> {
+        if let Some(index) = labels.get_index_of(label) {
+            return Ok(index);
+        }
+        if labels.len() == labels.capacity()
+            && !limits::has_room(labels.len() * (BYTES_A_LABEL + label.len()))
+        {
+            return Err(format!("the list of labels {NO_MEMORY}"));
+        }
+        // Labels that differ only in lost letters would become one.
+        self.encoding_problem(label).map_or_else(|| Ok(labels.insert_full(label.into()).0), Err)
+    }
+
+    fn finish(&self, reading: Reading, missing: &Missing) -> Result<Values, TableError> {
+        let Reading { column, kind, reader, mut numbers } = reading;
+        match reader {
+            Reader::Numbers(_) => {
+                for sentinel in &missing.numbers {
+                    numbers.iter_mut().filter(|value| *value == sentinel).for_each(|value| *value = f64::NAN);
+                }
+                let measure = if let Kind::Like(measure) = kind { measure } else { Measure::Number };
+                Ok(Values { numbers, measure, ..Values::default() })
+            }
+            Reader::Times(reader) => reader.finish(self, column),
+            Reader::Labels(labels) => {
+                Ok(Values { numbers, labels: labels.into_iter().collect(), ..Values::default() })
             }
         }
     }
-}
 
-fn number(cell: &str, decimal: Option<Decimal>, prefers_comma: bool) -> Result<f64, String> {
-    let decimal = match decimal {
-        Some(decimal) => decimal,
-        None if !(cell.contains(',') || prefers_comma && cell.contains('.')) => Decimal::Point,
-        None => match cell::implied_decimal(cell) {
-            Some(decimal) => decimal,
-            None if prefers_comma && !cell.contains('.') || !cell::is_number(cell) => Decimal::Comma,
-            None => {
-                return Err(format!(
-                    "`{cell}` could show decimals or thousands. Set `data.decimal` to \",\" or \".\""
-                ));
+    /// Clock times after midnight would be placed before those of the evening.
+    fn refuse_midnight(&self, wanted: &[(usize, Kind)], read: &[Values]) -> Result<(), TableError> {
+        // With a new group or a new date, the clock may well start again.
+        let series = read.iter().filter(|values| !values.labels.is_empty() || values.measure.is_date());
+        let starts_anew =
+            |row: usize| series.clone().any(|values| values.numbers[row] != values.numbers[row - 1]);
+        for (&(column, kind), values) in wanted.iter().zip(read) {
+            if (kind, values.measure) == (Kind::NumbersOrTimes, Measure::Hours)
+                && let Some(row) = elapsed::midnight(&values.numbers, starts_anew)
+            {
+                let problem = "the clock seems to pass midnight here. Give each time its date, or count on \
+                               past 24:00:00. If only the time of day matters, sort the rows by it";
+                return Err(self.fault(row, column, problem));
             }
-        },
-    };
-    cell::number(cell, decimal).ok_or_else(|| match cell::is_number(cell) {
-        true => format!("`{}` has another decimal mark than the rest", shown(cell)),
-        false => format!(
-            "`{}` is not a finite number. If it means a missing value, list it in `data.missing`. If it stands above the table, set `data.skip`",
-            shown(cell)
-        ),
-    })
+        }
+        Ok(())
+    }
 }

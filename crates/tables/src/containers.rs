@@ -1,12 +1,18 @@
-//! The text inside a gzip file or a workbook.
+//! What a file's bytes hold: text, which may be compressed, or a workbook.
 
 use std::borrow::Cow;
-use std::io::{Cursor, Read};
+use std::io::{ErrorKind, Read};
 
-use calamine::{Data, DataType, Reader};
+use crate::document::Content;
+use crate::limits::{self, NO_MEMORY};
+use crate::{Options, workbook};
 
-/// The most bytes that a compressed file may unpack to.
-const MAX_UNPACKED: u64 = 8 << 30;
+/// Binary formats have a zero byte well within this many.
+const ZERO_WITHIN: usize = 8000;
+/// How FITS and PDF start. They are binary too, after pages of text.
+const TEXT_LIKE: [&str; 2] = ["SIMPLE  =", "%PDF-"];
+/// The most bytes of UTF-8 that one byte is decoded to.
+const DECODED_BYTES: usize = 3;
 
 /// How a file's bytes stand for letters.
 pub type Encoding = &'static encoding_rs::Encoding;
@@ -18,56 +24,49 @@ pub fn encoding(label: &str) -> Option<Encoding> {
 
 /// A file's text: UTF-8, or UTF-16 where a byte-order mark says so.
 pub fn decode(bytes: Vec<u8>) -> String {
-    match encoding_rs::UTF_8.decode(&bytes).0 {
+    decode_as(bytes, encoding_rs::UTF_8).0
+}
+
+/// The text, and the encoding if some bytes had no meaning in it.
+fn decode_as(bytes: Vec<u8>, encoding: Encoding) -> (String, Option<Encoding>) {
+    let (text, used, has_errors) = encoding.decode(&bytes);
+    let text = match text {
         // Copying a large file would take longer than checking it twice.
         Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
         text => text.into_owned(),
-    }
-}
-
-pub(crate) fn text(bytes: Vec<u8>, sheet: Option<&str>) -> Result<String, String> {
-    match bytes[..] {
-        [0x1f, 0x8b, ..] => {
-            let mut unpacked = Vec::new();
-            let read =
-                flate2::read::MultiGzDecoder::new(&bytes[..]).take(MAX_UNPACKED).read_to_end(&mut unpacked);
-            match read.map_err(|error| format!("is a damaged gzip file: {error}"))? as u64 {
-                MAX_UNPACKED => Err(format!("unpacks to more than {} GB", MAX_UNPACKED >> 30)),
-                _ => Ok(decode(unpacked)),
-            }
-        }
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => sheet_text(&bytes, sheet),
-        _ => Ok(decode(bytes)),
-    }
-}
-
-/// A sheet as tab-separated text, whose lines are the sheet's rows.
-fn sheet_text(bytes: &[u8], wanted: Option<&str>) -> Result<String, String> {
-    let workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes));
-    let mut sheets =
-        workbook.map_err(|error| format!("cannot be opened as a workbook: {error}"))?.worksheets();
-    let names = sheets.iter().map(|(name, _)| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-    let holds_numbers =
-        |cells: &calamine::Range<Data>| cells.used_cells().any(|(_, _, cell)| cell.as_f64().is_some());
-    sheets.retain(|(name, cells)| wanted.map_or_else(|| holds_numbers(cells), |wanted| wanted == name));
-    let [(_, cells)] = &sheets[..] else {
-        return Err(format!("has the sheets {names}. Name one in `data.sheet`"));
     };
-    let mut text = "\n".repeat(cells.start().map_or(0, |(row, _)| row as usize));
-    for row in cells.rows() {
-        text += &(row.iter().map(cell_text).collect::<Vec<_>>().join("\t") + "\n");
-    }
-    Ok(text)
+    (text, has_errors.then_some(used))
 }
 
-fn cell_text(cell: &Data) -> String {
-    match cell {
-        Data::DateTime(moment) if moment.is_datetime() && moment.as_f64() >= 1.0 => {
-            let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
-            format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{milli:03}")
+fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, String> {
+    let allowance = limits::allowance(bytes.len());
+    let mut unpacked = Vec::new();
+    match flate2::read::MultiGzDecoder::new(bytes).take(allowance as u64 + 1).read_to_end(&mut unpacked) {
+        Ok(length) if length > allowance => Err(limits::over_allowance()),
+        Ok(_) => {
+            unpacked.shrink_to_fit();
+            Ok(unpacked)
         }
-        Data::DateTime(duration) => duration.as_f64().to_string(),
-        Data::String(text) => format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r'], " ")),
-        other => other.to_string(),
+        Err(error) if error.kind() == ErrorKind::OutOfMemory => Err(NO_MEMORY.into()),
+        Err(error) => Err(format!("is a damaged gzip file: {error}")),
     }
+}
+
+/// The content, and its encoding if some bytes had no meaning in it. An error follows the file's name.
+pub(crate) fn open(bytes: Vec<u8>, options: &Options) -> Result<(Content, Option<Encoding>), String> {
+    let bytes = if bytes.starts_with(&[0x1f, 0x8b]) { gunzip(&bytes)? } else { bytes };
+    if let [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] = bytes[..] {
+        return Ok((Content::Sheet(workbook::sheet(&bytes, options.sheet.as_deref())?), None));
+    }
+    let encoding = options.encoding.unwrap_or(encoding_rs::UTF_8);
+    let (start, ..) = encoding.decode(&bytes[..bytes.len().min(ZERO_WITHIN)]);
+    if start.contains('\0') || TEXT_LIKE.iter().any(|mark| start.starts_with(mark)) {
+        return Err("is a binary file, not text or a workbook. Export its table as CSV".into());
+    }
+    let is_copied = !bytes.is_ascii() || !encoding.is_ascii_compatible();
+    if is_copied && !limits::has_room(DECODED_BYTES * bytes.len()) {
+        return Err(NO_MEMORY.into());
+    }
+    let (text, misfit) = decode_as(bytes, encoding);
+    Ok((Content::Text(text), misfit))
 }

@@ -1,11 +1,21 @@
-//! Dates and times as days since 1970, and back.
+//! Dates and times from text.
 
-use jiff::Timestamp;
-use jiff::civil::{Date, DateTime};
+use std::borrow::Cow;
+
+use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::Offset;
+use jiff::fmt::temporal::Pieces;
 
-const MICROSECONDS_A_DAY: f64 = 86_400e6;
+use crate::cell::LONGEST_VALUE;
+
+// Lengths of time, in nanoseconds.
+pub(crate) const MICROSECOND: i128 = 1000;
+pub(crate) const SECOND: i128 = 1_000_000 * MICROSECOND;
+pub(crate) const MINUTE: i128 = 60 * SECOND;
+pub(crate) const HOUR: i128 = 60 * MINUTE;
+pub(crate) const DAY: i128 = 24 * HOUR;
+
+pub(crate) const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 /// How a date such as 03/04/2020 is read.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,11 +26,18 @@ pub enum Order {
     MonthFirst,
 }
 
-/// A moment. One with a time zone is counted in UTC.
+/// A date and time. One that had a time zone is counted in UTC.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Moment {
-    pub days: f64,
-    pub has_zone: bool,
+    /// Since 1970.
+    pub nanoseconds: i128,
+    pub is_utc: bool,
+}
+
+impl Moment {
+    pub fn local(moment: DateTime) -> Self {
+        Self { nanoseconds: moment.duration_since(EPOCH).as_nanos(), is_utc: false }
+    }
 }
 
 /// Formats that can be read in one way only. A dash stands for any separator.
@@ -30,26 +47,72 @@ const PLAIN: [&str; 12] = [
 ];
 const TIMES: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p"];
 
-fn days(moment: Timestamp) -> f64 {
-    moment.as_microsecond() as f64 / MICROSECONDS_A_DAY
+/// Whole microseconds are divided on their own, which rounds them only once.
+pub(crate) fn days(nanoseconds: i128) -> f64 {
+    let microseconds = nanoseconds / MICROSECOND;
+    let rest = (nanoseconds - microseconds * MICROSECOND) as i64;
+    microseconds as f64 / (DAY / MICROSECOND) as f64 + rest as f64 / DAY as f64
 }
 
-fn local(moment: DateTime) -> Option<Moment> {
-    Some(Moment { days: days(Offset::UTC.to_timestamp(moment).ok()?), has_zone: false })
+/// The parser wants six digits in a negative year, where people write four or fewer.
+fn with_long_year(cell: &str) -> Cow<'_, str> {
+    match cell.strip_prefix(['-', '\u{2212}']).and_then(|unsigned| unsigned.split_once('-')) {
+        Some((year, rest)) => format!("-{year:0>6}-{rest}").into(),
+        None => cell.into(),
+    }
+}
+
+/// Whether a time names a zone but not its offset, which only that zone's laws could tell.
+fn lacks_offset(pieces: &Pieces) -> bool {
+    pieces.time_zone_annotation().is_some() && pieces.offset().is_none()
+}
+
+pub(crate) fn has_only_a_zone_name(cell: &str) -> bool {
+    Pieces::parse(cell).is_ok_and(|pieces| lacks_offset(&pieces))
 }
 
 /// ISO 8601, which includes 19580329.
 fn iso(cell: &str) -> Option<Moment> {
-    let has_zone = cell.get(10..).is_some_and(|time| time.contains(['Z', 'z', '+', '-']));
-    if has_zone {
-        Some(Moment { days: days(cell.parse().ok()?), has_zone })
-    } else {
-        local(cell.parse().ok()?)
-    }
+    let cell = with_long_year(cell);
+    let pieces = Pieces::parse(&*cell).ok().filter(|pieces| !lacks_offset(pieces))?;
+    let local = Moment::local(pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight())));
+    Some(pieces.to_numeric_offset().map_or(local, |offset| Moment {
+        nanoseconds: local.nanoseconds - i128::from(offset.seconds()) * SECOND,
+        is_utc: true,
+    }))
+}
+
+fn fields(text: &str) -> impl Iterator<Item = &str> {
+    text.split([' ', '-', '/', '.', ',']).filter(|field| !field.is_empty())
+}
+
+/// The month and the number of `Jan 10` or `10-Jan`, where the number could be a day or a year.
+pub(crate) fn month_and_number(text: &str) -> Option<(i8, u8)> {
+    let mut fields = fields(text);
+    let (Some(first), Some(second), None) = (fields.next(), fields.next(), fields.next()) else {
+        return None;
+    };
+    let (name, number) = if first.len() > 2 { (first, second) } else { (second, first) };
+    let number = number.parse().ok().filter(|_| number.len() <= 2)?;
+    let month =
+        ["%b", "%B"].into_iter().find_map(|format| BrokenDownTime::parse(format, name).ok()?.month())?;
+    Some((month, number))
+}
+
+/// Whether the number beside a month's name could be one of its days.
+pub(crate) fn could_be_a_day(number: u8) -> bool {
+    (1..=31).contains(&number)
 }
 
 fn calendar_date(text: &str, order: Order) -> Option<Date> {
-    let fields: Vec<&str> = text.split([' ', '-', '/', '.', ',']).filter(|field| !field.is_empty()).collect();
+    let fields: Vec<&str> = fields(text).collect();
+    // A year's minus sign must not pass for a separator.
+    let is_sign = |(at, _)| {
+        (at == 0 || text[..at].ends_with([' ', '-', '/'])) && text[at + 1..].starts_with(char::is_numeric)
+    };
+    if text.match_indices('-').any(is_sign) {
+        return None;
+    }
     // Only countries that put the day first write dots, and 1.2.3 or 2020.5 is no date.
     let has_dots = text.contains('.') && !text.contains(char::is_alphabetic);
     if has_dots && fields.len() != 3 {
@@ -76,89 +139,51 @@ fn calendar_date(text: &str, order: Order) -> Option<Date> {
     )
 }
 
+/// `10:30`, `10:30:15.5` or `1:29 PM`.
+pub(crate) fn time_of_day(text: &str) -> Option<Time> {
+    let clock = text.replace([' ', '\u{202f}'], "");
+    TIMES.into_iter().find_map(|format| Time::strptime(format, &clock).ok())
+}
+
+/// Takes `Jan-10` as January 2010. Whether it may be is for the whole column to show.
 pub(crate) fn moment(cell: &str, order: Order) -> Option<Moment> {
-    if let Some(name) = [" UTC", " GMT"].into_iter().find(|name| cell.ends_with(name)) {
-        return moment(&cell[..cell.len() - name.len()], order)
-            .map(|moment| Moment { has_zone: true, ..moment });
+    if cell.len() > LONGEST_VALUE {
+        return None;
+    }
+    if let Some(time) = [" UTC", " GMT", "[UTC]"].into_iter().find_map(|name| cell.strip_suffix(name)) {
+        return moment(time, order).map(|moment| Moment { is_utc: true, ..moment });
     }
     iso(cell).or_else(|| {
-        let Some(colon) = cell.find(':') else { return local(calendar_date(cell, order)?.into()) };
-        let (date, _) = cell[..colon].rsplit_once([' ', 'T'])?;
-        let clock = cell[date.len() + 1..].replace([' ', '\u{202f}'], "");
-        let time = TIMES.into_iter().find_map(|format| jiff::civil::Time::strptime(format, &clock).ok())?;
-        local(calendar_date(date, order)?.to_datetime(time))
+        let Some(colon) = cell.find(':') else {
+            return Some(Moment::local(calendar_date(cell, order)?.into()));
+        };
+        // Before a time of day, `Jan 10` is a day without its year.
+        let (date, _) =
+            cell[..colon].rsplit_once([' ', 'T']).filter(|(date, _)| month_and_number(date).is_none())?;
+        let time = time_of_day(&cell[date.len() + 1..])?;
+        Some(Moment::local(calendar_date(date, order)?.to_datetime(time)))
     })
+}
+
+/// The moment with the day first, and with the month first.
+pub(crate) fn readings(cell: &str) -> [Option<Moment>; 2] {
+    [Order::DayFirst, Order::MonthFirst].map(|order| moment(cell, order))
+}
+
+pub(crate) fn is_date(cell: &str) -> bool {
+    cell.contains(|mark: char| mark.is_ascii_digit()) && readings(cell) != [None, None]
+}
+
+/// Such as 19580329.
+pub(crate) fn is_compact(cell: &str) -> bool {
+    cell.len() == "YYYYMMDD".len() && cell.bytes().all(|byte| byte.is_ascii_digit()) && iso(cell).is_some()
 }
 
 /// The days since 1970 of a date that can be read in only one way.
 pub fn parse_date(text: &str) -> Option<f64> {
-    match [Order::DayFirst, Order::MonthFirst].map(|order| moment(text, order)) {
+    match readings(text) {
+        _ if month_and_number(text).is_some_and(|(_, number)| could_be_a_day(number)) => None,
         [Some(a), Some(b)] if a != b => None,
-        [a, b] => Some(a.or(b)?.days),
+        [a, b] => Some(days(a.or(b)?.nanoseconds)),
     }
-}
-
-fn civil(days: f64) -> Option<DateTime> {
-    Some(
-        Offset::UTC
-            .to_datetime(Timestamp::from_microsecond((days * MICROSECONDS_A_DAY).round() as i64).ok()?),
-    )
-}
-
-/// One ISO 8601 format for a whole column, no finer than its values need.
-#[derive(Clone, Copy, Debug)]
-pub struct DateFormat(&'static str);
-
-impl DateFormat {
-    /// The format for these days since 1970.
-    pub fn of(values: impl Iterator<Item = f64> + Clone, _is_utc: bool) -> Self {
-        let are_multiples = |unit: f64| {
-            values.clone().all(|days| ((days * MICROSECONDS_A_DAY / 10.0).round() * 10.0) % unit == 0.0)
-        };
-        Self(if are_multiples(MICROSECONDS_A_DAY) {
-            "%F"
-        } else if are_multiples(1e6) {
-            "%FT%T"
-        } else {
-            "%FT%T%.6f"
-        })
-    }
-
-    /// Days beyond the calendar's range stay a number.
-    pub fn text(self, days: f64) -> String {
-        // A whole second may have been stored a microsecond early.
-        let nudge = if self.0.ends_with('f') { 0.0 } else { 10.0 / MICROSECONDS_A_DAY };
-        civil(days + nudge).map_or_else(|| days.to_string(), |moment| moment.strftime(self.0).to_string())
-    }
-}
-
-/// Up to about `most` round dates between two, each with its label.
-pub fn date_ticks(from: f64, to: f64, most: usize) -> Vec<(f64, String)> {
-    const SECONDS: [f64; 17] = [
-        1., 5., 15., 30., 60., 300., 900., 1800., 3600., 10800., 21600., 43200., 86400., 172800., 345600.,
-        604800., 1209600.,
-    ];
-    const MONTHS: [i32; 14] = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 2400, 6000, 24000];
-    let (wanted, label) = ((to - from) / most as f64, |days: f64, format| {
-        Some((days, civil(days + 1e-9)?.strftime(format).to_string()))
-    });
-    if let Some(step) = SECONDS.into_iter().map(|seconds| seconds / 86400.0).find(|&step| step >= wanted) {
-        let format = if step >= 1.0 {
-            "%F"
-        } else if step * 1440.0 >= 1.0 {
-            "%F %H:%M"
-        } else {
-            "%F %T"
-        };
-        return ((from / step).ceil() as i64..=(to / step).floor() as i64)
-            .filter_map(|k| label(k as f64 * step, format))
-            .collect();
-    }
-    let step = MONTHS.into_iter().find(|&months| f64::from(months) * 30.44 >= wanted).unwrap_or(MONTHS[13]);
-    let month = |days: f64| (days.clamp(-4e6, 2.9e6) / 30.436875) as i32 + 1970 * 12;
-    let first_day = |month: i32| {
-        local(Date::new(month.div_euclid(12) as i16, month.rem_euclid(12) as i8 + 1, 1).ok()?.into())
-    };
-    let months = (month(from) - 1..=month(to) + 1).filter(|month| month % step == 0);
-    months.filter_map(|month| label(first_day(month)?.days, if step < 12 { "%Y-%m" } else { "%Y" })).collect()
 }

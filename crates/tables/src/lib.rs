@@ -1,26 +1,45 @@
 //! A user's file as named columns.
 //!
-//! A [`Table`] settles the file's layout from its first rows, and keeps the text. Columns become numbers only
-//! when they are asked for, so a column of notes never gets in the way. No row is dropped in silence: a cell
-//! is a number, a missing value, or an error with its line.
+//! A [`Table`] settles the file's layout from its first and last rows, and keeps the cells as they are. Columns
+//! become numbers only when they are asked for, so a column of notes never gets in the way. No row is dropped
+//! in silence: a cell is a number, a missing value, or an error with its line, and [`Lines`] says how every
+//! other line was taken. Text, workbooks and columns in memory share one reader for each [`Kind`].
 
+mod advice;
 mod cell;
 mod columns;
 mod containers;
+mod date_format;
 mod dates;
+mod delimiter;
+mod document;
+mod elapsed;
+mod field;
+mod heading;
 mod layout;
+mod limits;
 mod measure;
 mod memory;
 mod names;
+mod numbers;
+mod open_document;
 mod plain;
 mod records;
+mod row;
+mod shape;
+mod sheet;
 mod table;
+mod times;
+mod units;
+mod workbook;
 
 pub use cell::Decimal;
 pub use columns::{Kind, Values};
 pub use containers::{Encoding, decode, encoding};
-pub use dates::{DateFormat, Order, date_ticks, parse_date};
+pub use date_format::{DateFormat, date_ticks};
+pub use dates::{Order, parse_date};
+pub use document::Lines;
 pub use measure::Measure;
 pub use memory::{Cell, Cells};
 pub use names::{Column, Roles, nearest};
-pub use table::{Lines, Options, Table, TableError};
+pub use table::{Options, Table, TableError};

@@ -1,7 +1,8 @@
 //! What a column's numbers count.
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use crate::dates::{self, HOUR, Moment, SECOND};
 
 /// What a column's numbers count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -37,9 +38,29 @@ impl Measure {
         match self {
             Self::Number | Self::Date { .. } => None,
             Self::Hours => Some("hours".into()),
-            Self::Seconds { since, .. } => {
-                Some(format!("seconds since {}", Timestamp::new(since.0, since.1).ok()?.strftime("%F %T%.f")))
+            Self::Seconds { since, is_utc } => {
+                let start = Moment { nanoseconds: since_1970(since), is_utc };
+                Some(format!("seconds since {}", start.full_text().unwrap_or_else(|| start.text())))
             }
         }
     }
+
+    pub(crate) fn seconds_since(nanoseconds: i128, is_utc: bool) -> Self {
+        let since = (nanoseconds.div_euclid(SECOND) as i64, nanoseconds.rem_euclid(SECOND) as i32);
+        Self::Seconds { since, is_utc }
+    }
+
+    /// The number for a moment since 1970, or for an elapsed time.
+    pub(crate) fn count(self, nanoseconds: i128) -> f64 {
+        match self {
+            Self::Number => nanoseconds as f64,
+            Self::Date { .. } => dates::days(nanoseconds),
+            Self::Hours => nanoseconds as f64 / HOUR as f64,
+            Self::Seconds { since, .. } => (nanoseconds - since_1970(since)) as f64 / SECOND as f64,
+        }
+    }
+}
+
+fn since_1970((second, nanosecond): (i64, i32)) -> i128 {
+    i128::from(second) * SECOND + i128::from(nanosecond)
 }

@@ -1,6 +1,7 @@
 //! Columns that a caller holds in memory.
 
-use crate::{Options, Table, TableError};
+use crate::dates::Moment;
+use crate::field::Field;
 
 /// One value of a column in memory.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,36 +48,40 @@ pub enum Cells {
     Mixed(Vec<Cell>),
 }
 
-impl Table {
-    /// A table of named columns. Messages call it "the data".
-    pub fn of_columns(columns: Vec<(String, Cells)>) -> Result<Self, TableError> {
-        let moment = |at: i128, is_utc: bool| {
-            let text = jiff::Timestamp::from_nanosecond(at).map(|at| at.to_string()).unwrap_or_default();
-            if is_utc { text } else { text.replace('Z', "") }
-        };
-        let text = |cell: &Cell| match cell {
-            Cell::Empty => "NA".into(),
-            Cell::Number(value) => value.to_string(),
-            Cell::Integer(value) => value.to_string(),
-            Cell::Boolean(value) => u8::from(*value).to_string(),
-            Cell::Text(text) => text.clone(),
-            Cell::Moment { nanoseconds, is_utc } => moment(*nanoseconds, *is_utc),
-            Cell::Elapsed { nanoseconds } => (*nanoseconds as f64 / 3600e9).to_string(),
-        };
-        let texts = |(name, cells): &(String, Cells)| {
-            let cells: Vec<String> = match cells {
-                Cells::Numbers(values) => values.iter().map(f64::to_string).collect(),
-                Cells::Moments { ticks, nanoseconds_per_tick: tick, is_utc } => {
-                    ticks.iter().map(|&at| moment(i128::from(at) * i128::from(*tick), *is_utc)).collect()
-                }
-                Cells::Mixed(cells) => cells.iter().map(text).collect(),
-            };
-            [vec![name.clone()], cells].concat()
-        };
-        let columns: Vec<Vec<String>> = columns.iter().map(texts).collect();
-        let line =
-            |row: usize| columns.iter().map(|cells| &*cells[row]).collect::<Vec<_>>().join("\t") + "\n";
-        let rows = columns.iter().map(Vec::len).min().unwrap_or(0);
-        Self::parse("the data", (0..rows).map(line).collect::<String>(), &Options::default())
+impl Cell {
+    pub(crate) fn field(&self) -> Field<'_> {
+        match *self {
+            Self::Empty => Field::EMPTY,
+            Self::Number(value) => Field::number(value),
+            Self::Integer(value) => Field::Integer(value),
+            Self::Boolean(value) => Field::Boolean(value),
+            Self::Text(ref text) => Field::Text(text.trim().into()),
+            Self::Moment { nanoseconds, is_utc } => Field::Moment(Moment { nanoseconds, is_utc }),
+            Self::Elapsed { nanoseconds } => Field::Elapsed(nanoseconds),
+        }
+    }
+}
+
+impl Cells {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Numbers(values) => values.len(),
+            Self::Moments { ticks, .. } => ticks.len(),
+            Self::Mixed(cells) => cells.len(),
+        }
+    }
+
+    pub(crate) fn field(&self, row: usize) -> Field<'_> {
+        match *self {
+            Self::Numbers(ref values) => Field::number(values[row]),
+            Self::Moments { ref ticks, nanoseconds_per_tick, is_utc } => match ticks[row] {
+                i64::MIN => Field::EMPTY,
+                tick => Field::Moment(Moment {
+                    nanoseconds: i128::from(tick) * i128::from(nanoseconds_per_tick),
+                    is_utc,
+                }),
+            },
+            Self::Mixed(ref cells) => cells[row].field(),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Finds columns by what users call them.
 
-use crate::{Table, TableError};
+use crate::{Options, Table, TableError};
 
 /// How a user refers to a column.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,7 +37,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// The name's words in lower case, without accents.
-fn words(name: &str) -> Vec<String> {
+pub(crate) fn words(name: &str) -> Vec<String> {
     let plain = deunicode::deunicode(name).to_lowercase();
     plain
         .split(|mark: char| !mark.is_alphanumeric())
@@ -69,7 +69,7 @@ fn names_an_error(name: &str, y: &str) -> bool {
 impl Table {
     /// The index of a column.
     pub fn find(&self, column: &Column) -> Result<usize, TableError> {
-        let position = |position: usize| (1..=self.layout.width).contains(&position).then(|| position - 1);
+        let position = |position: usize| (1..=self.width()).contains(&position).then(|| position - 1);
         let name = match column {
             Column::Name(name) => name,
             Column::Position(at) => {
@@ -82,9 +82,9 @@ impl Table {
             &|header| !folded.is_empty() && words(header).concat() == folded,
             &|header| !folded.is_empty() && words(without_unit(header)).concat() == folded,
         ];
-        for (test, header) in
-            tests.iter().flat_map(|test| self.layout.headers.iter().map(move |row| (test, row)))
-        {
+        let names = self.names();
+        let headers = self.outline.headers.iter().map(|header| &header.names).chain([&names]);
+        for (test, header) in tests.iter().flat_map(|test| headers.clone().map(move |row| (test, row))) {
             match (0..header.len()).filter(|&k| test(&header[k])).collect::<Vec<_>>()[..] {
                 [] => {}
                 [only] => return Ok(only),
@@ -92,40 +92,42 @@ impl Table {
                     let (first, second) = (first + 1, second + 1);
                     let problem =
                         format!("`{name}` could be column {first} or {second}, so give its position");
-                    return Err(self.column_error(problem));
+                    return Err(self.name_error(problem));
                 }
             }
         }
         name.parse().ok().and_then(position).ok_or_else(|| {
-            let names = self.names();
             let hint = nearest(name, names.iter().map(String::as_str));
             let hint = hint.map_or(String::new(), |near| format!(" (did you mean `{near}`?)"));
-            self.column_error(format!("there is no column `{name}`{hint}"))
+            self.name_error(format!("there is no column `{name}`{hint}"))
         })
     }
 
     /// Each column's header, or `column 3` where it has none.
     pub fn names(&self) -> Vec<String> {
         let name = |k: usize| {
-            self.layout.headers.first().map(|names| names[k].clone()).filter(|name| !name.is_empty())
+            self.outline.headers.first().map(|header| header.names[k].clone()).filter(|name| !name.is_empty())
         };
-        (0..self.layout.width).map(|k| name(k).unwrap_or_else(|| format!("column {}", k + 1))).collect()
+        (0..self.width()).map(|k| name(k).unwrap_or_else(|| format!("column {}", k + 1))).collect()
     }
 
     /// The columns that hold something, without the row labels of R and pandas.
     pub fn content(&self) -> Vec<usize> {
-        let is_used = |&column: &usize| {
-            self.layout.headers.first().is_some_and(|names| !names[column].is_empty())
-                || self
-                    .scan(|row| row.cells().nth(column).filter(|cell| !cell.is_empty()).map(drop))
-                    .is_some()
+        let is_unnamed = |&column: &usize| {
+            self.outline.headers.first().is_none_or(|header| header.names[column].is_empty())
         };
-        (usize::from(self.layout.indexed)..self.layout.width).filter(is_used).collect()
+        let columns = usize::from(self.outline.indexed)..self.width();
+        let mut unused: Vec<usize> = columns.clone().filter(is_unnamed).collect();
+        self.scan(|row| {
+            unused.retain(|&column| row.get(column).is_empty());
+            unused.is_empty().then_some(())
+        });
+        columns.filter(|column| unused.binary_search(column).is_err()).collect()
     }
 
     /// Gives the roles that are not yet taken to the `free` columns, if they can be shared out in only one way.
     ///
-    /// The first are x and y, and one more is the error bar if its header says so.
+    /// The first are x and y, and one more is the error bar if its header says so and it is not empty.
     pub fn roles(&self, x: Option<usize>, y: Option<usize>, free: &[usize]) -> Result<Roles, TableError> {
         let (names, mut free) = (self.names(), free.to_vec());
         if free.len() >= 2 && words(&names[free[0]]) == ["y"] && words(&names[free[1]]) == ["x"] {
@@ -136,16 +138,27 @@ impl Table {
         match (x, y.or_else(|| free.next()), free.next(), free.next()) {
             // Row labels beside a value and its error bar may well be the x.
             (Some(x), Some(y), None, _)
-                if !(guessed_y && self.layout.indexed && names_an_error(&names[y], &names[x])) =>
+                if !(guessed_y && self.outline.indexed && names_an_error(&names[y], &names[x])) =>
             {
                 Ok(Roles { x, y, err: None })
             }
             (Some(x), Some(y), Some(err), None) if names_an_error(&names[err], &names[y]) => {
-                Ok(Roles { x, y, err: Some(err) })
+                Ok(Roles { x, y, err: (!self.is_empty_column(err, &Options::default())).then_some(err) })
             }
             _ => Err(self
                 .column_error("say which columns to fit, with --x and --y or `data.x` and `data.y`".into())),
         }
+    }
+
+    /// A name may have been missed because the header's letters were lost.
+    fn name_error(&self, problem: String) -> TableError {
+        let garbled = self.outline.headers.iter().find_map(|header| {
+            Some((header.line, header.names.iter().find_map(|name| self.encoding_problem(name))?))
+        });
+        self.column_error(match garbled {
+            Some((line, cause)) => format!("{problem}. In line {line}, {cause}"),
+            None => problem,
+        })
     }
 
     fn column_error(&self, problem: String) -> TableError {

@@ -4,6 +4,8 @@ use rayon::prelude::*;
 
 /// The text is cut into pieces of about this many bytes.
 const PIECE: usize = 1 << 18;
+/// Each value is held in its piece, which may have grown to twice its length, and then in its column.
+pub(crate) const BYTES_A_VALUE: usize = 3 * size_of::<f64>();
 
 /// The `columns` of rows that have `width` cells and no quotes. `None` unless every row is such a one.
 ///

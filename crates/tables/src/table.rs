@@ -1,10 +1,13 @@
-//! A file's text with its layout, and its rows.
+//! Named columns, from a file or from memory.
 
-use std::sync::OnceLock;
-
-use crate::layout::{self, Layout};
-use crate::records::{LineCounter, Records, Row, SPACES};
-use crate::{Decimal, Order, containers};
+use crate::cell::{self, Decimal};
+use crate::document::{Document, Lines};
+use crate::field::Field;
+use crate::heading::Header;
+use crate::layout::{Outline, SAMPLE_ROWS};
+use crate::row::Row;
+use crate::shape::Shape;
+use crate::{Cells, Encoding, Order, containers};
 
 /// What is wrong with a file, with its name and, where it has one, the line.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -27,59 +30,86 @@ pub struct Options {
     /// Whether each line is one cell, whatever it holds.
     pub is_one_column: bool,
     /// The encoding of text that is not UTF-8.
-    pub encoding: Option<crate::Encoding>,
+    pub encoding: Option<Encoding>,
 }
 
-/// How the lines of a file were taken.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Lines {
-    /// Lines that belong to rows.
-    pub rows: usize,
-    /// The title, settings, header and skipped lines.
-    pub heading: usize,
-    /// Comments.
-    pub comments: usize,
-    /// Lines with no cell filled.
-    pub blank: usize,
-    /// The lines of a block below the table.
-    pub closing: usize,
-    /// That block's first line.
-    pub closing_from: Option<usize>,
+/// Tells missing values, the user's own included.
+pub(crate) struct Missing<'a> {
+    words: &'a [String],
+    pub numbers: Vec<f64>,
 }
 
-/// A table of text.
+impl<'a> Missing<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        let numbers = options.missing.iter().filter_map(|word| word.parse().ok()).collect();
+        Self { words: &options.missing, numbers }
+    }
+
+    pub fn has_word(&self, text: &str) -> bool {
+        cell::is_missing(text) || self.words.iter().any(|word| word == text)
+    }
+
+    pub fn has(&self, field: &Field) -> bool {
+        match field {
+            Field::Text(text) => {
+                self.has_word(text)
+                    || !self.numbers.is_empty()
+                        && cell::number(text, Decimal::Point)
+                            .is_some_and(|value| self.numbers.contains(&value))
+            }
+            Field::Number(value) => self.numbers.contains(value),
+            Field::Integer(value) => self.numbers.contains(&(*value as f64)),
+            _ => false,
+        }
+    }
+}
+
+pub(crate) enum Source {
+    File(Box<Document>),
+    Memory(Vec<Cells>),
+}
+
+/// Named columns from a text file, a workbook or memory.
 pub struct Table {
     name: String,
-    pub(crate) text: String,
-    pub(crate) layout: Layout,
-    /// The line of each row, once an error has needed one.
-    lines: OnceLock<Vec<usize>>,
+    pub(crate) source: Source,
+    pub(crate) outline: Outline,
+    /// The file's encoding, if some of its bytes had no meaning in it.
+    misfit: Option<Encoding>,
+}
+
+fn memory_row(columns: &[Cells], index: usize) -> Row<'_> {
+    Row {
+        cells: columns.iter().map(|cells| cells.field(index)).collect(),
+        width: columns.len(),
+        ..Row::default()
+    }
 }
 
 impl Table {
     /// Settles the layout of a file's contents. Messages call the file `name`.
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>, options: &Options) -> Result<Self, TableError> {
-        let fault = |problem: &str| TableError(format!("{name} {problem}"));
-        let mut text =
-            containers::text(bytes.into(), options.sheet.as_deref()).map_err(|problem| fault(&problem))?;
-        // The skipped lines stay as blank ones, so that errors count lines as the user does.
-        let skipped: Vec<usize> = text.split_inclusive('\n').take(options.skip).map(str::len).collect();
-        text.replace_range(..skipped.iter().sum::<usize>(), &"\n".repeat(skipped.len()));
-        let mut layout = Layout::of(&text, options.is_one_column);
-        // Columns may be aligned with tabs and spaces together.
-        if text.contains('\t') {
-            let spaced = text.replace('\t', " ");
-            let merit = |layout: &Layout| (layout.width > 1, layout.score);
-            if let Some(aligned) = Layout::of(&spaced, options.is_one_column)
-                .filter(|aligned| Some(merit(aligned)) > layout.as_ref().map(merit))
-            {
-                (text, layout) = (spaced, Some(aligned));
-            }
+        let fault = |problem: String| TableError(format!("{name} {problem}"));
+        let (content, misfit) = containers::open(bytes.into(), options).map_err(fault)?;
+        let (document, outline) = Document::new(content, options).map_err(fault)?;
+        Ok(Self { name: name.into(), source: Source::File(Box::new(document)), outline, misfit })
+    }
+
+    /// A table of named columns. Messages call it "the data".
+    pub fn of_columns(columns: Vec<(String, Cells)>) -> Result<Self, TableError> {
+        let (names, columns): (Vec<String>, Vec<Cells>) = columns.into_iter().unzip();
+        let length = columns.first().map_or(0, Cells::len);
+        if let Some(odd) = columns.iter().position(|cells| cells.len() != length) {
+            let values = if length == 1 { "value" } else { "values" };
+            let other = format!("`{}` has {}", names[odd], columns[odd].len());
+            return Err(TableError(format!("`{}` has {length} {values}, and {other}", names[0])));
         }
-        let layout = layout.ok_or_else(|| {
-            fault(if text.trim().is_empty() { "is empty" } else { "has no row of numbers" })
-        })?;
-        Ok(Self { name: name.into(), text, layout, lines: OnceLock::new() })
+        let sample: Vec<Row> =
+            (0..length.min(SAMPLE_ROWS)).map(|index| memory_row(&columns, index)).collect();
+        let sample: Vec<&Row> = sample.iter().collect();
+        let shape = Shape::of(&sample, columns.len());
+        let outline = Outline::new(vec![Header { line: 0, names }], &shape, &sample, false);
+        Ok(Self { name: "the data".into(), source: Source::Memory(columns), outline, misfit: None })
     }
 
     /// What messages call it.
@@ -89,83 +119,111 @@ impl Table {
 
     /// Whether the columns have names.
     pub fn has_header(&self) -> bool {
-        !self.layout.headers.is_empty()
+        !self.outline.headers.is_empty()
     }
 
     /// Whether every cell of a column is missing.
     pub fn is_empty_column(&self, column: usize, options: &Options) -> bool {
-        let read = self.read(&[(column, crate::Kind::Numbers)], options);
-        read.is_ok_and(|read| read[0].numbers.iter().all(|value| value.is_nan()))
+        let missing = Missing::new(options);
+        self.scan_column(column, |_, field| (!missing.has(field)).then_some(())).is_none()
     }
 
-    /// How every line was taken.
+    /// How every line was taken. It costs a pass over the file, unless that has been read as plain numbers.
     pub fn lines(&self) -> Lines {
-        Lines { rows: self.text[self.layout.start..].lines().count(), ..Lines::default() }
-    }
-
-    /// Calls `visit` on each row of data until it returns a value.
-    pub(crate) fn scan<T>(&self, mut visit: impl FnMut(Row) -> Option<T>) -> Option<T> {
-        let mut records = Records::new(&self.text[self.layout.start..], self.layout.delimiter);
-        while let Some(row) = records.next_row() {
-            // A label such as "#3" in a first column of text starts no comment.
-            let is_label = || !self.layout.numeric[0] && row.cells().count() == self.layout.width;
-            if (!row.cells().next().is_some_and(layout::is_comment) || is_label())
-                && let Some(found) = visit(row)
-            {
-                return Some(found);
-            }
+        match &self.source {
+            Source::File(document) => document.lines(),
+            Source::Memory(_) => Lines { rows: self.most_rows(), ..Lines::default() },
         }
-        None
-    }
-
-    fn line(&self, row: usize) -> usize {
-        let lines = self.lines.get_or_init(|| {
-            let (mut lines, mut counter) = (Vec::new(), LineCounter::new(&self.text));
-            self.scan(|row| {
-                lines.push(counter.line_at(self.layout.start + row.offset()));
-                None::<()>
-            });
-            lines
-        });
-        lines.get(row).copied().unwrap_or(0)
     }
 
     /// An error about one cell. Rows count from 0, as in [`Table::read`].
     pub fn fault(&self, row: usize, column: usize, problem: &str) -> TableError {
-        let line = self.line(row);
+        match &self.source {
+            Source::File(document) => self.fault_at_line(document.line(row), column, problem),
+            Source::Memory(_) => TableError(format!("`{}`, at index {row}: {problem}", self.names()[column])),
+        }
+    }
+
+    fn fault_at_line(&self, line: usize, column: usize, problem: &str) -> TableError {
         TableError(format!("{}, line {line}, column `{}`: {problem}", self.name, self.names()[column]))
     }
 
-    /// Passes each row's cell in each of `columns` to `read`, with the index into `columns`.
+    pub(crate) fn width(&self) -> usize {
+        self.outline.numeric.len()
+    }
+
+    /// No fewer than it has.
+    pub(crate) fn most_rows(&self) -> usize {
+        match &self.source {
+            Source::File(document) => document.most_rows(),
+            Source::Memory(columns) => columns.first().map_or(0, Cells::len),
+        }
+    }
+
+    /// What to say if some of a text's letters were lost in decoding.
+    pub(crate) fn encoding_problem(&self, text: &str) -> Option<String> {
+        let encoding = self.misfit.filter(|_| text.contains(char::REPLACEMENT_CHARACTER))?.name();
+        Some(format!(
+            "{} has lost letters, because the file is not {encoding}. \
+             Name its encoding in `data.encoding`, such as \"windows-1252\"",
+            Field::Text(text.into()).shown()
+        ))
+    }
+
+    /// Calls `visit` on each row until it returns a value.
+    pub(crate) fn scan<T>(&self, mut visit: impl FnMut(&Row) -> Option<T>) -> Option<T> {
+        match &self.source {
+            Source::File(document) => document.scan(visit),
+            Source::Memory(columns) => {
+                (0..self.most_rows()).find_map(|index| visit(&memory_row(columns, index)))
+            }
+        }
+    }
+
+    /// Calls `visit` on each row's index and its cell in one column, until it returns a value.
+    pub(crate) fn scan_column<T>(
+        &self,
+        column: usize,
+        mut visit: impl FnMut(usize, &Field) -> Option<T>,
+    ) -> Option<T> {
+        let mut indices = 0..;
+        match &self.source {
+            Source::File(document) => document.scan(|row| visit(indices.next()?, row.get(column))),
+            Source::Memory(columns) => {
+                (0..columns[column].len()).find_map(|index| visit(index, &columns[column].field(index)))
+            }
+        }
+    }
+
+    /// Passes `read` every cell of each of `columns`, after the index into `columns` and the row's index.
     pub(crate) fn read_cells(
         &self,
         columns: &[usize],
-        mut read: impl FnMut(usize, &str) -> Result<(), String>,
+        mut read: impl FnMut(usize, usize, &Field) -> Result<(), String>,
     ) -> Result<(), TableError> {
-        let Layout { width, delimiter, .. } = self.layout;
-        // A gap in aligned columns could be in any of them. Elsewhere, trailing cells may be left out.
-        let needed =
-            if delimiter == SPACES { width } else { columns.iter().max().map_or(0, |last| last + 1) };
-        let mut rows = 0..;
-        let fault = self.scan(|row| {
-            let (index, mut count, mut last_filled) = (rows.next()?, 0, 0);
-            let mut fault = None;
-            for (column, cell) in row.cells().enumerate() {
-                (count, last_filled) = (column + 1, if cell.is_empty() { last_filled } else { column });
-                for k in (0..columns.len()).filter(|&k| columns[k] == column) {
-                    fault = fault
-                        .or_else(|| read(k, cell).err().map(|problem| self.fault(index, column, &problem)));
-                }
+        let mut columns_in_turn = columns.iter().copied().enumerate();
+        let fault = match &self.source {
+            Source::File(document) => {
+                let needed = columns.iter().max().map_or(0, |last| last + 1);
+                let mut indices = 0..;
+                document.scan(|row| {
+                    let index = indices.next()?;
+                    let line = row.start.line;
+                    if let Some(problem) = document.problem(row, needed) {
+                        let hint = if row.get(0).is_word() { self.skip_hint(index) } else { "" };
+                        return Some(TableError(format!("{}, line {line}: {problem}{hint}", self.name)));
+                    }
+                    columns_in_turn.clone().find_map(|(k, column)| {
+                        Some(self.fault_at_line(line, column, &read(k, index, row.get(column)).err()?))
+                    })
+                })
             }
-            if count < needed || last_filled >= width {
-                let (name, line) = (&self.name, self.line(index));
-                let cells = if count == 1 { "1 cell".into() } else { format!("{count} cells") };
-                return Some(TableError(format!(
-                    "{name}, line {line}: it has {cells}, and other rows have {width}"
-                )));
-            }
-            fault
-        });
+            Source::Memory(_) => columns_in_turn.find_map(|(k, column)| {
+                self.scan_column(column, |index, field| {
+                    Some(self.fault(index, column, &read(k, index, field).err()?))
+                })
+            }),
+        };
         fault.map_or(Ok(()), Err)
     }
 }

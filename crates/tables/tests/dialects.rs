@@ -122,7 +122,7 @@ fn dates() {
     let times = [-4296.0, 18325.0 + 1.0 / 86400.0];
     assert_eq!(
         [1, 2].map(|count| DateFormat::of(times[..count].iter().copied(), false).text(times[count - 1])),
-        ["1958-03-29", "2020-03-04T00:00:01"]
+        ["1958-03-29", "2020-03-04 00:00:01"]
     );
 }
 
@@ -145,7 +145,7 @@ fn what_is_ambiguous_or_wrong_is_an_error() {
     assert_refused(read("x;y\n1;950\n2;1.020\n"), "`data.decimal`");
     assert_refused(read("x,y\n1,2.1,0.1\n2,2.9,0.1\n"), "say which columns");
     assert_refused(read("date,y\n19-01-01,1\n19-01-02,2\n"), "line 2");
-    let preamble = "Gain,2\n\nx,y\n1,2\n3,4\n5,6\n7,8\n";
+    let preamble = "Gain,2\nx,y\n1,2\n3,4\n5,6\n7,8\n";
     assert_refused(read(&format!("Model,UV\n{preamble}")), "`data.skip`");
     assert_eq!(
         read_with(preamble.as_bytes(), &Options { skip: 1, ..Options::default() }).unwrap()[0],
