@@ -131,8 +131,13 @@ fn coal_disasters_became_three_times_rarer() {
 fn the_joint_map_overfits_an_image() {
     let desk = Desk::new();
     let summary = desk.summary(&["run", &shipped("image.toml")]);
-    assert_near(&summary["accuracy"]["rmse"]["mean"], 0.061, 0.004);
-    assert_near(&summary["accuracy"]["rmse"]["joint_map"], 0.158, 0.01);
+    let number = |value: &Value| value.as_f64().unwrap();
+    let [mean, joint_map] = ["mean", "joint_map"].map(|name| number(&summary["accuracy"]["rmse"][name]));
+    // The noise is 0.5. The posterior averages most of it away, and the joint maximum chases it with a short scale.
+    assert!(mean < 0.5 / 5.0 && joint_map > 2.0 * mean, "{mean} and {joint_map}");
+    let scales = &summary["hyperparameters"]["kernel.scale"];
+    assert!(number(&summary["joint_map"]["kernel.scale"]) < 0.25 * number(&scales["q025"]));
+    assert_near(&summary["accuracy"]["coverage"], 0.95, 0.05);
     assert!(
         ["joint MAP", "one draw", "standard deviation"]
             .iter()
@@ -153,4 +158,15 @@ fn a_sweep_over_likelihoods_simulates_by_the_first() {
         swept,
         1e-9,
     );
+}
+
+#[test]
+fn a_sweep_gives_a_finding_for_each_key() {
+    let desk = Desk::new();
+    let keys =
+        "'kernel.type' = ['matern12', 'matern52']\n'inference.method' = ['adaptive-grid', 'importance']";
+    desk.write("sweep.toml", format!("data.simulate = {{ function = 'sine', n = 80 }}\n[sweep]\n{keys}"));
+    let printed = desk.succeeds(&["run", "sweep.toml"]);
+    assert!(printed.contains("For `kernel.type`, matern52 has the highest evidence"), "{printed}");
+    assert!(printed.contains("`inference.method` makes no clear difference"), "{printed}");
 }

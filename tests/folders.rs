@@ -76,3 +76,108 @@ fn a_killed_run_leaves_one_whole_result() {
         );
     }
 }
+
+#[test]
+fn a_default_folder_of_other_data_is_left_alone() {
+    let desk = Desk::new();
+    desk.write("b/data.csv", table("hour,mass"));
+    let piped = || {
+        desk.command(&["fit", "-"])
+            .stdin(std::fs::File::open(desk.path("data.csv")).unwrap())
+            .output()
+            .unwrap()
+    };
+    for _ in 0..2 {
+        assert!(piped().status.success());
+        desk.succeeds(&["fit", "data.csv"]);
+        assert!(desk.warnings(&["fit", "b/data.csv"]).contains("results/data holds a run of other data"));
+    }
+    assert_eq!(names(&desk, "results"), ["data", "data-2", "data-3"]);
+    assert_eq!(desk.read("results/data/data.csv"), desk.read("data.csv"));
+    assert!(
+        desk.read("results/data-2/curve.csv").starts_with("time,")
+            && desk.read("results/data-3/curve.csv").starts_with("hour,")
+    );
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::fs::{Permissions, set_permissions};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::ExitStatusExt;
+
+    use super::*;
+
+    #[test]
+    fn a_protected_folder_or_result_is_refused() {
+        let desk = Desk::new();
+        desk.summary(&["fit", "data.csv"]);
+        let before = desk.read("out/summary.json");
+        for place in ["out", "out/curve.csv"] {
+            set_permissions(desk.path(place), Permissions::from_mode(0o555)).unwrap();
+            // The fit would fail, so the refusal comes before it.
+            desk.refuses(
+                &["fit", "data.csv", "--out", "out", "--set", "inference.solver=basis"],
+                "is write-protected",
+            );
+            set_permissions(desk.path(place), Permissions::from_mode(0o755)).unwrap();
+        }
+        assert_eq!(desk.read("out/summary.json"), before);
+    }
+
+    #[test]
+    fn a_shared_folder_keeps_its_group_and_its_mode() {
+        for mode in [0o2775, 0o770] {
+            let desk = Desk::new();
+            std::fs::create_dir(desk.path("out")).unwrap();
+            // Only root may give a folder to a group that it is not in.
+            let _ = std::os::unix::fs::chown(desk.path("out"), None, Some(4321));
+            set_permissions(desk.path("out"), Permissions::from_mode(mode)).unwrap();
+            let facts = |name: &str| desk.path(name).metadata().map(|own| (own.gid(), own.mode())).unwrap();
+            let before = facts("out");
+            desk.summary(&["fit", "data.csv"]);
+            assert_eq!(facts("out"), before);
+            assert!(mode < 0o2000 || facts("out/curve.csv").0 == before.0);
+        }
+    }
+
+    fn unfinished(desk: &Desk) -> Vec<String> {
+        [".", "out"]
+            .into_iter()
+            .flat_map(|folder| names(desk, folder))
+            .filter(|name| name.starts_with('.'))
+            .collect()
+    }
+
+    /// Sends a signal to a batch, which writes as it fits, once that has begun.
+    fn interrupt(desk: &Desk, signal: &str) -> Option<i32> {
+        let mut child =
+            desk.command(&["fit", "many.csv", "--by", "id", "--out", "out", "--quiet"]).spawn().unwrap();
+        while !unfinished(desk).iter().any(|name| desk.path(&format!("out/{name}/run/curve.csv")).exists()) {
+            assert!(child.try_wait().unwrap().is_none(), "the run ended too soon");
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{signal} {}", child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+        child.wait().unwrap().signal()
+    }
+
+    #[test]
+    fn an_interrupted_run_cleans_up_and_a_killed_one_is_cleaned_up_after() {
+        let desk = Desk::new();
+        let rows = |id| table("").lines().skip(1).map(|line| format!("{id},{line}\n")).collect::<String>();
+        desk.write("many.csv", format!("id,x,y\n{}", (0..5000).map(rows).collect::<String>()));
+        desk.summary(&["fit", "data.csv"]);
+        let before = desk.read("out/summary.json");
+        assert_eq!((interrupt(&desk, "INT"), unfinished(&desk).len()), (Some(2), 0));
+        assert_eq!((interrupt(&desk, "KILL"), unfinished(&desk).len()), (Some(9), 1));
+        assert_eq!(desk.read("out/summary.json"), before);
+        desk.summary(&["fit", "data.csv"]);
+        assert_eq!(unfinished(&desk), [""; 0]);
+    }
+}

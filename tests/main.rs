@@ -4,6 +4,8 @@ mod batches;
 mod configs;
 mod fit;
 mod folders;
+mod points;
+mod reading;
 mod saved;
 
 use std::path::{Path, PathBuf};
@@ -56,6 +58,15 @@ impl Desk {
         let Output { status, stdout, stderr } = self.command(arguments).output().unwrap();
         assert!(status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&stderr));
         String::from_utf8(stdout).unwrap()
+    }
+
+    /// The standard error of a run that succeeds.
+    #[track_caller]
+    fn warnings(&self, arguments: &[&str]) -> String {
+        let Output { status, stderr, .. } = self.command(arguments).output().unwrap();
+        let printed = String::from_utf8(stderr).unwrap();
+        assert!(status.success(), "{arguments:?}: {printed}");
+        printed
     }
 
     #[track_caller]

@@ -124,7 +124,9 @@ impl Importance {
                 posterior.is_cut_short = density.budget() == 0 && !(size >= wanted && is_reliable);
                 posterior.diagnostics =
                     vec![("effective_sample_size", size.round()), ("pareto_k", k.min(99.0))];
-                posterior.warnings.extend((!is_reliable || size < (0.3 * wanted).min(ENOUGH)).then(|| warning(size, k)));
+                posterior
+                    .warnings
+                    .extend((!is_reliable || size < (0.3 * wanted).min(ENOUGH)).then(|| warning(size, k)));
                 return Some(posterior);
             }
             // With no weight anywhere yet, there is nothing to learn from.

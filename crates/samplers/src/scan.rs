@@ -73,7 +73,8 @@ fn highest_hills(density: &dyn LogDensity, base: &Array1<f64>, edges: &[f64], co
     tops.sort_by(|&a, &b| coarse[b].total_cmp(&coarse[a]));
     tops.truncate(REFINED.0);
     let across = |&cell: &usize| {
-        (0..REFINED.1).map(move |k| edges[cell] + (edges[cell + 1] - edges[cell]) * (k as f64 + 0.5) / REFINED.1 as f64)
+        (0..REFINED.1)
+            .map(move |k| edges[cell] + (edges[cell + 1] - edges[cell]) * (k as f64 + 0.5) / REFINED.1 as f64)
     };
     let places: Vec<f64> = tops.iter().flat_map(across).collect();
     let fine = heights(density, base, &places);

@@ -1,6 +1,9 @@
 //! Simulation-based calibration: draw from the prior, fit, and rank the truth. Right posteriors give uniform ranks.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use experiment::Outcome;
+use grid_inference::{Context, Guide, Integrator, LogDensity, Posterior, Score};
 use rayon::prelude::*;
 
 use super::*;
@@ -19,10 +22,42 @@ const LIMIT: f64 = 20.5;
 /// The probabilities between the quantiles of a summary.
 const BINS: [f64; 6] = [0.025, 0.135, 0.34, 0.34, 0.135, 0.025];
 
+/// `auto` on a density that claims to be too slow for anything but the emulator.
+struct Emulated;
+
+struct Dear<'a>(&'a dyn LogDensity);
+
+impl LogDensity for Dear<'_> {
+    fn guides(&self) -> &[Guide] {
+        self.0.guides()
+    }
+
+    fn evaluate(&self, points: ndarray::ArrayView2<f64>) -> Vec<Score> {
+        self.0.evaluate(points)
+    }
+
+    fn is_dear(&self) -> bool {
+        true
+    }
+}
+
+impl Integrator for Emulated {
+    fn name(&self) -> &'static str {
+        "emulator"
+    }
+
+    fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior> {
+        samplers::Auto.integrate(&Dear(density), context)
+    }
+}
+
 fn simulate(seed: usize, settings: &str) -> Box<Smoothing> {
     let config =
         format!("data.simulate = {{ function = 'prior', n = 15, seed = {seed} }}\n{MODEL}\n{settings}");
-    match experiment::run(Source::parse("test", &config).unwrap(), &registry(), &()).unwrap().outcome {
+    match experiment::run(Source::parse("test", &config).unwrap(), &registry().with_integrator(Emulated), &())
+        .unwrap()
+        .outcome
+    {
         Outcome::Smoothing(smoothing) => smoothing,
         _ => unreachable!(),
     }
@@ -59,15 +94,27 @@ fn worst_misfit(
 #[test]
 fn every_integrator_is_calibrated() {
     let asked = std::env::var("CALIBRATION_FITS").map(|count| count.parse().unwrap());
-    for (method, count) in [("grid", 200), ("adaptive-grid", 200), ("importance", 200), ("nuts", 60)] {
+    for (method, count) in [
+        ("auto", 200),
+        ("emulator", 200),
+        ("grid", 200),
+        ("adaptive-grid", 200),
+        ("importance", 200),
+        ("nuts", 60),
+    ] {
         let count = asked.clone().unwrap_or(count);
+        let emulated = AtomicUsize::new(0);
         let misfit = worst_misfit(count, |seed| {
             let fitted = simulate(seed, &format!("{SCALE}\n{GRID}\ninference.method = '{method}'"));
+            emulated
+                .fetch_add(usize::from(fitted.summary.diagnostics.contains_key("emulator_error")), Relaxed);
             let truth = fitted.fit.data().truth.clone().unwrap();
             (fitted, truth)
         });
         println!("{method}: the largest χ² from {count} fits is {misfit:.1}");
         assert!(misfit < LIMIT, "{method}: {misfit}");
+        // Where the emulator doubts itself, `auto` samples the density instead.
+        assert_eq!(emulated.into_inner() > count * 8 / 10, method == "emulator");
     }
 }
 

@@ -1,14 +1,20 @@
 //! Whole fits through the library, on data made here.
 
+mod advice;
 mod answers;
 mod bad_input;
 mod brute_force;
+mod budgets;
 mod calibration;
+mod draws;
 mod fields;
 mod invariance;
 mod kernels;
+mod leave_one_out;
 mod likelihoods;
 mod maps;
+mod periods;
+mod responses;
 mod trouble;
 
 use experiment::{Band, Columns, Config, Data, Ensemble, Registry, Result, Run, Series, Smoothing, Source};

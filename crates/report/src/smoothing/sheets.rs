@@ -42,6 +42,13 @@ impl Rows {
     pub fn kept(columns: &Columns) -> Self {
         let mut rows = Self::of_series(columns.all().cloned());
         rows.0.iter_mut().zip(columns.all()).for_each(|((title, ..), series)| title.clone_from(&series.name));
+        // Names that could pass for a row of data are safe in a comment, which may serve as the header.
+        if columns
+            .all()
+            .any(|series| !series.name.starts_with(char::is_alphabetic) || series.name.parse::<f64>().is_ok())
+        {
+            rows.0[0].0.insert(0, '#');
+        }
         rows
     }
 
