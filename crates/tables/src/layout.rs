@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::cell::{self, Decimal};
 use crate::delimiter::Delimiter;
 use crate::document::Content;
+use crate::field::{Class, Field};
 use crate::heading::{self, Header};
 use crate::row::{Flaw, Place, Row, Rows};
 use crate::shape::Shape;
@@ -67,14 +68,33 @@ fn sample<'a>(mut rows: Box<dyn Rows<'a> + 'a>) -> Vec<Row<'a>> {
     sample
 }
 
-/// The width that puts the most characters into values, and how many that is.
-fn best_width(rows: &[Row]) -> Option<(usize, usize)> {
-    let mut characters = BTreeMap::new();
-    for row in rows.iter().filter(|row| !row.has_comment_mark()) {
-        let values = row.cells.iter().filter(|cell| cell.is_value());
-        *characters.entry(row.width).or_insert(0) += values.map(|cell| cell.text().len()).sum::<usize>();
+/// How well a delimiter splits the first rows.
+struct Reading<'a> {
+    delimiter: &'a Delimiter,
+    /// The one that puts the most characters into values, and how many that is.
+    width: usize,
+    characters: usize,
+    /// Whether a row of that width has only words.
+    has_names: bool,
+}
+
+impl<'a> Reading<'a> {
+    /// `None` if there are no values.
+    fn of(delimiter: &'a Delimiter, rows: &[Row]) -> Option<Self> {
+        let weight = |cell: &Field| match cell.class() {
+            None => 0,
+            // A time between spaces may be only a piece of a cell, such as `Mon 12:00 PST`.
+            Some(Class::Elapsed) if delimiter.is_aligned() => 1,
+            Some(_) => cell.text().len(),
+        };
+        let mut characters = BTreeMap::new();
+        for row in rows.iter().filter(|row| !row.has_comment_mark()) {
+            *characters.entry(row.width).or_insert(0) += row.cells.iter().map(weight).sum::<usize>();
+        }
+        let (width, characters) = characters.into_iter().max_by_key(|&(_, count)| count)?;
+        let has_names = rows.iter().any(|row| row.width == width && row.cells.iter().all(Field::is_word));
+        (characters > 0).then_some(Self { delimiter, width, characters, has_names })
     }
-    characters.into_iter().filter(|&(_, count)| count > 0).max_by_key(|&(_, count)| count)
 }
 
 fn refuse_long_lines(rows: &[Row]) -> Result<(), NoTable> {
@@ -89,11 +109,17 @@ fn best_reading(content: &Content, top: Place, is_one_column: bool) -> Result<(D
         _ => vec![Delimiter::Absent],
     };
     let rows = |delimiter| sample(content.rows(delimiter, None, top, content.end()));
-    let readings =
-        candidates.iter().rev().filter_map(|delimiter| Some((delimiter, best_width(&rows(delimiter))?)));
-    let Some((delimiter, (width, _))) =
-        readings.max_by_key(|&(_, (width, characters))| (width > 1, characters))
-    else {
+    let mut readings: Vec<Reading> =
+        candidates.iter().filter_map(|delimiter| Reading::of(delimiter, &rows(delimiter))).collect();
+    // Spaces split tab-separated cells too, and would find the numbers in labels such as `plot 12`.
+    if readings
+        .iter()
+        .any(|reading| *reading.delimiter == Delimiter::Mark(b'\t') && reading.width > 1 && reading.has_names)
+    {
+        readings.retain(|reading| reading.has_names || !reading.delimiter.is_aligned());
+    }
+    let best = readings.iter().rev().max_by_key(|reading| (reading.width > 1, reading.characters));
+    let Some(&Reading { delimiter, width, .. }) = best else {
         let rows = rows(&candidates[0]);
         refuse_long_lines(&rows)?;
         return Err(if rows.is_empty() { NoTable::Empty } else { NoTable::NoValues });

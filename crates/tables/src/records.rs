@@ -4,6 +4,7 @@
 //! is a letter like any other, and a pair may span lines only if those do not look like rows.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memchr2};
 
@@ -193,19 +194,17 @@ impl<'a> Records<'a> {
             let cells = self.delimiter.split(line).take(MAX_COLUMNS);
             cells.map(|cell| Field::Text(cell.trim_matches('"').into())).collect()
         };
-        let has_value = |cells: &[Field]| {
-            self.shape.map_or_else(|| cells.iter().any(Field::is_value), |shape| shape.suited(cells) > 0)
-        };
-        let fits = |line: &'a str| {
-            let cells = cells(line);
-            self.shape.map_or_else(|| cells.len() > 1 && has_value(&cells), |shape| shape.fits(&cells))
-        };
         let line_start = |at: usize| self.text[..at].rfind(['\n', '\r']).map_or(0, |end| end + 1);
         let first = line_start(open)..line_end(self.text, open);
         let last = line_start(close)..line_end(self.text, close);
+        let mut between = self.text[first.end..last.start].split(['\n', '\r']).map(cells);
+        let Some(shape) = self.shape else {
+            // It is enough that a pair does not hide the table from the search for its shape.
+            return between.any(|cells| cells.len() > 1 && cells.iter().any(Field::is_value));
+        };
+        let fits = |line: Range<usize>| shape.fits(&cells(&self.text[line]));
         // A real note leaves its row's values outside the quotes, on the first line or on the last.
-        self.text[first.end..last.start].split(['\n', '\r']).any(fits)
-            || fits(&self.text[last.clone()])
-                && (has_value(&cells(&self.text[last.start..close])) || fits(&self.text[first]))
+        let hides_a_value = shape.suited(&cells(&self.text[last.start..close])) > 0;
+        between.any(|cells| shape.fits(&cells)) || fits(last) && (hides_a_value || fits(first))
     }
 }

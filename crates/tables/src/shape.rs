@@ -70,9 +70,10 @@ impl Shape {
     /// Whether a line inside quotes would pass for a row outside them.
     pub fn fits(&self, cells: &[Field]) -> bool {
         let suited = self.suited(cells);
-        let is_as_wide =
-            2 * cells.len() > self.width() && cells.iter().skip(self.width()).all(Field::is_empty);
-        (is_as_wide || cells.len() > 1 && suited == self.value_columns()) && suited > self.tally(cells).words
+        let has_enough =
+            self.classes.iter().skip(cells.len()).all(Option::is_none) || 2 * suited > self.value_columns();
+        let has_no_more = cells.iter().skip(self.width()).all(Field::is_empty);
+        cells.len() >= self.width().min(2) && has_enough && has_no_more && suited > self.tally(cells).words
     }
 
     pub fn is_comment(&self, row: &Row) -> bool {

@@ -1,7 +1,10 @@
 //! Files as people save them give the columns of a clean one.
 
+mod common;
+
 use std::io::Write;
 
+use common::assert_refused;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
@@ -16,11 +19,6 @@ fn read_with(bytes: &[u8], options: &Options) -> Result<Vec<Vec<f64>>, TableErro
 
 fn read(text: &str) -> Result<Vec<Vec<f64>>, TableError> {
     read_with(text.as_bytes(), &Options::default())
-}
-
-#[track_caller]
-fn assert_refused(outcome: Result<Vec<Vec<f64>>, TableError>, words: &str) {
-    assert!(outcome.as_ref().is_err_and(|error| error.to_string().contains(words)), "{outcome:?}");
 }
 
 const CLEAN: [[f64; 3]; 2] = [[1.0, 2.5, 4.0], [-0.5, 1200.0, 3.0]];
@@ -70,6 +68,16 @@ fn a_large_plain_file_reads_as_the_general_reader_has_it() {
         [("7,1x", "line 40002, column `y`"), ("7,1,2", "line 40002: it has 3"), ("7,inf", "not a finite")]
     {
         assert_refused(read(&format!("x,y\n{body}{last}")), words);
+    }
+}
+
+#[test]
+fn spaces_inside_cells_are_no_delimiter() {
+    for file in [
+        "site\tx\ty\nplot 12\t1\t5\nplot 13\t2\t6\n",
+        "when,x,y\nMon 12:00:00 PST,1,5\nTue 12:00:00 PST,2,6\n",
+    ] {
+        assert_eq!(common::numbers(file, "y"), Ok(vec![5.0, 6.0]), "{file}");
     }
 }
 
