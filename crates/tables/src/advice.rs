@@ -36,7 +36,7 @@ const LIMIT_WORDS: [&str; 5] = ["bdl", "bql", "blq", "lod", "loq"];
 
 fn looks_missing(text: &str) -> bool {
     let words = names::words(text);
-    !text.contains(char::is_alphanumeric)
+    !text.contains(|mark: char| mark.is_alphanumeric() || mark == '"')
         || MISSING_WORDS.contains(&&*words.concat())
         || words.len() == 2 && words[0] == "not"
 }

@@ -18,7 +18,8 @@ const RULE_WITHIN: usize = 1 << 16;
 
 /// The letters that each word of a line takes up, and its bytes.
 fn words(line: &str) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
-    let (mut letter, mut byte) = (0, 0);
+    let mut letter = 0;
+    let mut byte = 0;
     line.split(' ').filter_map(move |word| {
         let letters = letter..letter + word.chars().count();
         let bytes = byte..byte + word.len();

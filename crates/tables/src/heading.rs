@@ -26,6 +26,11 @@ fn is_header(row: &Row, shape: &Shape) -> bool {
         && !row.has_comment_mark()
 }
 
+/// One that could not be a row of missing values.
+fn is_worded_header(row: &Row, shape: &Shape) -> bool {
+    is_header(row, shape) && shape.tally(&row.cells).words > 0
+}
+
 /// How many rows are an instrument's settings: names with a value or two, above a blank line and a header.
 pub(crate) fn settings(rows: &[Row], shape: &Shape) -> usize {
     let is_setting = |row: &&Row| {
@@ -35,8 +40,12 @@ pub(crate) fn settings(rows: &[Row], shape: &Shape) -> usize {
     let count = rows.iter().take_while(is_setting).count();
     let has_value = |row: &Row| !row.has_comment_mark() && shape.tally(&row.cells).values > 0;
     let Some(first) = rows[..count].iter().position(has_value) else { return 0 };
+    // Below a header, rows with few values are only sparse.
+    if rows[..first].iter().any(|row| is_worded_header(row, shape)) {
+        return 0;
+    }
     let starts_table =
-        |&k: &usize| rows[k].start.line > rows[k - 1].next_line() && is_header(&rows[k], shape);
+        |&k: &usize| rows[k].start.line > rows[k - 1].next_line() && is_worded_header(&rows[k], shape);
     (first + 1..count).rfind(starts_table).unwrap_or(0)
 }
 
@@ -54,7 +63,7 @@ pub(crate) fn first_data_row(rows: &[Row], shape: &Shape) -> Option<usize> {
         has_header |= is_header(row, shape);
         is_data && !shape.is_comment(row)
     })?;
-    let header = rows.iter().position(|row| is_header(row, shape) && shape.tally(&row.cells).words > 0);
+    let header = rows.iter().position(|row| is_worded_header(row, shape));
     let is_spoilt = |&k: &usize| {
         is_spoilt_row(&rows[k], shape, header.is_some_and(|header| header < k), &rows[certain..])
     };

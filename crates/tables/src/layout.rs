@@ -59,7 +59,8 @@ pub(crate) enum NoTable {
 fn sample<'a>(mut rows: Box<dyn Rows<'a> + 'a>) -> Vec<Row<'a>> {
     let mut sample = Vec::new();
     let mut row = Row::default();
-    let (mut counted, mut cells) = (0, 0);
+    let mut counted = 0;
+    let mut cells = 0;
     while counted < SAMPLE_ROWS && cells < SAMPLE_CELLS && rows.read(&mut row) {
         counted += usize::from(!row.has_comment_mark());
         cells += row.cells.len();

@@ -50,8 +50,9 @@ fn open(bytes: &[u8], allowance: usize) -> Result<Workbook<'_>, String> {
     }
     let mut archive = ZipArchive::new(file.clone()).map_err(unopened)?;
     let has = |part: &str| archive.index_for_name(part).is_some();
-    let [is_open_document, is_excel, is_binary] = ["content.xml", "_rels/.rels", "xl/workbook.bin"].map(has);
-    if !(is_open_document || is_excel || has("xl/workbook.xml")) {
+    let is_open_document = has("content.xml");
+    let is_binary = has("xl/workbook.bin");
+    if !(is_open_document || has("_rels/.rels") || has("xl/workbook.xml")) {
         return Err("is a zip archive, not a table or a workbook. Unpack it first".into());
     }
     ask_for(largest_part(&mut archive, allowance)?)?;
@@ -92,7 +93,8 @@ pub(crate) fn sheet(bytes: &[u8], wanted: Option<&str>) -> Result<Sheet, String>
             .map_err(|cause| format!("has the sheet `{only}`, which cannot be read: {cause}"));
     }
     // A page of notes may well have a date, so sheets with numbers come first.
-    let (mut with_numbers, mut with_times) = (Vec::new(), Vec::new());
+    let mut with_numbers = Vec::new();
+    let mut with_times = Vec::new();
     for name in &candidates {
         let sheet = read(&mut workbook, name, allowance)
             .map_err(|cause| format!("{choose}. `{name}` cannot be read: {cause}"))?;

@@ -214,10 +214,18 @@ proptest! {
     #[test]
     fn no_bytes_cause_a_panic_or_an_infinity(
         start in prop::sample::select(vec![&b""[..], b"", b"x,y\n1,2\n", b"d y\n2020-01-01 1\n", b"PK\x03\x04", b"\x1f\x8b", b"\xff\xfe"]),
-        text in "([0-9]{1,4}|[,;\t \n\r\"#./:eT-]|é|NA|Mar|\u{feff}){0,40}",
+        text in "([0-9]{1,4}|[,;\t \n\r\"#./:eT-]|é|NA|Mar| day|PT|\n--- ---\n|\u{feff}){0,40}",
         bytes in prop::collection::vec(any::<u8>(), 0..3),
     ) {
-        if let Ok(columns) = read_with(&[start, text.as_bytes(), &bytes].concat(), &Options::default()) {
+        let file = [start, text.as_bytes(), &bytes].concat();
+        for (skip, is_one_column) in [(0, false), (1, false), (0, true)] {
+            let options = Options { skip, is_one_column, ..Options::default() };
+            if let Ok(table) = Table::parse("file", &file[..], &options) {
+                prop_assert!(table.lines().rows > 0);
+                table.read(&[(0, Kind::NumbersOrTimes), (0, Kind::Labels)], &options).ok();
+            }
+        }
+        if let Ok(columns) = read_with(&file, &Options::default()) {
             prop_assert!(columns[0].len() == columns[1].len() && !columns.concat().iter().any(|value| value.is_infinite()));
         }
     }

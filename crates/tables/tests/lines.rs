@@ -101,6 +101,14 @@ fn a_table_between_settings_and_a_closing_block() {
 }
 
 #[test]
+fn sparse_rows_are_not_settings() {
+    let first = "site,t,a,b,c\nA,1,5,,\n\n";
+    let last = "C,3,7,1,1\nD,4,8,1,1\nE,5,9,1,1\n";
+    assert_eq!(numbers(format!("{first}B,NA,NA,NA,NA\n{last}"), "a").unwrap()[0], 5.0);
+    assert_refused(numbers(format!("{first}site,t,a,b,c\n{last}"), "a"), "line 4");
+}
+
+#[test]
 fn nothing_like_a_row_is_taken_for_a_closing_block() {
     assert_refused(numbers(format!("{PLATE},Time,A1,A2,A3\n,0:15:00,1,2,3\n"), "A2"), "line 13");
     for end in ["\nRun 2\nx,y\n4,8\n", "\n4,oops\n", "\n4;8\n", "\nTotal,18\n", "The end\n"] {
