@@ -70,7 +70,13 @@ fn a_covariate_that_is_an_input_follows_it() {
     );
     let settings =
         ["mean.covariates=[1]", "predict={at=[40],derivative=true}", "kernel={type='matern52',scale=3}"];
-    desk.summary(&[&["fit", "line.csv"][..], &settings.map(|setting| ["--set", setting]).concat()].concat());
+    desk.summary(
+        &[
+            &["fit", "line.csv", "--x", "1", "--y", "2"][..],
+            &settings.map(|setting| ["--set", setting]).concat(),
+        ]
+        .concat(),
+    );
     assert_near(&desk.column("out/curve.csv", "mean")[0].into(), 80.0, 0.2);
     assert_near(&desk.column("out/curve.csv", "derivative_mean")[0].into(), 2.0, 0.02);
 }

@@ -25,12 +25,16 @@ def overhead() -> None:
         estimates = json.loads((command.ROOT / f"target/criterion/fit_{count}/new/estimates.json").read_text())
         x = np.arange(count) / 10
         fit = partial(gpsmooth.fit, x, np.sin(x) + 0.3 * np.sin(100 * x * x), kernel="matern32")
-        ours = float(np.median(timeit.repeat(fit, number=1, repeat=300 if count < 1e6 else 9)))
+        repeats = 300 if count < 1e6 else 9
+        ours, checked = (
+            float(np.median(timeit.repeat(partial(fit, check=check), number=1, repeat=repeats))) for check in (False, True)
+        )
         compare(
             f"a fit from Python, n = {count:,}",
             ours,
             {"the same from Rust": estimates["median"]["point_estimate"] * 1e-9},
         )
+        note("the same with its residuals checked", duration(checked))
     script = "import numpy, time; start = time.perf_counter(); import gpsmooth; print(time.perf_counter() - start)"
     time.sleep(0.5)
     note(

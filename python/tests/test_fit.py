@@ -52,7 +52,7 @@ def test_dates():
         assert (
             mean(x, Y, [datetime.datetime(2020, 3, 4, 12)], kernel={"scale": datetime.timedelta(weeks=1)}) == expected
         )
-    with pytest.raises(ValueError, match="fitted as dates"):
+    with pytest.raises(ValueError, match="date"):
         mean(days, Y)
 
 
@@ -70,7 +70,7 @@ def test_tables_columns_and_draws():
 def test_errors_are_the_commands():
     with pytest.raises(ValueError, match="`kernel.scael`: unknown key. Did you mean `scale`?"):
         gpsmooth.fit(X, Y, kernel={"scael": 1})
-    for arguments, words in [((X, Y[1:]), "has 30 values"), ((X, Y, -1), "negative"), ((["a"], [1]), "other than")]:
+    for arguments, words in [((X, Y[1:]), "has 30 values"), ((X, Y, -1), "negative"), ((["a"], [1]), "at index 0")]:
         with pytest.raises(ValueError, match=words):
             gpsmooth.fit(*arguments)
     with pytest.raises(ValueError, match="sweep"):
@@ -113,6 +113,18 @@ def test_ctrl_c_stops_a_long_fit_which_has_released_the_gil():
     with pytest.raises(KeyboardInterrupt):
         gpsmooth.fit(x, x.sum(axis=1) % 1, inference={"method": "nuts"})
     assert mean(X, Y) == mean(X, Y, threads=1)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_ctrl_c_stops_a_prediction_itself():
+    x = np.random.default_rng(0).random((300, 3))
+    # With one thread, the next call has to wait for whatever is still running. That would be many minutes.
+    posterior = gpsmooth.fit(x, np.sin(5 * x).sum(axis=1) + 0.1 * np.cos(1e4 * x[:, 0]), kernel={"type": "matern", "isotropic": True, "nu": 2}, threads=1)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        posterior.predict(np.zeros((4_000_000, 3)))
+    assert posterior.predict(x[:1]).mean.shape == (1,)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")

@@ -48,3 +48,24 @@ def test_dask_gives_the_same_table_when_a_worker_dies(tmp_path):
         table = gpsmooth.fit_groups(dd.from_pandas(data, npartitions=8), by="star", kernel="matern32")
     assert marker.exists()
     pd.testing.assert_frame_equal(table, gpsmooth.fit_groups(data, by="star", kernel="matern32"), check_exact=True)
+
+
+@pytest.mark.parametrize("ids", [[2**53 + 1, 2**53], pd.array([2**53 + 1, 2**53], dtype="Int64"), ["b", "a"]])
+def test_keys_are_kept_whole_even_under_the_name_of_a_result(ids):
+    data = frame(2).iloc[:-1]
+    data = data.assign(star=pd.Series(ids).take(data.star).array).rename(columns={"star": "n", "time": 0, "flux": 1})
+    table = gpsmooth.fit_groups(data, by="n", x=0, y=1, kernel="matern32")
+    assert list(table["n (input)"]) == [ids[1], ids[0]] and list(table.n) == [60, 60]
+
+
+def test_dask_reads_a_covariate_of_objects_as_numbers():
+    data = frame(2).iloc[:-1].assign(dose=lambda rows: np.arange(len(rows)) % 7 * 1.5)
+    data = data.assign(flux=data.flux + 2 * data.dose, dose=data.dose.astype(object))
+    settings = {"by": "star", "columns": ["dose"], "kernel": "matern32", "mean": {"covariates": ["dose"]}}
+    table = gpsmooth.fit_groups(dd.from_pandas(data, npartitions=2), **settings)
+    assert list(table["covariates.dose.mean"]) == pytest.approx([2, 2], abs=0.02)
+
+
+def test_the_notes_of_groups_are_shown():
+    with pytest.warns(gpsmooth.FitWarning, match="1 of 3 groups have something in `error`. The first, 2"):
+        gpsmooth.fit_groups(frame(2), by="star", kernel="matern32")

@@ -77,6 +77,11 @@ impl Engine {
         }
     }
 
+    /// The same as a budget must reckon it.
+    pub fn worst_cost(&self) -> f64 {
+        if let Self::Latent(latent) = self { latent.worst_cost() } else { self.cost() }
+    }
+
     /// The same for a prediction, at which a target costs about what a row does.
     pub fn prediction_cost(&self, targets: usize) -> f64 {
         let rows = self.process().map_or(1, |process| process.dataset().count());

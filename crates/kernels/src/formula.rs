@@ -80,6 +80,8 @@ pub trait Formula: 'static {
     const FREE_SLOPE: bool = false;
     /// Whether it keeps its phase over any number of periods, so that uneven times can show a period below their spacing.
     const REPEATS: bool = false;
+    /// Roughly how many exponentials' time one correlation takes. Budgets of work rest on it.
+    const COST: f64 = 1.0;
     /// Whether it is exp(−distance²/2), which Gaussian bumps reproduce in linear time.
     const GAUSSIAN: bool = false;
 

@@ -22,6 +22,8 @@ pub struct KernelType {
     pub free_slope: bool,
     /// See [`Formula::REPEATS`].
     pub repeats: bool,
+    /// See [`Formula::COST`].
+    pub cost: f64,
     /// See [`Formula::GAUSSIAN`].
     pub gaussian: bool,
     /// See [`Formula::markov`].
@@ -41,6 +43,7 @@ impl KernelType {
             amplitude_power: F::AMPLITUDE_POWER,
             free_slope: F::FREE_SLOPE,
             repeats: F::REPEATS,
+            cost: F::COST,
             gaussian: F::GAUSSIAN,
             markov: F::markov(),
             fill: pairwise::fill::<F>,

@@ -82,7 +82,12 @@ fn write_table(header: &str, table: &Table, text: &mut String) {
     *text += &format!("\n[{header}]\n");
     let has_tables =
         |value: &Value| value.as_table().is_some_and(|inner| inner.values().any(Value::is_table));
-    let (nested, flat): (Vec<_>, Vec<_>) = table.iter().partition(|(_, value)| has_tables(value));
+    // The terms of a sum must keep their order, so after one has a header the later ones get theirs.
+    let mut has_begun = false;
+    let (nested, flat): (Vec<_>, Vec<_>) = table.iter().partition(|(_, value)| {
+        has_begun |= has_tables(value);
+        has_tables(value) || has_begun && value.get("type").is_some()
+    });
     for (key, value) in flat {
         *text += &format!("{} = {}\n", quoted(key), inline(value));
     }

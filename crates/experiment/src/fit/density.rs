@@ -159,12 +159,12 @@ impl Prepared {
     /// Counts likelihoods that `engine` has evaluated.
     pub fn count(&self, evaluations: usize, engine: &Engine, progress: &dyn Progress) {
         self.evaluations.fetch_add(evaluations, Ordering::Relaxed);
-        progress.evaluated(evaluations, self.budget.spend(engine.take_effort(evaluations), engine.cost()));
+        progress.evaluated(evaluations, self.budget.spend(engine.take_effort(evaluations), engine.worst_cost()));
     }
 
     /// How many more likelihoods `engine` may evaluate.
     pub fn budget_left(&self, engine: &Engine, progress: &dyn Progress) -> usize {
-        if progress.is_cancelled() { 0 } else { self.budget.left(engine.cost()) }
+        if progress.is_cancelled() { 0 } else { self.budget.left(engine.worst_cost()) }
     }
 
     /// Its posterior under another engine.

@@ -107,6 +107,12 @@ fn names(candidate: &Candidate) -> Vec<String> {
     candidate.parameters.iter().map(|parameter| parameter.name()).collect()
 }
 
+fn sorted(words: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut words: Vec<String> = words.into_iter().collect();
+    words.sort_unstable();
+    words
+}
+
 fn damaged(why: impl std::fmt::Display) -> Error {
     Error::Input(format!("the saved posterior is damaged: {why}"))
 }
@@ -217,11 +223,16 @@ fn restore_plan(lengths: &[f64], conditioning: Conditioning, data: &Data) -> Res
 
 impl Kernel {
     fn restore(self, candidates: &[Candidate], data: &Data, bytes: &[u8]) -> Result<Thinned> {
-        let is_it =
-            |candidate: &&Candidate| candidate.name == self.name && names(candidate) == self.hyperparameters;
+        // Format 1 may list a sum's terms in another order in its config.
+        let is_it = |candidate: &&Candidate| {
+            sorted(candidate.name.split(" + ").map(String::from))
+                == sorted(self.name.split(" + ").map(String::from))
+                && sorted(names(candidate)) == sorted(self.hyperparameters.clone())
+        };
         let found = candidates
             .iter()
-            .find(is_it)
+            .filter(is_it)
+            .min_by_key(|candidate| candidate.name != self.name)
             .filter(|_| self.slopes.iter().all(|slope| slope.0 < data.dataset.spans.len()));
         let mut candidate =
             found.ok_or_else(|| damaged(format!("{} does not match its config", self.name)))?.clone();
@@ -247,11 +258,21 @@ impl Kernel {
             return Err(damaged(format!("{} has no settings to draw from", self.name)));
         }
         let width = self.hyperparameters.len() + self.function;
+        let place = |name: String| self.hyperparameters.iter().position(|stored| *stored == name);
+        let columns: Vec<usize> = names(&candidate)
+            .into_iter()
+            .filter_map(place)
+            .chain(self.hyperparameters.len()..width)
+            .collect();
+        let settings = |rows: usize, values: Vec<f64>| {
+            let stored = Array2::from_shape_vec((rows, width), values).map_err(damaged)?;
+            Ok::<_, Error>(Array2::from_shape_fn((rows, width), |(row, k)| stored[(row, columns[k])]))
+        };
         Ok(Thinned {
             engine,
             candidate: Arc::new(candidate),
-            settings: Array2::from_shape_vec((self.weights.len(), width), self.settings).map_err(damaged)?,
-            pool: Array2::from_shape_vec((self.pool.len() / width, width), self.pool).map_err(damaged)?,
+            settings: settings(self.weights.len(), self.settings)?,
+            pool: settings(self.pool.len() / width, self.pool)?,
             weights: self.weights,
         })
     }

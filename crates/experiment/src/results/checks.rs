@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{likelihood, misfit};
+use super::{likelihood, misfit, outliers};
 use crate::{Fit, Progress, Residuals, Result};
 
 #[derive(Clone)]
@@ -20,7 +20,9 @@ impl Fit {
         let residuals = self.residuals(progress)?;
         let mut warnings = misfit::of_residuals(&self.data, &residuals);
         warnings.extend(likelihood::better(&self.data, &residuals));
-        warnings.extend((!self.config.predict.is_brief).then(|| misfit::of_scales(self)).flatten());
+        // A log tames a spike too, which is no reason to take it.
+        let may_try_logs = !self.config.predict.is_brief && !outliers::has_lone_outliers(&self.data, &residuals);
+        warnings.extend(may_try_logs.then(|| misfit::of_scales(self)).flatten());
         Ok(self.checks.get_or_init(|| Checks { residuals: Arc::new(residuals), warnings }))
     }
 

@@ -1,6 +1,6 @@
 //! Signs that the model is wrong, in plain words.
 
-use super::likelihood::has_lone_outliers;
+use super::outliers::{has_lone_outliers, is_tied};
 use crate::model::spacing::median;
 use crate::{Columns, Config, Data, Family, Fit, Residuals, Series, Source, figures};
 
@@ -39,7 +39,7 @@ pub(super) fn of_residuals(data: &Data, residuals: &Residuals) -> Vec<String> {
             rows.iter().map(|&row| (x[row as usize], residuals.loo_z[row as usize])).collect();
         missed_pattern(&data.inputs[input], &z).or_else(|| {
             uneven_noise(data, input, &z, residuals.threshold)
-                .filter(|_| data.family == Family::Gaussian && !has_lone_outliers(data, residuals))
+                .filter(|_| data.family == Family::Gaussian && !is_tied(data) && !has_lone_outliers(data, residuals))
         })
     };
     (0..data.inputs.len()).find_map(along).into_iter().chain(outliers).chain(unreliable).collect()

@@ -6,6 +6,7 @@ mod densities;
 mod likelihood;
 mod marginals;
 mod misfit;
+mod outliers;
 mod settings;
 mod summary;
 

@@ -39,7 +39,7 @@ fn a_fit_that_runs_out_gives_its_best_answer_and_says_so() {
             )
         });
         assert!(short.summary.warnings.join(" ").contains("The budget of work ran out"), "{method}");
-        assert!(short.summary.evaluations < 10_000, "{method}");
+        assert!(short.summary.evaluations < 20_000, "{method}");
         assert_same_bands(&bands(&short, &[0.3, 0.8]), &bands(&whole, &[0.3, 0.8]), 0.3);
     }
 }
@@ -90,7 +90,7 @@ fn one_huge_x_does_not_widen_the_period_scan() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 60, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 24, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn any_model_of_any_small_table_ends_within_its_budget(

@@ -32,12 +32,21 @@ fn an_outlier_does_not_hide_behind_the_noise_that_it_causes() {
 #[test]
 fn the_score_with_an_outlier_is_that_of_fits_without_each_row() {
     let (x, y) = with_outlier(30, 3.0);
-    let whole = fit(&x, &y, MODEL).summary;
+    // The whole's evidence counts thirty times, so it needs a finer grid than usual.
+    let grid = "inference.grid = { 'kernel.scale' = { log_range = [-6, 4], points = 80 }, \
+                'likelihood.noise' = { log_range = [-6, 1], points = 100 } }";
+    let evidence = |x: &[f64], y: &[f64]| {
+        let config =
+            Config::new(Source::parse("", &format!("{MODEL}\n{grid}")).unwrap(), &registry()).unwrap();
+        let data = Data::new(Columns::xy(x, y), &config).unwrap();
+        experiment::Fit::new(config, data, &()).unwrap().summary().log_evidence.unwrap()
+    };
+    let whole = evidence(&x, &y);
     let without = |row: usize| {
         let [x, y] = [&x, &y].map(|values| [&values[..row], &values[row + 1..]].concat());
-        whole.log_evidence.unwrap() - fit(&x, &y, MODEL).summary.log_evidence.unwrap()
+        whole - evidence(&x, &y)
     };
-    let score = whole.loo.unwrap();
+    let score = fit(&x, &y, MODEL).summary.loo.unwrap();
     assert_near(score.elpd, (0..30).map(without).sum(), 0.3);
     assert_eq!((score.refitted, score.unreliable), (1, 0));
 }

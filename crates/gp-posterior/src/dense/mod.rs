@@ -237,7 +237,10 @@ impl Solver for Dense {
     }
 
     fn cost(&self) -> f64 {
-        dense_cost(self.sites.count())
+        /// The nanoseconds of an exponential in lanes, for each entry of a matrix of which half is computed.
+        const ENTRY: f64 = 0.4;
+        let slow: f64 = self.kernel.factors().map(|factor| factor.kind.cost - 1.0).sum();
+        dense_cost(self.sites.count()) + ENTRY * slow * (self.sites.count() as f64).powi(2)
     }
 
     fn evaluate(&self, settings: ArrayView2<f64>) -> Array2<f64> {

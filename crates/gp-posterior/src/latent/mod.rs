@@ -132,6 +132,14 @@ impl LatentProcess {
         }
     }
 
+    /// The same where the function is far from settled, as it is in a search that goes badly.
+    pub fn worst_cost(&self) -> f64 {
+        /// Setting up a solver for each sweep, and each row's wider quadrature.
+        const EXTRA: (f64, f64) = (15_000.0, 400.0);
+        let sweeps = if self.is_frozen { 0.0 } else { self.usual_sweeps() };
+        self.cost() + sweeps * (EXTRA.0 + EXTRA.1 * self.dataset.count() as f64)
+    }
+
     fn usual_sweeps(&self) -> f64 {
         2.0 + 2.0 * self.observed.family.keys().len() as f64
     }

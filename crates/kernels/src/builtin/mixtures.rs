@@ -29,6 +29,8 @@ pub struct Matern;
 
 impl Formula for Matern {
     const NAME: &'static str = "matern";
+    // It is a quadrature over squared exponentials.
+    const COST: f64 = 60.0;
     const ABOUT: &'static str = "as smooth as nu says, which can be inferred; slower than the others";
     const PARAMETERS: &'static [Parameter] = &[Parameter::SCALE, Parameter::number("nu", 0.4, 6.0)];
 

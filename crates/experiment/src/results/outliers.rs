@@ -1,0 +1,45 @@
+//! Tells outliers from the other causes of large residuals.
+
+use crate::model::spacing::median;
+use crate::{Data, Residuals};
+
+/// Whether so many neighbours are equal that residuals show the rounding or the repeats, and not the noise.
+pub(super) fn is_tied(data: &Data) -> bool {
+    const MOST_TIED: f64 = 0.2;
+    let ties = data.dataset.y.windows(2).filter(|pair| pair[0] == pair[1]).count();
+    ties as f64 > MOST_TIED * data.dataset.count() as f64
+}
+
+/// Whether large residuals stand alone among ordinary ones. Those of a step or a narrow peak have large
+/// neighbours, those of changing noise a loud stretch, and those of skewed scatter one sign.
+pub(super) fn has_lone_outliers(data: &Data, residuals: &Residuals) -> bool {
+    /// The rows on either side that show the local scatter.
+    const STRETCH: usize = 15;
+    /// A lone outlier is this many times the median size there, which is five standard deviations.
+    const ABOVE_STRETCH: f64 = 7.4;
+    /// It pulls the curve from the next two rows on either side by at most half of its own size.
+    const NEIGHBOURS: (usize, f64) = (2, 0.65);
+    /// So many outliers on one side only are a skew.
+    const ONE_SIDED: usize = 5;
+    /// Outliers may happen to lie together, so it is enough that one in this many is alone.
+    const ALONE: usize = 3;
+    let set = &data.dataset;
+    // Only one input puts the rows in an order.
+    if data.inputs.len() > 1 || is_tied(data) {
+        return false;
+    }
+    let z: Vec<f64> = set.order.iter().map(|&row| residuals.loo_z[row as usize]).collect();
+    let large: Vec<usize> = (0..z.len()).filter(|&row| z[row].abs() > residuals.threshold).collect();
+    let sizes = |rows: &[f64]| rows.iter().map(|z| z.abs()).collect::<Vec<f64>>();
+    let is_lone = |&&row: &&usize| {
+        let sides =
+            |reach: usize| [&z[row.saturating_sub(reach)..row], &z[row + 1..z.len().min(row + 1 + reach)]];
+        let is_quiet = |side: &[f64]| ABOVE_STRETCH * median(&mut sizes(side)) < z[row].abs();
+        let is_apart =
+            |side: &[f64]| !side.is_empty() && side.iter().all(|own| own.abs() < NEIGHBOURS.1 * z[row].abs());
+        sides(STRETCH).into_iter().all(is_quiet) && sides(NEIGHBOURS.0).into_iter().all(is_apart)
+    };
+    let lone = large.iter().filter(is_lone).count();
+    let is_skew = large.len() >= ONE_SIDED && large.iter().all(|&row| z[row] * z[large[0]] > 0.0);
+    lone > 0 && ALONE * lone >= large.len() && !is_skew
+}
