@@ -73,7 +73,8 @@ def test_points_have_their_own_covariates_and_groups():
     points = pd.DataFrame({"dose": [0, 1, 1], "well": ["right", "right", "left"], "x": 5.0})
     assert np.diff(posterior.predict(points).mean) == pytest.approx([2, 1], abs=0.15)
     assert np.diff(posterior.draw(points, 200).mean(axis=0)) == pytest.approx([2, 1], abs=0.15)
-    assert posterior.predict([5], columns={"dose": 1, "well": "left"}).mean[0] == posterior.predict(points).mean[2]
+    alone = posterior.predict([5], columns={"dose": 1, "well": "left"})
+    assert alone.mean[0] == pytest.approx(posterior.predict(points).mean[2])
     with pytest.warns(gpsmooth.FitWarning, match="no `well` called `middle`"):
         posterior.predict([5], columns={"well": "middle"})
 

@@ -1,4 +1,5 @@
 import datetime
+import importlib.metadata
 import multiprocessing
 import os
 import pickle
@@ -156,3 +157,8 @@ def test_counts_with_an_exposure(tmp_path):
     assert np.array_equal(gpsmooth.load(tmp_path / "run").predict(x).response_mean, rate)
     with pytest.raises(ValueError, match="at index 1: -1 is negative"):
         gpsmooth.fit([0, 1, 2], [1, -1, 2], likelihood="poisson")
+
+
+def test_the_wheel_has_the_licences_of_what_it_links():
+    (notices,) = (file for file in importlib.metadata.files("gpsmooth") if file.name == "LICENSES-THIRD-PARTY")
+    assert all(crate in notices.read_text() for crate in ["faer", "calamine", "nuts-rs", "pyo3"])

@@ -159,7 +159,8 @@ impl Prepared {
     /// Counts likelihoods that `engine` has evaluated.
     pub fn count(&self, evaluations: usize, engine: &Engine, progress: &dyn Progress) {
         self.evaluations.fetch_add(evaluations, Ordering::Relaxed);
-        progress.evaluated(evaluations, self.budget.spend(engine.take_effort(evaluations), engine.worst_cost()));
+        progress
+            .evaluated(evaluations, self.budget.spend(engine.take_effort(evaluations), engine.worst_cost()));
     }
 
     /// How many more likelihoods `engine` may evaluate.

@@ -228,7 +228,10 @@ impl Fit {
 
     /// Roughly the nanoseconds that its likelihoods took.
     pub(crate) fn work(&self) -> f64 {
-        self.members.iter().map(|member| member.model.evaluations() as f64 * member.model.engine.worst_cost()).sum()
+        self.members
+            .iter()
+            .map(|member| member.model.evaluations() as f64 * member.model.engine.worst_cost())
+            .sum()
     }
 
     /// The members that have a posterior, with their indices.

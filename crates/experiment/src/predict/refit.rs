@@ -17,6 +17,8 @@ use crate::{Fit, Progress, Result};
 const MILD: f64 = 1.0;
 /// They also serve one whose influence is under this share of its own score, which is about what it would change by.
 const NEGLIGIBLE: f64 = 0.05;
+/// The standard error of k from a few hundred draws. A row passes only by that margin.
+const K_ERROR: f64 = 0.25;
 /// A pass over the rows' residuals costs about this many likelihoods.
 const PASS: f64 = 3.0;
 /// The estimated nanoseconds that checks and refits may each take, beyond one refit for an outlier.
@@ -25,12 +27,12 @@ const MOST_REFITS: usize = 10;
 
 impl Fit {
     /// The rows whose few settings are in doubt, the most influential first.
-    fn influential(&self, parts: &[Thinned], sums: &[Sums], out: &Residuals) -> Vec<usize> {
-        let (order, is_lone) = (&self.data.dataset.order, matches!(parts, [part] if part.weights.len() == 1));
+    fn influential(&self, sums: &[Sums], out: &Residuals) -> Vec<usize> {
+        let order = &self.data.dataset.order;
         let influence = |row: usize| {
             let score = 0.5 * out.loo_z[order[row] as usize].powi(2);
-            // One setting shows no variance. That through a normal noise is known.
-            let own = if is_lone { 2.0 * score * score / order.len() as f64 } else { sums[row].influence() };
+            // A few settings may hide much of the variance. That through a normal noise is known.
+            let own = sums[row].influence().max(2.0 * score * score / order.len() as f64);
             (own > MILD.max(NEGLIGIBLE * score)).then_some((row, own))
         };
         let mut rows: Vec<(usize, f64)> = (0..order.len()).filter_map(influence).collect();
@@ -65,7 +67,7 @@ impl Fit {
         for ((&row, sums), logs) in rows.iter().zip(sums).zip(logs) {
             let lowest = logs.iter().copied().fold(f64::INFINITY, f64::min);
             let ratios: Vec<f64> = logs.iter().map(|own| (lowest - own).exp()).collect();
-            if pareto_k(&ratios) < pareto_k_limit(ratios.len()) {
+            if pareto_k(&ratios) + K_ERROR < pareto_k_limit(ratios.len()) {
                 densities[row] = self.conclude(&[row], &[sums], out)[0];
             } else {
                 failed.push(row);
@@ -100,7 +102,7 @@ impl Fit {
         {
             return Ok((0, 0));
         }
-        let (mut rows, work) = (self.influential(parts, sums, out), self.work());
+        let (mut rows, work) = (self.influential(sums, out), self.work());
         let allowance = ALLOWANCE * self.config.inference.budget;
         let check: f64 = parts.iter().map(|part| PASS * part.pool.nrows() as f64 * part.engine.cost()).sum();
         if !rows.is_empty() && check < allowance.max(work) {

@@ -21,7 +21,8 @@ impl Fit {
         let mut warnings = misfit::of_residuals(&self.data, &residuals);
         warnings.extend(likelihood::better(&self.data, &residuals));
         // A log tames a spike too, which is no reason to take it.
-        let may_try_logs = !self.config.predict.is_brief && !outliers::has_lone_outliers(&self.data, &residuals);
+        let may_try_logs =
+            !self.config.predict.is_brief && !outliers::has_lone_outliers(&self.data, &residuals);
         warnings.extend(may_try_logs.then(|| misfit::of_scales(self)).flatten());
         Ok(self.checks.get_or_init(|| Checks { residuals: Arc::new(residuals), warnings }))
     }

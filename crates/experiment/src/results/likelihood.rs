@@ -47,4 +47,3 @@ pub(super) fn better(data: &Data, residuals: &Residuals) -> Option<String> {
         advice("There are clear outliers, which pull the curve and widen its band.", Family::StudentT)
     })?
 }
-

@@ -38,8 +38,9 @@ pub(super) fn of_residuals(data: &Data, residuals: &Residuals) -> Vec<String> {
         let z: Vec<(f64, f64)> =
             rows.iter().map(|&row| (x[row as usize], residuals.loo_z[row as usize])).collect();
         missed_pattern(&data.inputs[input], &z).or_else(|| {
-            uneven_noise(data, input, &z, residuals.threshold)
-                .filter(|_| data.family == Family::Gaussian && !is_tied(data) && !has_lone_outliers(data, residuals))
+            uneven_noise(data, input, &z, residuals.threshold).filter(|_| {
+                data.family == Family::Gaussian && !is_tied(data) && !has_lone_outliers(data, residuals)
+            })
         })
     };
     (0..data.inputs.len()).find_map(along).into_iter().chain(outliers).chain(unreliable).collect()

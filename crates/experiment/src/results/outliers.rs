@@ -19,6 +19,8 @@ pub(super) fn has_lone_outliers(data: &Data, residuals: &Residuals) -> bool {
     const ABOVE_STRETCH: f64 = 7.4;
     /// It pulls the curve from the next two rows on either side by at most half of its own size.
     const NEIGHBOURS: (usize, f64) = (2, 0.65);
+    /// It differs from both neighbours by at least this share of its residual.
+    const STANDING_OUT: f64 = 0.5;
     /// So many outliers on one side only are a skew.
     const ONE_SIDED: usize = 5;
     /// Outliers may happen to lie together, so it is enough that one in this many is alone.
@@ -37,7 +39,10 @@ pub(super) fn has_lone_outliers(data: &Data, residuals: &Residuals) -> bool {
         let is_quiet = |side: &[f64]| ABOVE_STRETCH * median(&mut sizes(side)) < z[row].abs();
         let is_apart =
             |side: &[f64]| !side.is_empty() && side.iter().all(|own| own.abs() < NEIGHBOURS.1 * z[row].abs());
-        sides(STRETCH).into_iter().all(is_quiet) && sides(NEIGHBOURS.0).into_iter().all(is_apart)
+        // The row beside a step is level with one of its neighbours.
+        let error = set.y[row] - data.link().function(residuals.loo_mean[set.order[row] as usize]);
+        let stands_out = |other: usize| (set.y[row] - set.y[other]) / error > STANDING_OUT;
+        sides(STRETCH).into_iter().all(is_quiet) && sides(NEIGHBOURS.0).into_iter().all(is_apart) && stands_out(row - 1) && stands_out(row + 1)
     };
     let lone = large.iter().filter(is_lone).count();
     let is_skew = large.len() >= ONE_SIDED && large.iter().all(|&row| z[row] * z[large[0]] > 0.0);

@@ -47,7 +47,7 @@ fn the_score_with_an_outlier_is_that_of_fits_without_each_row() {
         whole - evidence(&x, &y)
     };
     let score = fit(&x, &y, MODEL).summary.loo.unwrap();
-    assert_near(score.elpd, (0..30).map(without).sum(), 0.3);
+    assert_near(score.elpd, (0..30).map(without).sum(), 0.02 * score.se);
     assert_eq!((score.refitted, score.unreliable), (1, 0));
 }
 
