@@ -72,8 +72,11 @@ pub(super) fn shortest_period(data: &Dataset, input: usize, spacing: Spacing) ->
     const MOST_CYCLES_IN_A_GAP: usize = 100;
     /// Every cycle across the data has to be scanned.
     const MOST_CYCLES: f64 = 50_000.0;
-    /// The root mean square distance from a lattice, in steps, of gaps that lie on it. Calendar months reach 0.035.
-    const ON_LATTICE: f64 = 0.045;
+    /// The root mean square distance from a lattice, in steps, of gaps that lie on it. A quarter of an hour in
+    /// nightly observations is enough to tell aliases apart.
+    const ON_LATTICE: f64 = 0.01;
+    /// The same for even times that were rounded to a finer lattice, as months are to days.
+    const ROUNDED: f64 = 0.08;
     /// Gaps of more than this many usual ones would magnify an error in the step.
     const LONGEST_GAP: f64 = 4.0;
     /// So many gaps are enough to recognise a lattice.
@@ -83,12 +86,16 @@ pub(super) fn shortest_period(data: &Dataset, input: usize, spacing: Spacing) ->
     gaps.sort_unstable_by(f64::total_cmp);
     let usual = gaps[gaps.len() / 2];
     gaps.retain(|&gap| gap <= LONGEST_GAP * usual);
-    let is_lattice = |parts: &usize| {
-        let miss = |gap: &f64| (gap / usual * *parts as f64 + 0.5).fract() - 0.5;
-        gaps.iter().map(|gap| miss(gap).powi(2)).sum::<f64>() < ON_LATTICE.powi(2) * gaps.len() as f64
+    let distance = |parts: usize| {
+        let miss = |gap: &f64| (gap / usual * parts as f64 + 0.5).fract() - 0.5;
+        (gaps.iter().map(|gap| miss(gap).powi(2)).sum::<f64>() / gaps.len() as f64).sqrt()
     };
     let finest = 2 * MOST_CYCLES_IN_A_GAP;
-    let step = usual / (1..finest).find(is_lattice).unwrap_or(finest) as f64;
+    let parts = match (1..finest).find(|&parts| distance(parts) < ON_LATTICE) {
+        Some(_) if distance(1) < ROUNDED => 1,
+        parts => parts.unwrap_or(finest),
+    };
+    let step = usual / parts as f64;
     (2.0 * step).max(spacing.span / MOST_CYCLES).min(2.0 * spacing.gap)
 }
 
