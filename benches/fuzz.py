@@ -16,10 +16,10 @@ from command import Array
 # No table here has over 300 rows, and a budget is about ten seconds for each kernel.
 PATIENCE_SECONDS = 60
 LISTED = 8
-KERNELS = (
-    "matern12 matern32 matern52 matern squared-exponential rational-quadratic spherical periodic cosine oscillator "
-    "brownian spline gibbs two-scale trend-and-season"
-).split()
+KERNELS = [
+    *("matern12", "matern32", "matern52", "matern", "squared-exponential", "rational-quadratic", "spherical"),
+    *("periodic", "cosine", "oscillator", "brownian", "spline", "gibbs", "two-scale", "trend-and-season"),
+]
 EXTRAS = [
     "data.log_x=true",
     "data.log_y=true",
@@ -58,7 +58,7 @@ def values(random: np.random.Generator, rows: int, likelihood: str) -> Array:
         lambda: 3 + wave,
         lambda: noise,
         lambda: np.round(wave + 0.3 * noise),
-        lambda: 1.0 * (wave > 0),
+        lambda: (wave > 0).astype(np.float64),
         lambda: np.where(noise > 0.5, np.exp(noise), 0),
         lambda: wave + 0.1 * random.standard_cauchy(rows),
         lambda: np.exp(8 * wave + noise),
@@ -66,8 +66,8 @@ def values(random: np.random.Generator, rows: int, likelihood: str) -> Array:
     ]
     y = shapes[random.integers(len(shapes))]()
     if likelihood == "bernoulli":
-        return 1.0 * (y > np.median(y))
-    return np.round(np.abs(y)) if likelihood in ("poisson", "negative-binomial") else y
+        return (y > np.median(y)).astype(np.float64)
+    return np.round(np.abs(y)).astype(np.float64) if likelihood in ("poisson", "negative-binomial") else y
 
 
 def arguments(seed: int) -> list[str]:

@@ -27,7 +27,8 @@ def overhead() -> None:
         fit = partial(gpsmooth.fit, x, np.sin(x) + 0.3 * np.sin(100 * x * x), kernel="matern32")
         repeats = 300 if count < 1e6 else 9
         ours, checked = (
-            float(np.median(timeit.repeat(partial(fit, check=check), number=1, repeat=repeats))) for check in (False, True)
+            float(np.median(timeit.repeat(partial(fit, check=check), number=1, repeat=repeats)))
+            for check in (False, True)
         )
         compare(
             f"a fit from Python, n = {count:,}",

@@ -52,7 +52,7 @@ def test_a_covariate_of_words_is_refused():
         (pd.date_range("2020-01-01", periods=30, freq="100ns"), Y, "gaussian"),
         (pd.to_timedelta(X * 95, unit="min"), Y, "gaussian"),
         ([f"{day + 1:02}/03/2020" for day in range(30)], [*map(str, Y[1:]), "NA"], "gaussian"),
-        (X, np.where(Y > 0.1 * np.cos(X), "yes", "No"), "bernoulli"),
+        (X, np.where(0.1 * np.cos(X) < Y, "yes", "No"), "bernoulli"),
     ],
     ids=["zoned", "nanoseconds", "elapsed", "text", "words"],
 )

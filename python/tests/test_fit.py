@@ -120,7 +120,12 @@ def test_ctrl_c_stops_a_long_fit_which_has_released_the_gil():
 def test_ctrl_c_stops_a_prediction_itself():
     x = np.random.default_rng(0).random((300, 3))
     # With one thread, the next call has to wait for whatever is still running. That would be many minutes.
-    posterior = gpsmooth.fit(x, np.sin(5 * x).sum(axis=1) + 0.1 * np.cos(1e4 * x[:, 0]), kernel={"type": "matern", "isotropic": True, "nu": 2}, threads=1)
+    posterior = gpsmooth.fit(
+        x,
+        np.sin(5 * x).sum(axis=1) + 0.1 * np.cos(1e4 * x[:, 0]),
+        kernel={"type": "matern", "isotropic": True, "nu": 2},
+        threads=1,
+    )
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):

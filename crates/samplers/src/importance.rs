@@ -106,7 +106,12 @@ impl Importance {
             let size = effective_size(&normalised(&log_ratios));
             let efficiency = size / count;
             // Among many peaks, the round that meets a rare heavy one is the least efficient, and must not count less.
-            let credit = if scan.is_some() { count } else { size };
+            // The first has learnt nothing yet, and counts only until there is another.
+            let credit = match scan {
+                Some(_) if rounds.is_empty() => 1.0,
+                Some(_) => count,
+                None => size,
+            };
             rounds.push(Round { points, scores, log_ratios, credit });
             let (log_masses, views) =
                 (log_masses(&rounds), rounds.iter().map(|round| round.points.view()).collect::<Vec<_>>());

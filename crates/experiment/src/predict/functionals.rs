@@ -48,27 +48,27 @@ struct Reduced<const N: usize>(Vec<(f64, [f64; N])>);
 
 impl<const N: usize> Reduced<N> {
     fn interval(&self, k: usize) -> Result<Interval> {
-        let total: f64 = self.0.iter().map(|(weight, _)| weight).sum();
-        let average = |value: &dyn Fn(f64) -> f64| {
-            self.0.iter().map(|(weight, values)| weight / total * value(values[k])).sum::<f64>()
-        };
-        let first = self.0.first().map_or(0.0, |(_, values)| values[k]);
-        let (mean, marginal) = (
-            first + average(&|value| value - first),
-            Marginal::new(self.0.iter().map(|(weight, values)| (values[k], *weight))),
-        );
-        let marginal = marginal
-            .filter(|_| !mean.is_nan())
+        self.capped_interval(k, k)
+    }
+
+    /// The quantiles of one number, with the mean and the spread of another that was taken under [`Link::ceiling`].
+    fn capped_interval(&self, whole: usize, capped: usize) -> Result<Interval> {
+        let marginal = Marginal::new(self.0.iter().map(|(weight, values)| (values[whole], *weight)))
             .ok_or_else(|| Error::Failed("the function could not be drawn".into()))?;
         let [q025, median, q975] = [0.025, 0.5, 0.975].map(|probability| marginal.quantile(probability));
-        Ok(Interval { mean, sd: average(&|value| (value - mean).powi(2)).sqrt(), q025, median, q975 })
-    }
-}
-
-impl Interval {
-    /// With the mean and the spread of another, which was taken under [`Link::ceiling`].
-    fn with_moments_of(self, capped: Self) -> Self {
-        Self { mean: capped.mean, sd: capped.sd, ..self }
+        let total: f64 = self.0.iter().map(|(weight, _)| weight).sum();
+        let average = |value: &dyn Fn(f64) -> f64| {
+            self.0.iter().map(|(weight, values)| weight / total * value(values[capped])).sum::<f64>()
+        };
+        let first = self.0[0].1[capped];
+        let mean = first + average(&|value| value - first);
+        let sd = average(&|value| (value - mean).powi(2)).sqrt();
+        if !(sd + q975).is_finite() {
+            let problem = "the data leave the curve too uncertain for its integral or maximum to fit in a number. \
+                           Choose a range nearer to the data, or a narrower prior for the amplitude";
+            return Err(Error::Input(format!("`predict`: {problem}")));
+        }
+        Ok(Interval { mean, sd, q025, median, q975 })
     }
 }
 
@@ -112,7 +112,7 @@ impl Fit {
         let parts: Vec<_> = ensemble.active().map(|part| (part, None)).collect();
         progress.stage("integrating the curve", Some((100, "%")));
         let reduced = ensemble.reduce(&parts, &x, progress, integrals)?;
-        Ok(reduced.interval(0)?.with_moments_of(reduced.interval(1)?))
+        reduced.capped_interval(0, 1)
     }
 
     /// The highest point of the curve within a range of x, in the units of x and y.
@@ -168,10 +168,7 @@ impl Fit {
                 (nodes.q975 + 3.0 * nodes.sd + 3.0) as usize,
             );
             if nodes.sd > 8.0 || zooms == MOST_ZOOMS {
-                return Ok(Maximum {
-                    height: reduced.interval(0)?.with_moments_of(reduced.interval(3)?),
-                    place: reduced.interval(1)?,
-                });
+                return Ok(Maximum { height: reduced.capped_interval(0, 3)?, place: reduced.interval(1)? });
             }
             (range, zooms) = ((x[first], x[last.min(x.len() - 1)]), zooms + 1);
         }

@@ -41,7 +41,10 @@ pub(super) fn finding(fit: &Fit, summary: &Summary, pooled: &[Pooled]) -> String
             false if fit.data.log_y => " in log y",
             false => "",
         };
-        Some(format!("{words} {middle}{unit} (95% interval {low} to {high})"))
+        let share = pooled.iter().find(|own| own.name == name).and_then(|own| own.peak_share);
+        let peak = share
+            .map_or(String::new(), |share| format!(", on a peak that holds {}", figures::percent(share)));
+        Some(format!("{words} {middle}{unit} (95% interval {low} to {high}{peak})"))
     };
     let noise = if fit.data.dataset.err.is_some() { "scatter beyond the error bars is" } else { "noise is" };
     let parts = [

@@ -42,7 +42,10 @@ pub(super) fn has_lone_outliers(data: &Data, residuals: &Residuals) -> bool {
         // The row beside a step is level with one of its neighbours.
         let error = set.y[row] - data.link().function(residuals.loo_mean[set.order[row] as usize]);
         let stands_out = |other: usize| (set.y[row] - set.y[other]) / error > STANDING_OUT;
-        sides(STRETCH).into_iter().all(is_quiet) && sides(NEIGHBOURS.0).into_iter().all(is_apart) && stands_out(row - 1) && stands_out(row + 1)
+        sides(STRETCH).into_iter().all(is_quiet)
+            && sides(NEIGHBOURS.0).into_iter().all(is_apart)
+            && stands_out(row - 1)
+            && stands_out(row + 1)
     };
     let lone = large.iter().filter(is_lone).count();
     let is_skew = large.len() >= ONE_SIDED && large.iter().all(|&row| z[row] * z[large[0]] > 0.0);
