@@ -169,4 +169,28 @@ fn a_sweep_gives_a_finding_for_each_key() {
     let printed = desk.succeeds(&["run", "sweep.toml"]);
     assert!(printed.contains("For `kernel.type`, matern52 has the highest evidence"), "{printed}");
     assert!(printed.contains("`inference.method` makes no clear difference"), "{printed}");
+    let sizes = desk.texts("results/sweep/sweep.csv", "effective_sample_size");
+    assert!(sizes[0].is_empty() && sizes[1].parse::<f64>().unwrap() >= 5000.0, "{sizes:?}");
+    // For normal residuals each row's score has a variance of a half.
+    assert_near(&desk.column("results/sweep/sweep.csv", "loo_se")[2].into(), 40f64.sqrt(), 2.0);
+}
+
+#[test]
+fn long_labels_of_a_sweep_stay_distinct() {
+    let desk = Desk::new();
+    let prior = |high| {
+        format!(
+            "{{ prior = 'log-normal', mu = -1.2345678901234, sigma = 1.2345678901234, low = 0.0012345, high = {high} }}"
+        )
+    };
+    desk.write(
+        "sweep.toml",
+        format!("data.file = 'data.csv'\n[sweep]\n'kernel.scale' = [{}, {}]", prior(50), prior(60)),
+    );
+    desk.succeeds(&["run", "sweep.toml"]);
+    assert!(
+        ["1. log-normal", "2. log-normal"]
+            .iter()
+            .all(|label| desk.read("results/sweep/sweep.svg").contains(label))
+    );
 }

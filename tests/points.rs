@@ -97,3 +97,23 @@ fn a_table_without_a_header_serves_as_its_own_points() {
     desk.write("predicted.csv", desk.succeeds(&["predict", "out", "bare.txt"]));
     assert_eq!(desk.column("predicted.csv", "column 2"), [1.0, 2.0, 3.0, 4.0, 5.0]);
 }
+
+#[test]
+fn no_point_is_lost_or_joined_to_its_neighbour() {
+    let desk = fitted(&["mean.covariates=['depth']"]);
+    let faulty = [
+        ("time,depth\n1O,5\n2,5\n3,5\n", "line 2"),
+        ("hour,heat\n3,7\n4,8\n", "no column `time`"),
+        ("time\nNA\n2\n3\n", "line 2"),
+        ("time\n1O\n2\n3\n", "line 2"),
+        ("1O\n2\n3\n", "no column `time`"),
+        ("time,depth,depth\n1,0,0\n", "could be column 2 or 3"),
+    ];
+    for (points, words) in faulty {
+        desk.write("points.csv", points);
+        desk.refuses(&["predict", "out", "points.csv"], words);
+    }
+    assert_eq!(means(&desk, "time\n3,5\n4,5\n"), means(&desk, "time\n3.5\n4.5\n"));
+    desk.write("points.csv", "time\n1\n#2\n3\n");
+    assert!(desk.warnings(&["predict", "out", "points.csv"]).contains("are no points: 1"));
+}

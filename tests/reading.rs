@@ -41,6 +41,11 @@ fn elapsed_time_is_in_hours_and_says_so() {
         desk.write("predicted.csv", desk.succeeds(&["predict", "out", "points.csv"]));
         assert_near(&desk.column("predicted.csv", "mean")[0].into(), 5.1, 0.02);
     }
+    desk.write("growth.csv", desk.read("growth.csv").replace("Time", "Time (min)"));
+    desk.summary(&["fit", "growth.csv"]);
+    assert!(desk.succeeds(&["predict", "out", "out/curve.csv"]).starts_with("Time (hours),"));
+    desk.write("points.csv", "Time (min)\n30\n");
+    assert!(desk.warnings(&["predict", "out", "points.csv"]).contains("are taken as hours"));
 }
 
 #[test]

@@ -90,7 +90,12 @@ class Posterior(Results):
 
         columns, count, log_x = self._native.data()
         shown = [Shown(*column) for column in columns]
-        return plot(self.predict, shown[:count], shown[count:], log_x, ax)
+
+        def predict(points: Any) -> Curve:
+            """Without warnings, since these points are not the user's."""
+            return Curve(self._native.predict(self._points(points, None))[0])
+
+        return plot(predict, shown[:count], shown[count:], log_x, ax)
 
 
 def wrap(native: _native.Results) -> Results:

@@ -112,3 +112,19 @@ def test_draws_of_two_fits_are_independent():
     a, b = (gpsmooth.fit(X, Y + 0.1 * np.sin(shift * X * X), kernel="matern52") for shift in (2, 3))
     expected = np.hypot(a.predict([9]).sd, b.predict([9]).sd)
     assert (a.draw([9], 2000) - b.draw([9], 2000)).std() == pytest.approx(expected, rel=0.06)
+
+
+@pytest.mark.parametrize("wells", [X % 2 == 0, X % 2 + 1, (X % 2 / 10 + 0.1).astype(np.float32)])
+def test_groups_are_the_same_in_a_frame_and_in_its_file(wells, tmp_path):
+    frame = pd.DataFrame({"x": X, "well": wells})
+    posterior = gpsmooth.fit(X, Y + X % 2, columns={"well": wells}, kernel=GROUPED)
+    posterior.save(tmp_path / "run")
+    frame.to_csv(tmp_path / "points.csv", index=False)
+    theirs = pd.read_csv(io.StringIO(command("predict", tmp_path / "run", tmp_path / "points.csv")))
+    assert posterior.predict(frame).mean == pytest.approx(theirs["mean"].to_numpy())
+
+
+def test_points_without_the_data_s_time_zone_are_remarked_on():
+    times = pd.date_range("2020-01-01", periods=30, freq="7h")
+    with pytest.warns(gpsmooth.FitWarning, match="taken as UTC"):
+        gpsmooth.fit(times.tz_localize("Asia/Tokyo"), Y).predict(times)

@@ -96,6 +96,16 @@ impl Engine {
         }
     }
 
+    /// How many likelihoods to ask for between two reports of progress. Exact solvers share work across a whole batch.
+    pub fn settings_at_once(&self) -> usize {
+        /// Enough to keep each thread busy although settings differ in their sweeps.
+        const A_THREAD: usize = 32;
+        match self {
+            Self::Latent(latent) if !latent.is_frozen() => A_THREAD * rayon::current_num_threads(),
+            _ => usize::MAX,
+        }
+    }
+
     pub fn draw_limit(&self) -> usize {
         self.process().map_or(usize::MAX, |process| process.draw_limit())
     }

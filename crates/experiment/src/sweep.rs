@@ -164,10 +164,13 @@ fn fit(mut config: Config, repeat: u64, progress: &dyn Progress) -> Result<Summa
 }
 
 fn measures(summary: Summary) -> IndexMap<String, f64> {
-    let Summary { log_evidence, hyperparameters, evaluations, accuracy, loo, seconds, .. } = summary;
+    let Summary { log_evidence, hyperparameters, evaluations, accuracy, loo, diagnostics, seconds, .. } =
+        summary;
     let mut measures = IndexMap::new();
     measures.extend(log_evidence.map(|evidence| ("log_evidence".to_string(), evidence)));
-    measures.extend(loo.map(|score| ("loo_elpd".into(), score.elpd)));
+    measures.extend(
+        loo.into_iter().flat_map(|score| [("loo_elpd".into(), score.elpd), ("loo_se".into(), score.se)]),
+    );
     if let Some(accuracy) = accuracy {
         measures.extend([("rmse".into(), accuracy.rmse["mean"]), ("coverage".into(), accuracy.coverage)]);
     }
@@ -175,6 +178,7 @@ fn measures(summary: Summary) -> IndexMap<String, f64> {
         ("evaluations".into(), evaluations as f64),
         ("seconds".into(), seconds.inference + seconds.predict),
     ]);
+    measures.extend(diagnostics.into_iter().map(|(name, value)| (name.into(), value)));
     measures.extend(
         hyperparameters.into_iter().map(|(name, statistics)| (format!("{name}.median"), statistics.median)),
     );

@@ -51,6 +51,9 @@ impl Integrator for AdaptiveGrid {
         for peak in &peaks {
             if floods.iter().any(|flood| flood.covers(peak.at.view())) {
                 continue;
+            } else if !floods.is_empty() && density.budget() == 0 {
+                resolved = false;
+                break;
             }
             let limits = Limits {
                 taken: &floods,

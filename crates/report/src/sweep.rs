@@ -1,5 +1,6 @@
 //! The table and the figure of a sweep.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use experiment::{Estimate, Sweep, Trial};
 use serde_json::{Value, json};
 
 use crate::page::{Page, Section, Table, digest_warnings};
-use crate::plot::{BLUE, Figure, Mark, Panel, Scale, Shape};
+use crate::plot::{BLUE, Figure, LONGEST_TEXT, Mark, Panel, Scale, Shape};
 use crate::sheet::Sheet;
 
 /// The figure and the terminal show these, where they were measured. `sweep.csv` has all.
@@ -28,6 +29,29 @@ const MOST_ROWS: usize = 60;
 
 fn label(trial: &Trial) -> String {
     trial.values.join(", ")
+}
+
+/// Labels for a figure, which has room for few letters. One that is cut could look like another, so then all are
+/// numbered in the table's order.
+fn short_labels(trials: &[&Trial]) -> Vec<String> {
+    let labels: Vec<String> = trials
+        .iter()
+        .map(|trial| {
+            label(trial)
+                .replace(['{', '}', '"'], "")
+                .replace("prior = ", "")
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+        })
+        .collect();
+    let shown: HashSet<String> =
+        labels.iter().map(|label| label.chars().take(LONGEST_TEXT).collect()).collect();
+    if shown.len() == labels.len() {
+        labels
+    } else {
+        labels.iter().zip(1..).map(|(label, row)| format!("{row}. {label}")).collect()
+    }
 }
 
 pub(crate) fn write(sweep: &Sweep, folder: &Path) -> io::Result<(Page, Value)> {
@@ -142,6 +166,7 @@ fn table(sweep: &Sweep, trials: &[&Trial], shown: &[&str]) -> Table {
 
 fn figure(trials: &[&Trial], shown: &[&str]) -> Figure {
     const COLUMNS: usize = 3;
+    let labels = short_labels(trials);
     let panel = |(index, name): (usize, &&str)| {
         let measured = trials
             .iter()
@@ -159,7 +184,7 @@ fn figure(trials: &[&Trial], shown: &[&str]) -> Figure {
             Scale::linear(name, values)
         };
         let names =
-            trials.iter().map(|trial| if index % COLUMNS == 0 { label(trial) } else { String::new() });
+            labels.iter().map(|label| if index % COLUMNS == 0 { label.clone() } else { String::new() });
         let marks =
             vec![Mark::new(Shape::Segments(bars), BLUE, 1.5), Mark::new(Shape::Dots(dots), BLUE, 3.5)];
         Panel::new(across.padded(0.1), Scale::names(names.collect()), marks)

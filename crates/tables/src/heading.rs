@@ -22,7 +22,7 @@ fn is_rule(cells: &[String]) -> bool {
 fn is_header(row: &Row, shape: &Shape) -> bool {
     row.width == shape.width()
         && shape.tally(&row.cells).values == 0
-        && row.filled().count() + 1 >= shape.width().max(3)
+        && row.filled().count() + 1 >= shape.width().max(3).min(shape.width() + 1)
         && !row.has_comment_mark()
 }
 

@@ -76,6 +76,16 @@ impl Table {
                 return position(*at).ok_or_else(|| self.column_error(format!("there is no column {at}")));
             }
         };
+        self.named(name)?.or_else(|| name.parse().ok().and_then(position)).ok_or_else(|| {
+            let names = self.names();
+            let hint = nearest(name, names.iter().map(String::as_str));
+            let hint = hint.map_or(String::new(), |near| format!(" (did you mean `{near}`?)"));
+            self.name_error(format!("there is no column `{name}`{hint}"))
+        })
+    }
+
+    /// The index of the column with this header, if there is one. It is an error if there are several.
+    pub fn named(&self, name: &str) -> Result<Option<usize>, TableError> {
         let folded = words(name).concat();
         let tests: [&dyn Fn(&str) -> bool; 3] = [
             &|header| header == name,
@@ -87,7 +97,7 @@ impl Table {
         for (test, header) in tests.iter().flat_map(|test| headers.clone().map(move |row| (test, row))) {
             match (0..header.len()).filter(|&k| test(&header[k])).collect::<Vec<_>>()[..] {
                 [] => {}
-                [only] => return Ok(only),
+                [only] => return Ok(Some(only)),
                 [first, second, ..] => {
                     let (first, second) = (first + 1, second + 1);
                     let problem =
@@ -96,11 +106,7 @@ impl Table {
                 }
             }
         }
-        name.parse().ok().and_then(position).ok_or_else(|| {
-            let hint = nearest(name, names.iter().map(String::as_str));
-            let hint = hint.map_or(String::new(), |near| format!(" (did you mean `{near}`?)"));
-            self.name_error(format!("there is no column `{name}`{hint}"))
-        })
+        Ok(None)
     }
 
     /// Each column's header, or `column 3` where it has none.

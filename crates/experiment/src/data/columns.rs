@@ -46,9 +46,10 @@ impl Series {
         self.measure.is_date()
     }
 
-    /// Its name, with the unit that times were converted to.
+    /// Its name, with the unit that times were converted to in place of any other.
     pub fn title(&self) -> String {
-        self.measure.unit().map_or_else(|| self.name.clone(), |unit| format!("{} ({unit})", self.name))
+        let bare = self.name.split(['(', '[']).next().unwrap_or_default().trim_end();
+        self.measure.unit().map_or_else(|| self.name.clone(), |unit| format!("{bare} ({unit})"))
     }
 
     /// The format for some of its values, if they are dates.

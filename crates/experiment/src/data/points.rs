@@ -1,13 +1,11 @@
 //! New points to predict at, with any groups and covariates of their own.
 
-use std::collections::HashMap;
-use std::ops::Range;
 use std::path::Path;
 
-use kernels::Points;
-use ndarray::{Array2, ArrayView2, s};
-use tables::{Column, Kind, Options, Table};
+use ndarray::{Array2, ArrayView2};
+use tables::{Column, Kind, Measure, Options, Table};
 
+use super::matched::places;
 use super::{Data, Series, read_file};
 use crate::config::MAX_TARGETS;
 use crate::{Config, Error, Result};
@@ -36,42 +34,68 @@ impl From<ArrayView2<'_, f64>> for NewPoints {
     }
 }
 
-/// The column with this header. Digits are no position here, since the points need not be laid out as the data were.
-fn find(table: &Table, name: &str) -> Result<usize> {
-    let column = table.find(&Column::Name(name.into()))?;
-    if table.has_header() && name.parse::<usize>().is_ok() && table.names()[column] != name {
-        return Err(Error::Input(format!("{}: there is no column `{name}`", table.name())));
-    }
-    Ok(column)
+/// The column that has a fitted column's name, or its title as results write it.
+fn find(table: &Table, fitted: &Series) -> Result<Option<usize>> {
+    Ok(table.named(&fitted.name)?.or(table.named(&fitted.title())?))
 }
 
 /// The inputs by name, or else in order if the table holds nothing but them and the order cannot be mistaken.
 fn input_columns(table: &Table, data: &Data, taken: &[usize]) -> Result<Vec<usize>> {
-    let named: Vec<Result<usize>> = data.inputs.iter().map(|name| find(table, name)).collect();
-    let is_unnamed =
-        |(name, place): (&String, usize)| name.starts_with("column ") || *name == format!("x{place}");
-    let has_names =
-        table.has_header() && data.inputs.len() > 1 && !data.inputs.iter().zip(1..).all(is_unnamed);
+    let named = data.given.x.iter().map(|input| find(table, input)).collect::<Result<Vec<_>>>()?;
+    let Some(absent) = named.iter().position(Option::is_none) else {
+        return Ok(named.into_iter().flatten().collect());
+    };
     let mut free = table.content();
     free.retain(|column| !taken.contains(column));
-    let is_in_order = if table.has_header() {
-        !has_names && named.iter().all(Result::is_err)
-    } else {
-        named.iter().any(Result::is_err)
+    let is_unnamed =
+        |(name, place): (&String, usize)| name.starts_with("column ") || *name == format!("x{place}");
+    let has_names = data.inputs.len() > 1 && !data.inputs.iter().zip(1..).all(is_unnamed);
+    // A header that starts like a number may be a point with a typo.
+    let is_word = |&column: &usize| {
+        table.names()[column].starts_with(char::is_alphabetic) || table.lines().heading == 0
     };
-    if is_in_order && free.len() == data.inputs.len() { Ok(free) } else { named.into_iter().collect() }
+    let is_in_order =
+        !table.has_header() || !has_names && named.iter().all(Option::is_none) && free.iter().all(is_word);
+    if is_in_order && free.len() == data.inputs.len() {
+        return Ok(free);
+    }
+    let name = &data.inputs[absent];
+    let error = table.find(&Column::Name(name.clone())).err().map(Error::from);
+    Err(error.unwrap_or_else(|| Error::Input(format!("{}: there is no column `{name}`", table.name()))))
+}
+
+/// What a column of times is taken for, where its cells or its header suggest otherwise.
+fn assumption(table: &Table, column: usize, fitted: &Series, options: &Options) -> Option<String> {
+    let own = || Some(table.read(&[(column, Kind::NumbersOrTimes)], options).ok()?.pop()?.measure);
+    let header = &table.names()[column];
+    match fitted.measure {
+        Measure::Date { is_utc: true } if own()? == Measure::Date { is_utc: false } => Some(format!(
+            "The points' `{header}` has no time zone and the data's had one, so it is taken as UTC."
+        )),
+        Measure::Hours
+            if header.contains(['(', '[']) && *header != fitted.title() && own()? == Measure::Number =>
+        {
+            Some(format!("The plain numbers in the points' `{header}` are taken as hours."))
+        }
+        _ => None,
+    }
 }
 
 impl NewPoints {
     /// Reads a file of them.
     pub fn read(path: &Path, data: &Data, config: &Config) -> Result<Self> {
-        let bytes = read_file(path)?;
-        let read = |is_one_column: bool| {
-            let options = Options { is_one_column, ..config.options_for_points() };
-            Self::of_table(&Table::parse(&path.display().to_string(), &bytes[..], &options)?, data, &options)
-        };
-        // A lone column of dates or decimal commas looks like several columns.
-        read(false).or_else(|error| (data.inputs.len() == 1).then(|| read(true).ok()).flatten().ok_or(error))
+        let (bytes, options) = (read_file(path)?, config.options_for_points());
+        let parse = |options: &Options| Table::parse(&path.display().to_string(), &bytes[..], options);
+        let table = parse(&options)?;
+        Self::of_table(&table, data, &options).or_else(|error| {
+            // A lone column of dates or decimal commas looks like several, but has no header for each.
+            let whole_lines =
+                parse(&Options { is_one_column: true, ..options.clone() }).ok().filter(|lines| {
+                    let is_named = || find(lines, &data.given.x[0]).is_ok_and(|found| found.is_some());
+                    data.inputs.len() == 1 && (!table.has_header() || is_named())
+                });
+            whole_lines.and_then(|lines| Self::of_table(&lines, data, &options).ok()).ok_or(error)
+        })
     }
 
     /// Takes them from a table, whose columns are read as those of the data were.
@@ -79,10 +103,10 @@ impl NewPoints {
         let (mut others, mut absent) = (Vec::new(), Vec::new());
         for (other, series) in data.given.others.iter().enumerate().take(data.usual.len()) {
             let kind = if other < data.groups { Kind::Labels } else { Kind::Like(series.measure) };
-            match find(table, &series.name) {
+            match find(table, series)? {
                 _ if data.input_behind(other).is_some() => {}
-                Ok(column) => others.push((series, (column, kind))),
-                Err(_) => absent.push(&series.name),
+                Some(column) => others.push((series, (column, kind))),
+                None => absent.push(&series.name),
             }
         }
         let is_input = |series: &Series| data.inputs.contains(&series.name);
@@ -104,7 +128,11 @@ impl NewPoints {
                 table.name()
             )));
         }
-        let mut columns = Vec::new();
+        let assumed = fitted
+            .iter()
+            .zip(&wanted)
+            .filter_map(|(fitted, &(column, _))| assumption(table, column, fitted, options));
+        let (mut warnings, mut columns): (Vec<String>, _) = (assumed.collect(), Vec::new());
         for ((fitted, &(column, kind)), values) in fitted.into_iter().zip(&wanted).zip(read) {
             if let Some(row) = values.numbers.iter().position(|value| value.is_nan()) {
                 return Err(table
@@ -114,7 +142,14 @@ impl NewPoints {
             columns.push(Series { measure: fitted.measure, ..Series::read(&fitted.name, kind, values) });
         }
         let others = columns.split_off(data.inputs.len());
-        let mut warnings: Vec<String> = others.iter().filter_map(|own| new_groups(own, data)).collect();
+        warnings.extend(others.iter().filter_map(|own| new_groups(own, data)));
+        let lines = table.lines();
+        if lines.comments + lines.closing > 0 {
+            let (name, count) = (table.name(), lines.comments + lines.closing);
+            warnings.push(format!(
+                "Lines of {name} that start with `#` or follow the table are no points: {count}."
+            ));
+        }
         // With no column to spare, none can be a misspelling.
         if table.content().len() > wanted.len() {
             warnings.extend(absent.into_iter().map(|name| {
@@ -136,8 +171,12 @@ impl NewPoints {
 
 fn new_groups(own: &Series, data: &Data) -> Option<String> {
     let fitted = data.given.others.iter().find(|fitted| fitted.name == own.name)?.labels.as_ref()?;
-    let fitted: std::collections::HashSet<&String> = fitted.iter().collect();
-    let mut new = own.labels.as_ref()?.iter().filter(|label| !fitted.contains(label));
+    let labels = own.labels.as_ref()?;
+    let mut new = labels
+        .iter()
+        .zip(places(labels, fitted))
+        .filter(|(_, place)| place.is_none())
+        .map(|(label, _)| label);
     let first = new.next()?;
     let more = Some(new.count())
         .filter(|&more| more > 0)
@@ -146,73 +185,4 @@ fn new_groups(own: &Series, data: &Data) -> Option<String> {
         "The data have no `{}` called `{first}`{more}, so it is predicted as a new group.",
         own.name
     ))
-}
-
-/// [`NewPoints`] matched with the data's groups and covariates.
-pub(crate) struct Matched<'a> {
-    data: &'a Data,
-    x: ArrayView2<'a, f64>,
-    /// The values of each of the data's groups and covariates, if the points have them.
-    others: Vec<Option<Vec<f64>>>,
-}
-
-impl<'a> Matched<'a> {
-    pub fn new(points: &'a NewPoints, data: &'a Data) -> Result<Self> {
-        let fitted = &data.given.others[..data.usual.len()];
-        for own in &points.others {
-            if !fitted.iter().any(|fitted| fitted.name == own.name) {
-                return Err(Error::Input(format!("the fit has no group or covariate `{}`", own.name)));
-            } else if own.values.len() != points.count()
-                || !own.values.iter().all(|value| value.abs() <= super::checks::LARGEST)
-            {
-                return Err(Error::Input(format!(
-                    "`{}` needs a number under 1e100 for each point",
-                    own.name
-                )));
-            }
-        }
-        let values = |(other, fitted): (usize, &Series)| {
-            let suits =
-                |own: &&Series| own.name == fitted.name && (other < data.groups || own.labels.is_none());
-            points.others.iter().find(suits).map(|own| coded(own, fitted)).transpose()
-        };
-        Ok(Self {
-            data,
-            x: points.x.view(),
-            others: fitted.iter().enumerate().map(values).collect::<Result<_>>()?,
-        })
-    }
-
-    /// The columns of groups that the points have.
-    pub fn known_groups(&self) -> Vec<usize> {
-        (0..self.data.groups).filter(|&group| self.others[group].is_some()).collect()
-    }
-
-    /// Some of the points as solvers take them, with or without their own covariates.
-    pub fn locate(&self, rows: Range<usize>, has_covariates: bool) -> Points {
-        let (data, usual) = (self.data, self.data.locate(self.x.slice(s![rows.clone(), ..])));
-        let own = |input: usize| {
-            let other =
-                input.checked_sub(data.inputs.len()).filter(|&other| has_covariates || other < data.groups);
-            self.others[other?].as_ref()
-        };
-        Points::from_fn(rows.len(), data.dataset.spans.len(), |k, input| {
-            own(input)
-                .map_or(usual.along(input)[k], |values| values[rows.start + k] - data.dataset.origin[input])
-        })
-    }
-}
-
-/// A column of the points in the numbers that the data have for it. Each new group gets a number of its own.
-fn coded(own: &Series, fitted: &Series) -> Result<Vec<f64>> {
-    let Some(labels) = &own.labels else { return Ok(own.values.clone()) };
-    let known = fitted.labels.as_ref().ok_or_else(|| {
-        Error::Input(format!(
-            "this run does not hold the names of the groups in `{}`. Fit it again, or leave that column out of the points",
-            fitted.name
-        ))
-    })?;
-    let codes: HashMap<&String, usize> = known.iter().zip(0..).collect();
-    let code = |index: usize| *codes.get(&labels[index]).unwrap_or(&(known.len() + index)) as f64;
-    Ok(own.values.iter().map(|&index| code(index as usize)).collect())
 }

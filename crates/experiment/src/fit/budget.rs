@@ -54,7 +54,7 @@ impl Budget {
     /// Counts likelihoods of this cost, and returns their share of all kernels' budgets.
     pub fn spend(&self, count: f64, cost: f64) -> f64 {
         let share = count / self.likelihoods(cost);
-        self.spent.fetch_add((share / GRAIN).ceil() as u64, Relaxed);
+        self.spent.fetch_add((count * (self.likelihoods(cost) * GRAIN).recip().ceil()) as u64, Relaxed);
         share / self.kernels as f64
     }
 

@@ -223,22 +223,27 @@ impl LogDensity for Density<'_> {
         };
         let mut scores: Vec<Score> = points.rows().into_iter().zip(settings.rows()).map(prior).collect();
         let possible: Vec<usize> = (0..scores.len()).filter(|&k| scores[k].log_density.is_finite()).collect();
-        if self.progress.is_cancelled() {
-            return vec![f64::NEG_INFINITY.into(); scores.len()];
-        }
         if possible.len() < scores.len() {
             settings = settings.select(Axis(0), &possible);
         }
         let perfect_fit = (self.objective == Objective::JointMap && !possible.is_empty())
             .then(|| self.engine.log_perfect_fits(&[settings[(0, settings.ncols() - 1)]])[0]);
-        for (&k, likelihood) in possible.iter().zip(self.engine.likelihoods(settings.view())) {
-            let term = match perfect_fit {
-                Some(perfect) if likelihood.log_likelihood.is_finite() => perfect - 0.5 * likelihood.misfit,
-                _ => likelihood.log_likelihood,
-            };
-            scores[k] = Score { note: likelihood.misfit, ..Score::from(scores[k].log_density + term) };
+        let at_once = self.engine.settings_at_once();
+        for (rows, settings) in possible.chunks(at_once).zip(settings.axis_chunks_iter(Axis(0), at_once)) {
+            if self.progress.is_cancelled() {
+                return vec![f64::NEG_INFINITY.into(); scores.len()];
+            }
+            for (&k, likelihood) in rows.iter().zip(self.engine.likelihoods(settings)) {
+                let term = match perfect_fit {
+                    Some(perfect) if likelihood.log_likelihood.is_finite() => {
+                        perfect - 0.5 * likelihood.misfit
+                    }
+                    _ => likelihood.log_likelihood,
+                };
+                scores[k] = Score { note: likelihood.misfit, ..Score::from(scores[k].log_density + term) };
+            }
+            self.model.count(rows.len(), self.engine, self.progress);
         }
-        self.model.count(possible.len(), self.engine, self.progress);
         scores
     }
 

@@ -40,7 +40,12 @@ fn check_ties(config: &Config, data: &Data) -> Result<()> {
         Some(Choice::Free(prior)) => prior.support().0 > set.noise_floor(),
         None => false,
     };
-    if data.family != Family::StudentT || has_errors || has_noise {
+    if data.family != Family::StudentT || has_errors {
+        return Ok(());
+    } else if config.likelihood.is_noiseless() {
+        let problem = "student-t needs scatter to have tails, so give error bars or leave the key out";
+        return Err(config.source.fault("likelihood.noise", problem));
+    } else if has_noise {
         return Ok(());
     }
     let y: Vec<f64> = set.order.iter().map(|&row| data.given.y.values[row as usize]).collect();

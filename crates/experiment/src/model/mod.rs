@@ -72,6 +72,15 @@ impl Candidate {
         self.model.kernel.factors().any(|factor| factor.kind.repeats)
     }
 
+    /// Numbers that tell its priors and fixed values from those of another model.
+    pub fn landmarks(&self) -> impl Iterator<Item = f64> {
+        let of_choice = |parameter: &Hyperparameter| match &parameter.choice {
+            Choice::Fixed(value) => [*value; 3],
+            Choice::Free(prior) => prior.bulk().map(|coordinate| prior.value(coordinate)),
+        };
+        self.parameters.iter().flat_map(of_choice).chain([self.model.level.mu, self.model.level.sigma])
+    }
+
     pub fn position(&self, name: &str) -> Option<usize> {
         self.parameters.iter().position(|parameter| parameter.name() == name)
     }

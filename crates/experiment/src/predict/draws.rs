@@ -18,7 +18,7 @@ impl Ensemble {
         self.active().map(|part| part.engine.draw_limit()).min().unwrap_or(usize::MAX)
     }
 
-    /// The seed of a set of draws. It depends on the data, the kernels and the points, because draws that shared
+    /// The seed of a set of draws. It depends on the data, the model and the points, because draws that shared
     /// their random numbers with another fit's would differ from them by far less than they should.
     fn stream(&self, points: &NewPoints, seed: u64) -> u64 {
         let data = &self.data;
@@ -33,7 +33,19 @@ impl Ensemble {
             .map(|part| &*part.candidate.name)
             .chain([data.family.name()])
             .flat_map(str::bytes);
-        let words = fitted.chain(targets).map(|value| (value + 0.0).to_bits()).chain(names.map(u64::from));
+        // Single precision hides how one machine's logarithms differ from another's.
+        let priors = self
+            .parts
+            .iter()
+            .flat_map(|part| part.candidate.landmarks())
+            .map(|value| f64::from(value as f32));
+        let logs = [data.log_x, data.log_y].map(f64::from);
+        let words = fitted
+            .chain(targets)
+            .chain(priors)
+            .chain(logs)
+            .map(|value| (value + 0.0).to_bits())
+            .chain(names.map(u64::from));
         // The standard library's hashers may change between releases, and this generator's seeding may not.
         words.fold(seed, |state, word| Xoshiro256PlusPlus::seed_from_u64(state ^ word).random())
     }

@@ -9,6 +9,7 @@ mod scale;
 pub(crate) use contour::contour;
 use plotters::style::RGBColor;
 pub(crate) use raster::Raster;
+pub(crate) use render::LONGEST_TEXT;
 pub(crate) use scale::Scale;
 
 pub(crate) type Point = (f64, f64);

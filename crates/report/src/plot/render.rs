@@ -12,7 +12,7 @@ const WIDTH: f64 = 900.0;
 const FONT: f64 = 13.0;
 /// About the width of a character, which SVG offers no way to measure.
 const LETTER: f64 = 7.4;
-const LONGEST_TEXT: usize = 60;
+pub(crate) const LONGEST_TEXT: usize = 60;
 const TICK: f64 = 4.0;
 const BELOW: f64 = 48.0;
 
