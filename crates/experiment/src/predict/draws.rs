@@ -12,6 +12,21 @@ const MAX_DRAWN: usize = 100_000_000;
 /// Draws whose setting cannot be factorised are replaced this many times.
 const ATTEMPTS: usize = 5;
 
+/// The same for both zeros.
+fn bits(value: f64) -> u64 {
+    (value + 0.0).to_bits()
+}
+
+/// Mixes words by SplitMix64's finaliser. The standard library's hashers may change between releases.
+fn digest(start: u64, words: impl Iterator<Item = u64>) -> u64 {
+    words.fold(start, |state, word| {
+        let mut mixed = state.wrapping_add(0x9E37_79B9_7F4A_7C15) ^ word;
+        mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        mixed ^ (mixed >> 31)
+    })
+}
+
 impl Ensemble {
     /// The most points at which [`Ensemble::draw`] can make joint draws.
     pub fn draw_limit(&self) -> usize {
@@ -22,10 +37,11 @@ impl Ensemble {
     /// their random numbers with another fit's would differ from them by far less than they should.
     fn stream(&self, points: &NewPoints, seed: u64) -> u64 {
         let data = &self.data;
-        let fitted = data
-            .given
-            .all()
-            .flat_map(|series| data.dataset.order.iter().map(|&row| series.values[row as usize]));
+        let columns: Vec<&[f64]> = data.given.all().map(|series| &series.values[..]).collect();
+        let of_row = |row: usize| digest(0, columns.iter().map(|column| bits(column[row])));
+        // A sum does not depend on the order of the rows.
+        let all = (0..columns[0].len()).map(of_row).fold(0, u64::wrapping_add);
+        let fitted = data.excluded.iter().fold(all, |sum, &row| sum.wrapping_sub(of_row(row as usize)));
         let targets = points.x.iter().chain(points.others.iter().flat_map(|series| &series.values)).copied();
         let names = self
             .parts
@@ -40,14 +56,7 @@ impl Ensemble {
             .flat_map(|part| part.candidate.landmarks())
             .map(|value| f64::from(value as f32));
         let logs = [data.log_x, data.log_y].map(f64::from);
-        let words = fitted
-            .chain(targets)
-            .chain(priors)
-            .chain(logs)
-            .map(|value| (value + 0.0).to_bits())
-            .chain(names.map(u64::from));
-        // The standard library's hashers may change between releases, and this generator's seeding may not.
-        words.fold(seed, |state, word| Xoshiro256PlusPlus::seed_from_u64(state ^ word).random())
+        digest(seed, targets.chain(priors).chain(logs).map(bits).chain(names.map(u64::from)).chain([fitted]))
     }
 
     /// Joint draws of the hyperparameters and the function: a row for each point and a column for each draw.

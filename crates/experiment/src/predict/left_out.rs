@@ -17,6 +17,9 @@ use crate::{Fit, Result};
 /// Settings are solved this many at a time, or the second number where so many would hold over the third in values.
 const AT_ONCE: (usize, usize, usize) = (64, 8, 1_280_000);
 
+/// Rows are judged this many at a time, so that their results stay in the cache.
+const JUDGED_AT_ONCE: usize = 1 << 15;
+
 /// What one setting says of one row.
 ///
 /// An exact solver gives y less the function, which keeps its digits where the noise is tiny, and a variance with
@@ -147,30 +150,34 @@ impl Fit {
         }
     }
 
-    /// Judges these of the dataset's rows by their sums, and returns each one's log density given the others.
-    pub(super) fn conclude(&self, rows: &[usize], sums: &[Sums], out: &mut Residuals) -> Vec<f64> {
+    /// Judges the dataset's rows from `first` on by their sums, and returns each one's log density given the others.
+    pub(super) fn conclude(&self, first: usize, sums: &[Sums], out: &mut Residuals) -> Vec<f64> {
         let (data, is_exact) = (&self.data, self.is_exact());
         let scatters = if is_exact { Vec::new() } else { self.ensemble().scatters(1) };
-        let judge = |(&row, sums): (&usize, &Sums)| {
+        let judge = |(row, sums): (usize, &Sums)| {
             let (mean, sd) = sums.moments();
-            match is_exact {
+            let judged = match is_exact {
                 true => self.judged_normal(data.dataset.y[row], mean, sd),
                 false => self.judged(
                     &scatters,
                     data.observation(data.dataset.order[row] as usize),
                     (data.dataset.mean + mean, sd),
                 ),
+            };
+            (judged, (sums.total / sums.weight).ln() - sums.log_unit + data.log_jacobian(row))
+        };
+        let mut densities = Vec::with_capacity(sums.len());
+        for sums in sums.chunks(JUDGED_AT_ONCE) {
+            let rows = first + densities.len()..first + densities.len() + sums.len();
+            let per_task = if is_exact { JUDGED_AT_ONCE / 8 } else { 1 };
+            let judged: Vec<_> =
+                rows.clone().into_par_iter().zip(sums).with_min_len(per_task).map(judge).collect();
+            for (row, (judged, log_density)) in rows.zip(judged) {
+                out.judge(data.dataset.order[row] as usize, judged);
+                densities.push(log_density);
             }
-        };
-        let per_task = if is_exact { usize::MAX } else { 1 };
-        let judged: Vec<[f64; 3]> = rows.par_iter().zip(sums).with_min_len(per_task).map(judge).collect();
-        rows.iter()
-            .zip(judged)
-            .for_each(|(&row, judged)| out.judge(data.dataset.order[row] as usize, judged));
-        let log_density = |(&row, sums): (&usize, &Sums)| {
-            (sums.total / sums.weight).ln() - sums.log_unit + data.log_jacobian(row)
-        };
-        rows.iter().zip(sums).map(log_density).collect()
+        }
+        densities
     }
 
     /// [`Fit::judged`] for a normal prediction that `y` exceeds by `error`, all as the fit sees them.

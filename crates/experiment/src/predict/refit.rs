@@ -68,7 +68,7 @@ impl Fit {
             let lowest = logs.iter().copied().fold(f64::INFINITY, f64::min);
             let ratios: Vec<f64> = logs.iter().map(|own| (lowest - own).exp()).collect();
             if pareto_k(&ratios) + K_ERROR < pareto_k_limit(ratios.len()) {
-                densities[row] = self.conclude(&[row], &[sums], out)[0];
+                densities[row] = self.conclude(row, &[sums], out)[0];
             } else {
                 failed.push(row);
             }

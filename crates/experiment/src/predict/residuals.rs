@@ -70,16 +70,15 @@ impl Fit {
         };
         if !self.members.is_empty() {
             let parts = self.rough_parts();
-            let rows: Vec<usize> = (0..data.dataset.count()).collect();
             progress.stage("checking the residuals", Some((100, "%")));
-            let mut sums = vec![Sums::default(); rows.len()];
+            let mut sums = vec![Sums::default(); data.dataset.count()];
             self.leave_out(&parts, Meter { progress, worth: 100.0 }, |weight, row, term| {
                 sums[row].add(weight, term)
             })?;
             for (&given, (row, sums)) in data.dataset.order.iter().zip(sums.iter().enumerate()) {
                 out.fitted[given as usize] = self.fitted(row, sums);
             }
-            let mut densities = self.conclude(&rows, &sums, &mut out);
+            let mut densities = self.conclude(0, &sums, &mut out);
             let (refitted, unreliable) =
                 self.mend_influential(&parts, &sums, &mut densities, &mut out, progress)?;
             let (densities, outliers) =

@@ -41,11 +41,14 @@ pub(super) fn has_lone_outliers(data: &Data, residuals: &Residuals) -> bool {
             |side: &[f64]| !side.is_empty() && side.iter().all(|own| own.abs() < NEIGHBOURS.1 * z[row].abs());
         // The row beside a step is level with one of its neighbours.
         let error = set.y[row] - data.link().function(residuals.loo_mean[set.order[row] as usize]);
-        let stands_out = |other: usize| (set.y[row] - set.y[other]) / error > STANDING_OUT;
+        let rise = |from: usize, to: usize| set.y.get(from).map_or(0.0, |from| (set.y[to] - from) / error);
+        // The top row of a narrow peak has flanks that rise toward it.
+        let stands_out =
+            |near: usize, far: usize| rise(near, row) > STANDING_OUT && rise(far, near) < STANDING_OUT;
         sides(STRETCH).into_iter().all(is_quiet)
             && sides(NEIGHBOURS.0).into_iter().all(is_apart)
-            && stands_out(row - 1)
-            && stands_out(row + 1)
+            && stands_out(row - 1, row.wrapping_sub(2))
+            && stands_out(row + 1, row + 2)
     };
     let lone = large.iter().filter(is_lone).count();
     let is_skew = large.len() >= ONE_SIDED && large.iter().all(|&row| z[row] * z[large[0]] > 0.0);
