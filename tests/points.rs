@@ -117,3 +117,12 @@ fn no_point_is_lost_or_joined_to_its_neighbour() {
     desk.write("points.csv", "time\n1\n#2\n3\n");
     assert!(desk.warnings(&["predict", "out", "points.csv"]).contains("are no points: 1"));
 }
+
+#[test]
+fn an_input_does_not_pass_for_a_covariate_whose_name_differs_in_case() {
+    let desk = fitted(&["mean.covariates=['depth']"]);
+    let expected = means(&desk, "time\n5\n");
+    desk.write("data.csv", desk.read("data.csv").replacen("time,flux,depth", "t,flux,T", 1));
+    desk.summary(&["fit", "data.csv", "--x", "t", "--y", "flux", "--set", "mean.covariates=['T']"]);
+    assert_eq!(means(&desk, "t\n5\n"), expected);
+}

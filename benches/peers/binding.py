@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import timeit
+import warnings
 from functools import partial
 
 import numpy as np
@@ -21,6 +22,7 @@ def overhead() -> None:
     )
     import gpsmooth
 
+    warnings.simplefilter("ignore", gpsmooth.FitWarning)
     for count in [30, 1000, 1_000_000]:
         estimates = json.loads((command.ROOT / f"target/criterion/fit_{count}/new/estimates.json").read_text())
         x = np.arange(count) / 10

@@ -65,8 +65,10 @@ def _cell(value: Any, name: str) -> Any:
 def _array(values: Any) -> NDArray[Any]:
     """Keeps what NumPy's own conversion would round or turn into text."""
     array = np.asarray(values)
+    if isinstance(values, np.ndarray):
+        return array
     is_rounded = array.dtype.kind == "f" and (np.abs(array) >= LARGEST_EXACT).any()
-    if isinstance(values, np.ndarray) or not (is_rounded or array.dtype.kind == "U"):
+    if not (is_rounded or array.dtype.kind == "U"):
         return array
     return np.array(values.to_list() if hasattr(values, "to_list") else values, dtype=object)
 

@@ -3,6 +3,26 @@
 //! Every request to a [`LogDensity`] is a batch, so that it can share work and fill lanes and threads. An
 //! [`Integrator`] returns a [`Posterior`]: weighted points, modes and the evidence. [`integrate_all`] does so
 //! for rival models, and spends little on those that have lost.
+//!
+//! ```
+//! use grid_inference::{AdaptiveGrid, Guide, LogDensity, Score, integrate_all};
+//!
+//! struct Bell([Guide; 1]);
+//!
+//! impl LogDensity for Bell {
+//!     fn guides(&self) -> &[Guide] {
+//!         &self.0
+//!     }
+//!
+//!     fn evaluate(&self, points: ndarray::ArrayView2<f64>) -> Vec<Score> {
+//!         points.iter().map(|x| (-0.5 * x * x).into()).collect()
+//!     }
+//! }
+//!
+//! let bell = Bell([Guide { range: (-5.0, 5.0), ..Guide::default() }]);
+//! let posterior = integrate_all(&[(&bell, &AdaptiveGrid)], 0).remove(0).unwrap();
+//! assert!((posterior.log_evidence.exp() - std::f64::consts::TAU.sqrt()).abs() < 0.01);
+//! ```
 
 mod adaptive;
 mod ascend;

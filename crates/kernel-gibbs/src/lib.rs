@@ -1,4 +1,9 @@
 //! Gibbs's non-stationary kernel, written only against the public API of `kernels`.
+//!
+//! ```
+//! let registry = kernels::Registry::builtin().with::<kernel_gibbs::Gibbs>();
+//! kernels::conformance::check::<kernel_gibbs::Gibbs>().unwrap();
+//! ```
 
 use kernels::{Formula, Pair, Parameter, Real};
 

@@ -4,6 +4,26 @@
 //! [`KernelType`] that fills whole blocks behind a `dyn` call, and a [`Kernel`] is a sum of products of those.
 //! Solvers ask for optional forms ([`Markov`], [`Formula::GAUSSIAN`]) and never for a kernel's name.
 //! The cost of this design: a formula must be `#[inline(always)]` and must not branch on its arguments.
+//!
+//! ```
+//! use kernels::{Formula, Pair, Parameter, Real};
+//!
+//! struct Cauchy;
+//!
+//! impl Formula for Cauchy {
+//!     const NAME: &'static str = "cauchy";
+//!     const ABOUT: &'static str = "smooth, with a long memory";
+//!     const PARAMETERS: &'static [Parameter] = &[Parameter::SCALE];
+//!
+//!     #[inline(always)]
+//!     fn correlation<R: Real>(_: &[R], pair: &impl Pair<R>) -> R {
+//!         (pair.squared_distance() + 1.0).recip()
+//!     }
+//! }
+//!
+//! kernels::conformance::check::<Cauchy>().unwrap();
+//! let registry = kernels::Registry::builtin().with::<Cauchy>();
+//! ```
 
 #[cfg(feature = "criterion")]
 pub mod bench;

@@ -24,7 +24,7 @@ const MOST_WASTE_AFTER_SCAN: f64 = 12.0;
 /// A round this efficient has a proposal that is not worth improving.
 const EFFICIENT: f64 = 0.6;
 /// This effective size places a median within 0.06 standard deviations, and needs no warning.
-const ENOUGH: f64 = 400.0;
+const ENOUGH_AFTER_SCAN: f64 = 400.0;
 const MOST_SPLITS: usize = 7;
 
 struct Round {
@@ -93,6 +93,7 @@ impl Importance {
             None if density.is_dear() => MOST_WASTE_IF_DEAR * (dimension / 4.0).max(1.0),
             None => MOST_WASTE,
         };
+        let enough = if scan.is_some() { ENOUGH_AFTER_SCAN.min(0.3 * wanted) } else { 0.3 * wanted };
         // A round too small to meet a scan's rarer peaks would look more efficient than it is.
         let fewest = if scan.is_some() { wanted } else { 200.0 + 30.0 * dimension };
         let mut count = fewest;
@@ -129,9 +130,7 @@ impl Importance {
                 posterior.is_cut_short = density.budget() == 0 && !(size >= wanted && is_reliable);
                 posterior.diagnostics =
                     vec![("effective_sample_size", size.round()), ("pareto_k", k.min(99.0))];
-                posterior
-                    .warnings
-                    .extend((!is_reliable || size < (0.3 * wanted).min(ENOUGH)).then(|| warning(size, k)));
+                posterior.warnings.extend((!is_reliable || size < enough).then(|| warning(size, k)));
                 return Some(posterior);
             }
             // With no weight anywhere yet, there is nothing to learn from.

@@ -2,6 +2,28 @@
 //!
 //! Both see a bare log density, start from its peaks, and keep working until their own diagnostics pass.
 //! Importance sampling comes first in [`Auto`]: its points are independent, so they fill lanes and threads.
+//!
+//! ```
+//! # use grid_inference::{Guide, LogDensity, Score};
+//! #
+//! # struct Bell([Guide; 1]);
+//! #
+//! # impl LogDensity for Bell {
+//! #     fn guides(&self) -> &[Guide] {
+//! #         &self.0
+//! #     }
+//! #
+//! #     fn evaluate(&self, points: ndarray::ArrayView2<f64>) -> Vec<Score> {
+//! #         points.iter().map(|x| (-0.5 * x * x).into()).collect()
+//! #     }
+//! # }
+//! #
+//! # let bell = Bell([Guide { range: (-5.0, 5.0), ..Guide::default() }]);
+//! // `bell` is a `LogDensity`: the standard normal without its constant.
+//! let posterior = grid_inference::integrate_all(&[(&bell, &samplers::Importance)], 0).remove(0).unwrap();
+//! assert!(posterior.warnings.is_empty());
+//! assert!((posterior.nodes.moments().1[(0, 0)] - 1.0).abs() < 0.1);
+//! ```
 
 mod auto;
 mod bridge;

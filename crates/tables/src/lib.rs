@@ -4,6 +4,16 @@
 //! become numbers only when they are asked for, so a column of notes never gets in the way. No row is dropped
 //! in silence: a cell is a number, a missing value, or an error with its line, and [`Lines`] says how every
 //! other line was taken. Text, workbooks and columns in memory share one reader for each [`Kind`].
+//!
+//! ```
+//! use tables::{Column, Kind, Options, Table};
+//!
+//! let options = Options::default();
+//! let table = Table::parse("soil.csv", "depth (m);zinc\n0,5;210\n1,5;180\n", &options)?;
+//! let depth = table.find(&Column::Name("depth".into()))?;
+//! assert_eq!(table.read(&[(depth, Kind::Numbers)], &options)?[0].numbers, [0.5, 1.5]);
+//! # Ok::<(), tables::TableError>(())
+//! ```
 
 mod advice;
 mod cell;

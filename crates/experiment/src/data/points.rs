@@ -35,13 +35,18 @@ impl From<ArrayView2<'_, f64>> for NewPoints {
 }
 
 /// The column that has a fitted column's name, or its title as results write it.
-fn find(table: &Table, fitted: &Series) -> Result<Option<usize>> {
-    Ok(table.named(&fitted.name)?.or(table.named(&fitted.title())?))
+fn find(table: &Table, data: &Data, fitted: &Series) -> Result<Option<usize>> {
+    // Names match whatever their case, but `t` is not the covariate `T` where the data have both.
+    let is_free = |&column: &usize| {
+        let header = &table.names()[column];
+        *header == fitted.name || data.given.all().all(|other| other.name != *header)
+    };
+    Ok(table.named(&fitted.name)?.or(table.named(&fitted.title())?).filter(is_free))
 }
 
 /// The inputs by name, or else in order if the table holds nothing but them and the order cannot be mistaken.
 fn input_columns(table: &Table, data: &Data, taken: &[usize]) -> Result<Vec<usize>> {
-    let named = data.given.x.iter().map(|input| find(table, input)).collect::<Result<Vec<_>>>()?;
+    let named = data.given.x.iter().map(|input| find(table, data, input)).collect::<Result<Vec<_>>>()?;
     let Some(absent) = named.iter().position(Option::is_none) else {
         return Ok(named.into_iter().flatten().collect());
     };
@@ -91,7 +96,7 @@ impl NewPoints {
             // A lone column of dates or decimal commas looks like several, but has no header for each.
             let whole_lines =
                 parse(&Options { is_one_column: true, ..options.clone() }).ok().filter(|lines| {
-                    let is_named = || find(lines, &data.given.x[0]).is_ok_and(|found| found.is_some());
+                    let is_named = || find(lines, data, &data.given.x[0]).is_ok_and(|found| found.is_some());
                     data.inputs.len() == 1 && (!table.has_header() || is_named())
                 });
             whole_lines.and_then(|lines| Self::of_table(&lines, data, &options).ok()).ok_or(error)
@@ -100,11 +105,12 @@ impl NewPoints {
 
     /// Takes them from a table, whose columns are read as those of the data were.
     pub fn of_table(table: &Table, data: &Data, options: &Options) -> Result<Self> {
+        let has_only_inputs = !table.has_header() && table.content().len() == data.inputs.len();
         let (mut others, mut absent) = (Vec::new(), Vec::new());
         for (other, series) in data.given.others.iter().enumerate().take(data.usual.len()) {
             let kind = if other < data.groups { Kind::Labels } else { Kind::Like(series.measure) };
-            match find(table, series)? {
-                _ if data.input_behind(other).is_some() => {}
+            match find(table, data, series)? {
+                _ if has_only_inputs || data.input_behind(other).is_some() => {}
                 Some(column) => others.push((series, (column, kind))),
                 None => absent.push(&series.name),
             }
