@@ -1,6 +1,7 @@
 //! A table's columns as numbers, times or labels.
 
 use indexmap::IndexSet;
+use series::Series;
 
 use crate::field::{Class, Field};
 use crate::limits::{self, NO_MEMORY};
@@ -35,6 +36,14 @@ pub struct Values {
     pub order: Option<Order>,
     /// The distinct labels, in order of appearance.
     pub labels: Vec<String>,
+}
+
+impl Values {
+    /// Names a column that was read as this kind.
+    pub fn into_series(self, name: &str, kind: Kind) -> Series {
+        let labels = (kind == Kind::Labels).then(|| self.labels.into());
+        Series { name: name.into(), values: self.numbers, measure: self.measure, labels }
+    }
 }
 
 /// What a distinct label takes besides its text, while its table grows.

@@ -2,20 +2,12 @@
 
 use std::borrow::Cow;
 
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::{Date, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
+use series::time::{Moment, SECOND, days};
 
 use crate::cell::LONGEST_VALUE;
-
-// Lengths of time, in nanoseconds.
-pub(crate) const MICROSECOND: i128 = 1000;
-pub(crate) const SECOND: i128 = 1_000_000 * MICROSECOND;
-pub(crate) const MINUTE: i128 = 60 * SECOND;
-pub(crate) const HOUR: i128 = 60 * MINUTE;
-pub(crate) const DAY: i128 = 24 * HOUR;
-
-pub(crate) const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 /// How a date such as 03/04/2020 is read.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,33 +18,12 @@ pub enum Order {
     MonthFirst,
 }
 
-/// A date and time. One that had a time zone is counted in UTC.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Moment {
-    /// Since 1970.
-    pub nanoseconds: i128,
-    pub is_utc: bool,
-}
-
-impl Moment {
-    pub fn local(moment: DateTime) -> Self {
-        Self { nanoseconds: moment.duration_since(EPOCH).as_nanos(), is_utc: false }
-    }
-}
-
 /// Formats that can be read in one way only. A dash stands for any separator.
 const PLAIN: [&str; 12] = [
     "%Y-%m-%d", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%Y-%b-%d", "%d-%b-%y", "%b-%Y", "%B-%Y",
     "%b-%y", "%Y-%b", "%Y-%m",
 ];
 const TIMES: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p"];
-
-/// Whole microseconds are divided on their own, which rounds them only once.
-pub(crate) fn days(nanoseconds: i128) -> f64 {
-    let microseconds = nanoseconds / MICROSECOND;
-    let rest = (nanoseconds - microseconds * MICROSECOND) as i64;
-    microseconds as f64 / (DAY / MICROSECOND) as f64 + rest as f64 / DAY as f64
-}
 
 /// The parser wants six digits in a negative year, where people write four or fewer.
 fn with_long_year(cell: &str) -> Cow<'_, str> {

@@ -2,9 +2,10 @@
 
 use jiff::SignedDuration;
 use jiff::civil::Time;
+use series::time::{DAY, HOUR, MINUTE, SECOND};
 
 use crate::cell::LONGEST_VALUE;
-use crate::dates::{self, DAY, HOUR, MINUTE, SECOND};
+use crate::dates;
 use crate::names;
 
 /// What the two parts of `15:30` count.

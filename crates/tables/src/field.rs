@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::dates::{self, Moment};
+use series::time::Moment;
+
+use crate::dates;
 use crate::{cell, elapsed};
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,7 @@
 //! Columns that a caller holds in memory.
 
-use crate::dates::Moment;
+use series::time::Moment;
+
 use crate::field::Field;
 
 /// One value of a column in memory.

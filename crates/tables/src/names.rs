@@ -1,15 +1,8 @@
 //! Finds columns by what users call them.
 
-use crate::{Options, Table, TableError};
+use series::{Column, nearest};
 
-/// How a user refers to a column.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Column {
-    /// By its header. Digits that are no column's header are a position.
-    Name(String),
-    /// By its place, from 1.
-    Position(usize),
-}
+use crate::{Options, Table, TableError};
 
 /// The columns of a table that needs no explaining.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,20 +13,6 @@ pub struct Roles {
     pub y: usize,
     /// Its error bar.
     pub err: Option<usize>,
-}
-
-/// The candidate that `word` is most likely a misspelling of.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let likeness = |candidate: &str| {
-        let candidate = candidate.to_lowercase();
-        strsim::jaro_winkler(&word, &candidate) + strsim::normalized_damerau_levenshtein(&word, &candidate)
-    };
-    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
-    scored
-        .filter(|(score, _)| *score > 0.9)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
 }
 
 /// The name's words in lower case, without accents.

@@ -1,8 +1,9 @@
 //! Reads a column of dates or elapsed times, and chooses its measure.
 
 use rayon::slice::ParallelSliceMut;
+use series::time::{MICROSECOND, Moment, SECOND};
 
-use crate::dates::{self, MICROSECOND, Moment, Order, SECOND};
+use crate::dates::{self, Order};
 use crate::elapsed::{self, Parts};
 use crate::field::{Class, Field};
 use crate::{Kind, Measure, Options, Table, TableError, Values, limits};

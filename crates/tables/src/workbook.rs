@@ -8,9 +8,10 @@ use calamine::{
     Data, DataRef, ExcelDateTime, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, XlsOptions, Xlsb, Xlsx,
 };
 use jiff::civil::DateTime;
+use series::time::{DAY, MICROSECOND, Moment};
 use zip::ZipArchive;
 
-use crate::dates::{self, DAY, MICROSECOND, Moment, Order};
+use crate::dates::{self, Order};
 use crate::field::Class;
 use crate::limits::{self, NO_MEMORY};
 use crate::sheet::{Placed, Sheet};

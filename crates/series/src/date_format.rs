@@ -1,17 +1,8 @@
 //! Dates and times as text.
 
-use jiff::SignedDuration;
-use jiff::civil::{Date, DateTime};
+use jiff::civil::Date;
 
-use crate::dates::{self, DAY, EPOCH, MICROSECOND, Moment, SECOND};
-
-/// The mark of UTC that pandas writes. R's `as.POSIXct` reads the time before it.
-const UTC: &str = "+00:00";
-
-fn civil(nanoseconds: i128) -> Option<DateTime> {
-    let seconds = i64::try_from(nanoseconds / SECOND).ok()?;
-    EPOCH.checked_add(SignedDuration::new(seconds, (nanoseconds % SECOND) as i32)).ok()
-}
+use crate::time::{self, DAY, MICROSECOND, Moment, SECOND, civil, written};
 
 /// The nearest count since 1970.
 fn microseconds(days: f64) -> Option<i128> {
@@ -27,33 +18,6 @@ fn on_step(days: f64, step: i128) -> Option<i128> {
     let late = microseconds(days)? * MICROSECOND + slack;
     let excess = late.rem_euclid(step);
     (excess <= 2 * slack).then_some(late - excess)
-}
-
-/// The date, and then the time in `clock`'s format.
-fn written(nanoseconds: i128, clock: &str, is_utc: bool) -> Option<String> {
-    let moment = civil(nanoseconds)?;
-    let sign = if moment.year() < 0 { "-" } else { "" };
-    let zone = if is_utc { UTC } else { "" };
-    Some(format!(
-        "{sign}{:04}{}{}{zone}",
-        moment.year().abs(),
-        moment.strftime("-%m-%d"),
-        moment.strftime(clock)
-    ))
-}
-
-impl Moment {
-    /// With its time of day, to the nanosecond. `None` beyond the calendar's range.
-    pub fn full_text(self) -> Option<String> {
-        written(self.nanoseconds, " %T%.f", self.is_utc)
-    }
-
-    /// Without a time of day that says nothing.
-    pub fn text(self) -> String {
-        let is_date = self.nanoseconds % DAY == 0 && !self.is_utc;
-        let text = if is_date { written(self.nanoseconds, "", false) } else { self.full_text() };
-        text.unwrap_or_else(|| format!("{} ns since 1970", self.nanoseconds))
-    }
 }
 
 /// One format for a whole column, no finer than its values need: `2020-01-01` or `2020-01-01 10:00:00`.
@@ -98,9 +62,10 @@ pub fn date_ticks(from: f64, to: f64, most: usize) -> Vec<(f64, String)> {
         604800., 1209600.,
     ];
     const MONTHS: [i32; 14] = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 2400, 6000, 24000];
-    let (wanted, label) = ((to - from) / most as f64, |days: f64, format| {
+    let wanted = (to - from) / most as f64;
+    let label = |days: f64, format| {
         Some((days, civil(microseconds(days + 1e-9)? * MICROSECOND)?.strftime(format).to_string()))
-    });
+    };
     if let Some(step) = SECONDS.into_iter().map(|seconds| seconds / 86400.0).find(|&step| step >= wanted) {
         let format = if step >= 1.0 {
             "%F"
@@ -117,7 +82,7 @@ pub fn date_ticks(from: f64, to: f64, most: usize) -> Vec<(f64, String)> {
     let month = |days: f64| (days.clamp(-4e6, 2.9e6) / 30.436875) as i32 + 1970 * 12;
     let first_day = |month: i32| {
         let date = Date::new(month.div_euclid(12) as i16, month.rem_euclid(12) as i8 + 1, 1).ok()?;
-        Some(dates::days(Moment::local(date.into()).nanoseconds))
+        Some(time::days(Moment::local(date.into()).nanoseconds))
     };
     let months = (month(from) - 1..=month(to) + 1).filter(|month| month % step == 0);
     months.filter_map(|month| label(first_day(month)?, if step < 12 { "%Y-%m" } else { "%Y" })).collect()

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::dates::{self, HOUR, Moment, SECOND};
+use crate::time::{self, HOUR, Moment, SECOND};
 
 /// What a column's numbers count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,16 +45,17 @@ impl Measure {
         }
     }
 
-    pub(crate) fn seconds_since(nanoseconds: i128, is_utc: bool) -> Self {
+    /// Seconds since the moment that is so many nanoseconds after 1970.
+    pub fn seconds_since(nanoseconds: i128, is_utc: bool) -> Self {
         let since = (nanoseconds.div_euclid(SECOND) as i64, nanoseconds.rem_euclid(SECOND) as i32);
         Self::Seconds { since, is_utc }
     }
 
     /// The number for a moment since 1970, or for an elapsed time.
-    pub(crate) fn count(self, nanoseconds: i128) -> f64 {
+    pub fn count(self, nanoseconds: i128) -> f64 {
         match self {
             Self::Number => nanoseconds as f64,
-            Self::Date { .. } => dates::days(nanoseconds),
+            Self::Date { .. } => time::days(nanoseconds),
             Self::Hours => nanoseconds as f64 / HOUR as f64,
             Self::Seconds { since, .. } => (nanoseconds - since_1970(since)) as f64 / SECOND as f64,
         }
