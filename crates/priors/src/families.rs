@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use statrs::distribution::{Continuous, ContinuousCDF, Exp, Gamma, InverseGamma, Normal, StudentsT, Uniform};
 
-/// A distribution over the real line or part of it. A [`crate::Prior`] cuts it at zero.
+/// A distribution over the real line or part of it. A [`crate::Prior`] cuts it at zero, unless it is signed.
 pub trait Distribution: Send + Sync + std::fmt::Debug {
     /// The log density at `value`.
     fn log_density(&self, value: f64) -> f64;

@@ -1,4 +1,4 @@
-//! Prior distributions for positive hyperparameters.
+//! Prior distributions for hyperparameters, positive or signed.
 //!
 //! A [`Family`] names a distribution and its keys. A [`Prior`] adds the cuts and the power that any family
 //! takes, and maps the value to a coordinate without edges, in which inference works.

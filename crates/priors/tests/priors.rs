@@ -44,7 +44,7 @@ proptest! {
         let (low, high) = (low.unwrap_or(base.low), high.unwrap_or(base.high));
         let prior = Prior::new(Spec { low, high, power: power.into(), ..base }).unwrap();
         let end = prior.quantile_coordinate(probability);
-        let density = |z: f64| (prior.log_density(prior.value(z)) + prior.log_stretch(z)).exp();
+        let density = |z: f64| (prior.log_density(prior.value(z)) + prior.log_jacobian(z)).exp();
         let integral: f64 = (0..15_000).map(|k| density(end - (k as f64 + 0.5) * 0.002) * 0.002).sum();
         prop_assert!((integral - probability).abs() < 1e-4, "{integral}");
         prop_assert!((prior.coordinate(prior.value(end)) - end).abs() < 1e-9);

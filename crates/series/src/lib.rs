@@ -18,6 +18,7 @@
 
 mod columns;
 mod date_format;
+pub mod figures;
 mod measure;
 mod names;
 pub mod time;

@@ -1,0 +1,11 @@
+//! Order statistics.
+
+/// Zero if there are no values.
+pub(crate) fn median(values: &mut [f64]) -> f64 {
+    let count = values.len();
+    if count == 0 {
+        return 0.0;
+    }
+    let (lower, &mut upper, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    if count % 2 == 1 { upper } else { 0.5 * (upper + lower.iter().copied().fold(f64::MIN, f64::max)) }
+}
