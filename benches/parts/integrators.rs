@@ -21,11 +21,9 @@ impl LogDensity for Ridge {
 }
 
 pub fn bench(criterion: &mut Criterion, registry: &Registry) {
-    let guide = |axis| Guide { start: 0.5, range: (-4.0, 4.0), rugged: axis == 0, comb: Vec::new() };
-    let (ridge, grid) = (
-        Ridge((0..3).map(guide).collect()),
-        FixedGrid(vec![GridAxis { from: -4.0, to: 4.0, points: 30 }; 3]),
-    );
+    let guide = |axis| Guide { start: 0.5, range: (-4.0, 4.0), is_multimodal: axis == 0, starts: Vec::new() };
+    let ridge = Ridge((0..3).map(guide).collect());
+    let grid = FixedGrid(vec![GridAxis { from: -4.0, to: 4.0, points: 30 }; 3]);
     for integrator in
         registry.integrators.iter().map(|integrator| &**integrator).chain([&grid as &dyn Integrator])
     {

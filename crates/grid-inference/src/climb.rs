@@ -1,60 +1,10 @@
 //! Newton's method from many starts at once, with derivatives from one batch of nearby points.
 
-use linalg_core::{Eigen, lower_root};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, s};
+use linalg_core::Eigen;
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
 
 use crate::Score;
-
-/// A local maximum and its curvature.
-#[derive(Clone, Debug)]
-pub struct Peak {
-    /// Where it is.
-    pub at: Array1<f64>,
-    /// The density there.
-    pub score: Score,
-    /// Minus the Hessian of the log density.
-    pub curvature: Eigen,
-    /// One more Newton step, which was too small to be worth evaluating.
-    pub last_step: Array1<f64>,
-}
-
-/// Curvature is taken to be at least this when stepping and weighing, so that plateaus have a finite size.
-const FLATTEST: f64 = 0.05;
-
-/// The least variance along any direction.
-const NARROWEST: f64 = 1e-22;
-
-impl Peak {
-    /// Laplace's estimate of the log mass around it.
-    pub fn log_mass(&self) -> f64 {
-        let log_width = |value: &f64| 0.5 * (std::f64::consts::TAU / value.abs().max(FLATTEST)).ln();
-        self.score.log_density + self.curvature.values.iter().map(log_width).sum::<f64>()
-    }
-
-    /// Where it is after the last step, unless that is too long to be trusted.
-    pub fn summit(&self) -> Array1<f64> {
-        let is_short =
-            self.last_step.len() == self.at.len() && self.last_step.iter().all(|step| step.abs() < 0.3);
-        if is_short { &self.at + &self.last_step } else { self.at.clone() }
-    }
-
-    /// The lower triangular root of its covariance, with no direction wider than `widest`.
-    pub fn root(&self, widest: f64) -> Array2<f64> {
-        triangular_root(&self.curvature, |value| value.abs().recip().min(widest * widest))
-    }
-
-    /// The squared length of `offset` in standard deviations.
-    pub fn squared_length(&self, offset: ArrayView1<f64>) -> f64 {
-        let along = offset.dot(&self.curvature.vectors);
-        along.iter().zip(&self.curvature.values).map(|(x, value)| x * x * value.abs().max(1.0)).sum()
-    }
-}
-
-fn triangular_root(curvature: &Eigen, variance: impl Fn(f64) -> f64) -> Array2<f64> {
-    // A period can be known to ten digits. The last floor bounds the condition number, so a root exists.
-    let root = |floor: f64| lower_root(curvature.map(|value| variance(value).max(floor)).view());
-    [NARROWEST, 1e-13].into_iter().find_map(root).expect("positive definite")
-}
+use crate::peak::{FLATTEST, NARROWEST, Peak, triangular_root};
 
 /// When to stop climbing.
 #[derive(Clone, Copy)]
@@ -73,24 +23,50 @@ pub(crate) struct Effort {
 }
 
 /// A peak this far below another holds no mass, whatever their widths.
-pub(crate) const HOPELESS: f64 = 30.0;
+pub(crate) const NEGLIGIBLE_DROP: f64 = 30.0;
+/// The first offset for differences: small beside a density's features, which are up to a unit wide.
 const FIRST_PROBE: f64 = 0.1;
+/// The first trust radius: a little more than the width of a density's features.
 const FIRST_RADIUS: f64 = 1.5;
+/// A step that fails shrinks the trust radius by this factor.
+const RADIUS_SHRINKAGE: f64 = 0.3;
+/// A step that succeeds widens the trust radius by this factor.
+const RADIUS_GROWTH: f64 = 2.0;
+/// No quadratic model is trusted further than this.
+const LARGEST_RADIUS: f64 = 4.0;
+/// The radius stays within this multiple of the step, so that shrinking it shortens the next step.
+const RADIUS_PER_STEP: f64 = 2.0;
+/// A failed step is tried again, shorter, while it promises this share of the tolerance.
+const RETRY_GAIN: f64 = 0.1;
+/// Probes are scaled to no more than this variance, so that they stay local on a plateau.
+const WIDEST_PROBED_VARIANCE: f64 = 0.16;
+/// A larger second difference means that the probes lay beyond two standard deviations, too far to trust.
+const MOST_BEND: f64 = 4.0;
+/// A climb is taken to gain at most this multiple of what its quadratic model promises.
+const OPTIMISM: f64 = 5.0;
+/// Probes that fail are shortened by this factor.
+const PROBE_SHRINKAGE: f64 = 0.25;
+/// If probes this short fail, the point is on the edge of where the density can be computed.
+const SHORTEST_PROBE: f64 = 1e-3;
+/// Damping rises by this factor until the step fits: gently, so that the step nearly fills the radius.
+const DAMPING_GROWTH: f64 = 1.25;
+/// The first damping, as a share of the least curvature, so that it changes the step only a little.
+const FIRST_DAMPING: f64 = 0.2;
 
 /// Where a climb begins, and how far to probe along each axis at first.
 #[derive(Clone)]
-pub(crate) struct Start {
+pub(crate) struct StartingPoint {
     pub at: Array1<f64>,
     pub widths: Array1<f64>,
 }
 
-impl From<Array1<f64>> for Start {
+impl From<Array1<f64>> for StartingPoint {
     fn from(at: Array1<f64>) -> Self {
         Self { widths: Array1::from_elem(at.len(), FIRST_PROBE), at }
     }
 }
 
-impl From<&Peak> for Start {
+impl From<&Peak> for StartingPoint {
     fn from(peak: &Peak) -> Self {
         let sharpness = peak.curvature.map(f64::abs).into_diag();
         Self { at: peak.at.clone(), widths: sharpness.mapv(|value| value.sqrt().recip().min(FIRST_PROBE)) }
@@ -110,9 +86,10 @@ struct Climber {
 }
 
 impl Climber {
-    fn new(start: Start, free: usize) -> Self {
+    fn new(start: StartingPoint, free: usize) -> Self {
         let widths = start.widths.slice(s![start.at.len() - free..]);
-        let (probes, inverse_probes) = (Array2::from_diag(&widths), Array2::from_diag(&widths.recip()));
+        let probes = Array2::from_diag(&widths);
+        let inverse_probes = Array2::from_diag(&widths.recip());
         let gradient = Array1::zeros(free);
         Self {
             best: None,
@@ -162,8 +139,8 @@ impl Climber {
     fn advance(&mut self, scores: &[Score], effort: Effort, rival: f64) {
         let fell = scores[0].log_density < self.height() || !scores[0].log_density.is_finite();
         if fell {
-            self.radius *= 0.3;
-            self.active = self.best.is_some() && self.propose() > 0.1 * effort.tolerance;
+            self.radius *= RADIUS_SHRINKAGE;
+            self.active = self.best.is_some() && self.propose() > RETRY_GAIN * effort.tolerance;
             return;
         }
         let (slope, bend) = self.differences(scores);
@@ -173,18 +150,21 @@ impl Climber {
             return self.retreat_from_edge(scores[0]);
         };
         self.gradient = slope.dot(&self.inverse_probes);
-        let variance = |value: f64| (effort.reach.powi(2) * value.abs().recip().min(0.16)).max(NARROWEST);
+        let variance = |value: f64| {
+            (effort.reach.powi(2) * value.abs().recip().min(WIDEST_PROBED_VARIANCE)).max(NARROWEST)
+        };
         self.probes = triangular_root(&curvature, variance);
         self.inverse_probes = self.probes.t().dot(&curvature.map(|value| variance(value).recip()));
         let along = self.gradient.dot(&curvature.vectors);
         let newton = &along / &curvature.values.mapv(|value| value.abs().max(FLATTEST));
         let promise = 0.5 * newton.dot(&along);
         let last_step = curvature.vectors.dot(&newton);
-        let probed_closely = bend.diag().iter().all(|&value| value < 4.0) || effort.held > 0;
-        self.radius = if self.best.is_some() { (2.0 * self.radius).min(4.0) } else { self.radius };
+        let probed_closely = bend.diag().iter().all(|&value| value < MOST_BEND) || effort.held > 0;
+        self.radius =
+            if self.best.is_some() { (RADIUS_GROWTH * self.radius).min(LARGEST_RADIUS) } else { self.radius };
         self.best = Some(Peak { at: self.candidate.clone(), score: scores[0], curvature, last_step });
-        let hopeless = self.height() + 5.0 * promise < rival - HOPELESS;
-        self.active = !(hopeless || promise < effort.tolerance && probed_closely);
+        let cannot_catch_up = self.height() + OPTIMISM * promise < rival - NEGLIGIBLE_DROP;
+        self.active = !(cannot_catch_up || promise < effort.tolerance && probed_closely);
         self.propose();
     }
 
@@ -196,9 +176,9 @@ impl Climber {
             self.best =
                 Some(Peak { at: self.candidate.clone(), score, curvature, last_step: Array1::zeros(free) });
         }
-        self.probes *= 0.25;
-        self.inverse_probes *= 4.0;
-        self.active = self.probes.iter().any(|offset| offset.abs() > 1e-3);
+        self.probes *= PROBE_SHRINKAGE;
+        self.inverse_probes *= PROBE_SHRINKAGE.recip();
+        self.active = self.probes.iter().any(|offset| offset.abs() > SHORTEST_PROBE);
     }
 
     /// Sets the candidate to the best point within the radius, and returns the gain that it promises.
@@ -210,10 +190,10 @@ impl Climber {
             |damping: f64| along.iter().zip(&bends).map(|(g, b)| (g / (b + damping)).powi(2)).sum::<f64>();
         let mut damping = 0.0;
         while length(damping) > self.radius.powi(2) {
-            damping = (1.25 * damping).max(0.2 * FLATTEST);
+            damping = (DAMPING_GROWTH * damping).max(FIRST_DAMPING * FLATTEST);
         }
         let step = &along / &(&bends + damping);
-        self.radius = self.radius.min(2.0 * length(damping).sqrt()).max(NARROWEST.sqrt());
+        self.radius = self.radius.min(RADIUS_PER_STEP * length(damping).sqrt()).max(NARROWEST.sqrt());
         self.candidate.assign(&peak.at);
         let held = peak.at.len() - step.len();
         self.candidate.slice_mut(s![held..]).scaled_add(1.0, &peak.curvature.vectors.dot(&step));
@@ -229,7 +209,7 @@ fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
 /// Climbs from every start. A result is `None` if its start failed, or if it met a higher climb.
 pub(crate) fn climb(
     evaluate: &dyn Fn(ArrayView2<f64>) -> Vec<Score>,
-    starts: Vec<Start>,
+    starts: Vec<StartingPoint>,
     effort: Effort,
 ) -> Vec<Option<Peak>> {
     let dimension = starts.first().map_or(effort.held, |start| start.at.len());
@@ -253,13 +233,13 @@ pub(crate) fn climb(
             climbers[k].advance(scores, effort, rival);
         }
         if effort.held == 0 {
-            drop_followers(&mut climbers);
+            drop_duplicates(&mut climbers);
         }
     }
     climbers.into_iter().map(|climber| climber.best).collect()
 }
 
-fn drop_followers(climbers: &mut [Climber]) {
+fn drop_duplicates(climbers: &mut [Climber]) {
     for k in 0..climbers.len() {
         let Some(own) = &climbers[k].best else { continue };
         let leads = |other: &Peak| {
@@ -280,21 +260,28 @@ pub fn maximise(
     at: Array1<f64>,
     widths: &Array1<f64>,
 ) -> Option<Array1<f64>> {
+    /// The gain in log density that is left 0.02 standard deviations from a maximum.
     const CLOSE: f64 = 2e-4;
+    /// Newton's method takes far fewer, unless the function is rough.
+    const ROUNDS: usize = 40;
+    /// Near probes, since skew would shift the maximum.
+    const REACH: f64 = 0.1;
+    /// A last step with a squared length under this is safe to take without evaluating it.
+    const SAFE_STEP: f64 = 10.0 * CLOSE;
     let effort = Effort {
         held: 0,
         tolerance: CLOSE,
-        rounds: 40,
+        rounds: ROUNDS,
         budget: usize::MAX,
-        reach: 0.1,
+        reach: REACH,
         rival: f64::NEG_INFINITY,
     };
     let peak = climb(
         evaluate,
-        vec![Start { at, widths: widths.mapv(|width| width.clamp(NARROWEST.sqrt(), FIRST_PROBE)) }],
+        vec![StartingPoint { at, widths: widths.mapv(|width| width.clamp(NARROWEST.sqrt(), FIRST_PROBE)) }],
         effort,
     )
     .pop()??;
-    let converged = peak.squared_length(peak.last_step.view()) < 10.0 * CLOSE;
+    let converged = peak.squared_length(peak.last_step.view()) < SAFE_STEP;
     Some(if converged { &peak.at + &peak.last_step } else { peak.at })
 }

@@ -2,22 +2,12 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::Peak;
+use crate::{Peak, Score};
 
-/// A log density at one point.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Score {
-    /// Log prior plus log likelihood, or minus infinity where it could not be computed. Never NaN.
-    pub log_density: f64,
-    /// A by-product that the model wants back with each point that is kept.
-    pub note: f64,
-}
-
-impl From<f64> for Score {
-    fn from(log_density: f64) -> Self {
-        Self { log_density: if log_density.is_finite() { log_density } else { f64::NEG_INFINITY }, note: 0.0 }
-    }
-}
+/// Near the cube root of the machine epsilon, which balances rounding against truncation.
+const DIFFERENCE_STEP: f64 = 1e-5;
+/// The longest step as a share of the narrowest peak's width, so that differences resolve that peak.
+const STEP_PER_WIDTH: f64 = 1e-3;
 
 /// Where to look along one coordinate.
 #[derive(Clone, Debug, Default)]
@@ -26,19 +16,40 @@ pub struct Guide {
     pub start: f64,
     /// The range that holds nearly all of the prior.
     pub range: (f64, f64),
-    /// Whether the density may have several peaks along it. Rugged coordinates come first.
-    pub rugged: bool,
+    /// Whether the density may have several peaks along it. Such coordinates come first.
+    pub is_multimodal: bool,
     /// Places to try one by one, where peaks are too narrow to be found by climbing.
-    pub comb: Vec<Tooth>,
+    pub starts: Vec<Start>,
 }
 
 /// A place where a narrow peak may be.
 #[derive(Clone, Copy, Debug)]
-pub struct Tooth {
+pub struct Start {
     /// Its coordinate.
     pub at: f64,
     /// A distance over which the density there changes smoothly.
     pub width: f64,
+}
+
+/// What evaluating a density costs, cheapest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cost {
+    /// Several densities can be worked on at once.
+    #[default]
+    Cheap,
+    /// One batch keeps every thread busy, so saving evaluations is what counts.
+    Costly,
+    /// Costly, and only a few hundred evaluations can be afforded, so a surrogate is sampled where possible.
+    Prohibitive,
+}
+
+/// What a density says of itself, so that a method can be chosen for it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Profile {
+    /// What evaluating it costs.
+    pub cost: Cost,
+    /// Whether its values are approximations, too rough for the differences that NUTS takes.
+    pub is_approximate: bool,
 }
 
 /// An unnormalised posterior, in unbounded coordinates whose features are about one unit wide or less.
@@ -62,19 +73,14 @@ pub trait LogDensity: Sync {
         None
     }
 
-    /// Its peaks, highest mass first, if it has found them itself.
+    /// Its peaks, highest mass first, if they have already been found.
     fn peaks(&self) -> Option<&[Peak]> {
         None
     }
 
-    /// Whether a single batch keeps every thread busy, so that saving evaluations is what counts.
-    fn is_costly(&self) -> bool {
-        false
-    }
-
-    /// Whether no more than a few hundred evaluations can be afforded.
-    fn is_dear(&self) -> bool {
-        false
+    /// Its cost and its precision. By default it is cheap and exact.
+    fn profile(&self) -> Profile {
+        Profile::default()
     }
 
     /// How many more evaluations it can afford. At zero, searches and integrators end with what they have.
@@ -88,7 +94,8 @@ pub trait LogDensity: Sync {
         None
     }
 
-    /// How many more coordinates follow those that have guides. They are close to standard normal, and only NUTS takes them.
+    /// How many more coordinates follow those that have guides. They are close to standard normal, and need
+    /// an integrator that [takes them](crate::Integrator::takes_latent).
     fn latent(&self) -> usize {
         0
     }
@@ -107,9 +114,11 @@ pub trait LogDensity: Sync {
 
 /// [`LogDensity::gradients`] from one batch of nearby points.
 pub fn central_differences(density: &(impl LogDensity + ?Sized), points: ArrayView2<f64>) -> Array2<f64> {
-    let step = |guide: &Guide| guide.comb.iter().fold(1e-5, |step, tooth| f64::min(step, 1e-3 * tooth.width));
-    let (steps, stencil): (Vec<f64>, _) =
-        (density.guides().iter().map(step).collect(), 1 + 2 * points.ncols());
+    let step = |guide: &Guide| {
+        guide.starts.iter().fold(DIFFERENCE_STEP, |step, start| f64::min(step, STEP_PER_WIDTH * start.width))
+    };
+    let steps: Vec<f64> = density.guides().iter().map(step).collect();
+    let stencil = 1 + 2 * points.ncols();
     let nearby = Array2::from_shape_fn((points.nrows() * stencil, points.ncols()), |(row, axis)| {
         let sign = f64::from(row % stencil == 1 + 2 * axis) - f64::from(row % stencil == 2 + 2 * axis);
         points[(row / stencil, axis)] + sign * steps[axis]

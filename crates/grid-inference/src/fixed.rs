@@ -2,8 +2,8 @@
 
 use ndarray::{Array1, Array2, Axis};
 
-use crate::lattice::{self, ABSENT, Lattice};
-use crate::{Context, Integrator, LogDensity, Posterior};
+use crate::lattice::{ABSENT, Lattice};
+use crate::{Context, Integrator, LogDensity, Posterior, quadrature};
 
 /// Evenly spaced values of one coordinate, ends included.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,19 +91,21 @@ impl Integrator for FixedGrid {
     }
 
     fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior> {
-        let (dimension, count) = (self.0.len(), self.0.iter().map(|axis| axis.points).product());
+        let dimension = self.0.len();
+        let count = self.0.iter().map(|axis| axis.points).product();
         let points =
             Array2::from_shape_fn((count, dimension), |(node, axis)| self.0[axis].at(self.index(node, axis)));
         let scores =
             points.axis_chunks_iter(Axis(0), BATCH).flat_map(|batch| density.evaluate(batch)).collect();
         let around = |node: usize, axis: usize| {
-            let (index, stride) = (self.index(node, axis), self.stride(axis));
+            let index = self.index(node, axis);
+            let stride = self.stride(axis);
             let before = if index > 0 { (node - stride) as u32 } else { ABSENT };
             [before, if index + 1 < self.0[axis].points { (node + stride) as u32 } else { ABSENT }]
         };
         let neighbours = (0..count * dimension).map(|at| around(at / dimension, at % dimension)).collect();
         let steps = Array2::from_diag(&self.0.iter().map(GridAxis::step).collect::<Array1<f64>>());
-        lattice::posterior(
+        quadrature::posterior(
             self.name(),
             &[Lattice { steps, points, scores, neighbours, bounded: true }],
             context.share,

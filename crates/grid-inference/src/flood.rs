@@ -1,4 +1,4 @@
-//! Grows a lattice outward from a peak, wherever there is mass.
+//! A flood fill: grows a lattice outward from a peak, wherever there is mass.
 
 use ndarray::{Array1, Array2, ArrayView1};
 use rustc_hash::FxHashMap;
@@ -6,15 +6,23 @@ use rustc_hash::FxHashMap;
 use crate::lattice::{ABSENT, Lattice};
 use crate::{LogDensity, Peak, Score, log_sum_exp};
 
+/// A lattice in more coordinates has too many nodes.
 pub(crate) const MAX_DIMENSION: usize = 4;
+/// A model with a smaller share than this may take longer steps.
+const FULL_CARE_SHARE: f64 = 0.2;
+/// They lengthen as this power of the shortfall: slowly, since the error grows fast with the step.
+const STRETCH_POWER: f64 = 0.25;
+/// Even a model that hardly counts has steps no more than this many times as long.
+const MOST_STRETCH: f64 = 2.0;
 /// A node's place, in fractions of the first step, so that a finer or coarser lattice reuses evaluations.
 type Key = [i32; MAX_DIMENSION];
+/// The first step in a key's units, which lets it be halved five times.
 const FIRST_STRIDE: i32 = 32;
 /// The first step for each dimension, in standard deviations. At 1.25 a Gaussian's mass is right to 1e-5.
 const SPACING: [f64; MAX_DIMENSION] = [0.5, 0.8, 1.25, 1.25];
 /// The first step where there are so many data that the curve hardly changes across the posterior.
-const SPARING: f64 = 1.5;
-/// The longest step along a rugged coordinate. The curve changes with a scale even where the density does not.
+const SPACING_WITH_PILOT: f64 = 1.5;
+/// The longest step along a multimodal coordinate. The curve changes with a scale even where the density does not.
 const RUGGED_STEP: f64 = 0.5;
 /// The longest step along any other.
 const SMOOTH_STEP: f64 = 0.6;
@@ -49,14 +57,19 @@ pub(crate) struct Limits<'a> {
 impl Flood {
     /// A lattice along the peak's curvature, seeded with the nodes that a Gaussian would need.
     pub fn new(peak: &Peak, density: &dyn LogDensity, share: f64) -> Self {
-        let (guides, is_huge) = (density.guides(), density.pilot().is_some());
+        let guides = density.guides();
+        let has_pilot = density.pilot().is_some();
         let dimension = peak.at.len();
         let root = peak.root(WIDEST);
         // Each axis's step, in standard deviations.
         let spacing = |axis: usize| {
-            let longest = if guides[axis].rugged { RUGGED_STEP } else { SMOOTH_STEP };
-            let longest = longest * (0.2 / share).powf(0.25).clamp(1.0, 2.0);
-            if is_huge { SPARING } else { SPACING[dimension - 1].min(longest / root[(axis, axis)]) }
+            let longest = if guides[axis].is_multimodal { RUGGED_STEP } else { SMOOTH_STEP };
+            let longest = longest * (FULL_CARE_SHARE / share).powf(STRETCH_POWER).clamp(1.0, MOST_STRETCH);
+            if has_pilot {
+                SPACING_WITH_PILOT
+            } else {
+                SPACING[dimension - 1].min(longest / root[(axis, axis)])
+            }
         };
         let mut keys = vec![Key::default()];
         for axis in 0..dimension {
@@ -67,8 +80,14 @@ impl Flood {
         let part = |key: &Key, axis: usize| (f64::from(key[axis] / FIRST_STRIDE) * spacing(axis)).powi(2);
         keys.retain(|key| (0..dimension).map(|axis| part(key, axis)).sum::<f64>() <= SEEDED * SEEDED);
         let unit = &root * &Array1::from_shape_fn(dimension, |axis| spacing(axis) / f64::from(FIRST_STRIDE));
-        let (known, index) = Default::default();
-        Self { origin: peak.at.clone(), unit, stride: [FIRST_STRIDE; MAX_DIMENSION], known, keys, index }
+        Self {
+            origin: peak.at.clone(),
+            unit,
+            stride: [FIRST_STRIDE; MAX_DIMENSION],
+            known: FxHashMap::default(),
+            keys,
+            index: FxHashMap::default(),
+        }
     }
 
     fn dimension(&self) -> usize {
@@ -94,7 +113,8 @@ impl Flood {
 
     /// The node whose cell holds `point`.
     fn nearest(&self, point: ArrayView1<f64>) -> Key {
-        let (mut exact, mut key) = ([0.0; MAX_DIMENSION], Key::default());
+        let mut exact = [0.0; MAX_DIMENSION];
+        let mut key = Key::default();
         for axis in 0..self.dimension() {
             let rest =
                 (0..axis).fold(point[axis] - self.origin[axis], |x, k| x - self.unit[(axis, k)] * exact[k]);

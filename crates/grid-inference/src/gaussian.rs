@@ -4,13 +4,15 @@ use std::f64::consts::TAU;
 
 use ndarray::{Array2, Axis};
 
-use crate::lattice::sample_count;
+use crate::quadrature::sample_count;
 use crate::sequence::Sequence;
 use crate::{LogDensity, Peak, Posterior, Weighted};
 
 /// The most that the log density may miss the Gaussian by at the design's points, which lie beyond two
 /// standard deviations. Skew this large moves a 97.5% quantile by about 0.1 standard deviations.
 const MISFIT: f64 = 0.25;
+/// No direction is taken to be wider than a density's features are.
+const WIDEST: f64 = 1.0;
 
 /// The posterior on the centre, the axes and the corners. `None` unless all of them lie on the Gaussian.
 pub(crate) fn integrate(
@@ -20,7 +22,8 @@ pub(crate) fn integrate(
     share: f64,
 ) -> Option<Posterior> {
     let dimension = peak.at.len();
-    let (size, corners) = (dimension as f64, 1 << dimension);
+    let size = dimension as f64;
+    let corners = 1 << dimension;
     let radius = (size + 2.0).sqrt();
     let design = Array2::from_shape_fn((1 + 2 * dimension + corners, dimension), |(row, axis)| match row {
         0 => 0.0,
@@ -29,7 +32,7 @@ pub(crate) fn integrate(
         }
         _ => radius / size.sqrt() * if (row - 1 - 2 * dimension) >> axis & 1 == 1 { 1.0 } else { -1.0 },
     });
-    let root = peak.root(1.0);
+    let root = peak.root(WIDEST);
     let points = design.dot(&root.t()) + &peak.at + &peak.last_step;
     let scores = density.evaluate(points.view());
     let drops = (&design * &design).sum_axis(Axis(1)) * 0.5;
@@ -44,7 +47,8 @@ pub(crate) fn integrate(
         levels.iter().enumerate().map(|(row, level)| level + weight(row).ln() + log_volume).collect();
     let mut posterior = Posterior::new(method, points, scores, &log_masses, &vec![0; levels.len()])?;
     let (mean, covariance) = posterior.nodes.moments();
-    let (sequence, count) = (Sequence::new(2 * dimension), sample_count(share));
+    let sequence = Sequence::new(2 * dimension);
+    let count = sample_count(share);
     let normals = Array2::from_shape_fn((count, dimension), |(index, axis)| {
         let length = (-2.0 * (1.0 - sequence.at(index, 2 * axis)).ln()).sqrt();
         length * (TAU * sequence.at(index, 2 * axis + 1)).cos()

@@ -3,8 +3,8 @@
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
-use crate::peaks::Survey;
-use crate::{LogDensity, Peak, Posterior, log_sum_exp};
+use crate::search::Survey;
+use crate::{Cost, LogDensity, Peak, Posterior, log_sum_exp};
 
 /// What is known before integration starts.
 #[derive(Clone, Copy)]
@@ -37,17 +37,31 @@ pub trait Integrator: Send + Sync {
         usize::MAX
     }
 
+    /// Whether it can sample a density's [latent](LogDensity::latent) coordinates.
+    fn takes_latent(&self) -> bool {
+        false
+    }
+
+    /// Whether it chooses among other methods, so that using it states no preference for any.
+    fn is_automatic(&self) -> bool {
+        false
+    }
+
     /// Integrates the density. `None` if it could not be evaluated anywhere.
     fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior>;
 }
 
 /// A model with less than this share by Laplace's estimate is not integrated, and keeps that estimate.
-const LOST: f64 = 1e-6;
+const NEGLIGIBLE_SHARE: f64 = 1e-6;
 
 /// Integrates equally likely models, each with its own integrator.
 pub fn integrate_all(models: &[(&dyn LogDensity, &dyn Integrator)], seed: u64) -> Vec<Option<Posterior>> {
     // Costly models take turns: they fill the threads by themselves, and may each need much memory.
-    let at_once = if models.iter().any(|(density, _)| density.is_costly()) { models.len() } else { 1 };
+    let at_once = if models.iter().any(|(density, _)| density.profile().cost >= Cost::Costly) {
+        models.len()
+    } else {
+        1
+    };
     let climbs = |k: usize| models[k].0.dimension() > 0 && models[k].1.needs_peaks();
     let each = || (0..models.len()).into_par_iter().with_min_len(at_once);
     let surveys: Vec<_> = each().filter(|&k| climbs(k)).map(|k| (k, Survey::rough(models[k].0))).collect();
@@ -61,7 +75,7 @@ pub fn integrate_all(models: &[(&dyn LogDensity, &dyn Integrator)], seed: u64) -
             let nowhere = Array2::zeros((1, 0));
             let scores = density.evaluate(nowhere.view());
             Posterior::new(integrator.name(), nowhere, scores.clone(), &[scores[0].log_density], &[0])
-        } else if climbs(k) && (share < LOST || peaks[k].is_empty()) {
+        } else if climbs(k) && (share < NEGLIGIBLE_SHARE || peaks[k].is_empty()) {
             let top = peaks[k].first()?;
             Posterior::new(
                 integrator.name(),
@@ -77,7 +91,7 @@ pub fn integrate_all(models: &[(&dyn LogDensity, &dyn Integrator)], seed: u64) -
     each().map(integrate).collect()
 }
 
-/// The favourite goes first, so that the others can stop once they cannot catch it.
+/// The most probable model goes first, so that the searches of the others can stop once they cannot match it.
 fn finish_in_turn(
     models: &[(&dyn LogDensity, &dyn Integrator)],
     mut surveys: Vec<(usize, Survey)>,

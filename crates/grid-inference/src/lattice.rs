@@ -1,14 +1,11 @@
-//! Evaluated nodes of a regular lattice, and the posterior that they give. Both kinds of grid end here.
+//! Evaluated nodes of a regular lattice.
 
-use ndarray::{Array2, Axis, concatenate};
+use ndarray::Array2;
 
-use crate::sequence::Sequence;
-use crate::{Posterior, Score, Weighted, basins};
+use crate::Score;
 
 /// Marks a neighbour that was not evaluated.
 pub(crate) const ABSENT: u32 = u32::MAX;
-/// Enough samples to place a quantile within about 0.02 standard deviations.
-const SAMPLES: f64 = 6000.0;
 /// A drop to a neighbour is cut to this, so that a cliff does not bend the interpolation.
 const STEEPEST: f64 = 7.0;
 
@@ -21,10 +18,6 @@ pub(crate) struct Lattice {
     pub neighbours: Vec<[u32; 2]>,
     /// Whether the region of integration ends at the outer nodes, and not half a step beyond them.
     pub bounded: bool,
-}
-
-pub(crate) fn sample_count(share: f64) -> usize {
-    (SAMPLES * share.sqrt()) as usize + 200
 }
 
 impl Lattice {
@@ -58,7 +51,7 @@ impl Lattice {
     }
 
     /// Moves `point` from a node to a place in its cell, and returns the interpolated density ratio.
-    fn scatter(&self, node: usize, unit: impl Fn(usize) -> f64, point: &mut [f64]) -> f64 {
+    pub fn jitter(&self, node: usize, unit: impl Fn(usize) -> f64, point: &mut [f64]) -> f64 {
         let mut log_ratio = 0.0;
         for (axis, pair) in self.around(node).iter().enumerate() {
             let offset = match (unit(axis) - 0.5, pair) {
@@ -72,49 +65,4 @@ impl Lattice {
         }
         log_ratio.exp()
     }
-}
-
-/// The posterior on lattices that cover separate regions.
-pub(crate) fn posterior(method: &'static str, lattices: &[Lattice], share: f64) -> Option<Posterior> {
-    let points: Vec<_> = lattices.iter().map(|lattice| lattice.points.view()).collect();
-    let scores = lattices.iter().flat_map(|lattice| lattice.scores.iter().copied()).collect();
-    let log_masses: Vec<f64> = lattices.iter().flat_map(Lattice::log_masses).collect();
-    let mut top_of = Vec::new();
-    for lattice in lattices {
-        let first = top_of.len();
-        top_of.extend(basins::tops(lattice).into_iter().map(|top| first + top));
-    }
-    let mut posterior =
-        Posterior::new(method, concatenate(Axis(0), &points).ok()?, scores, &log_masses, &top_of)?;
-    posterior.samples = samples(lattices, &posterior.nodes, sample_count(share));
-    Some(posterior)
-}
-
-/// Spreads samples over the cells, so that quantiles do not snap to nodes. The tails get more than their share.
-fn samples(lattices: &[Lattice], nodes: &Weighted, count: usize) -> Weighted {
-    let dimension = nodes.points.ncols();
-    let sequence = Sequence::new(dimension);
-    let (mut points, mut weights) = (Vec::with_capacity(count * dimension), Vec::with_capacity(count));
-    let cells =
-        lattices.iter().flat_map(|lattice| (0..lattice.scores.len()).map(move |node| (lattice, node)));
-    let mut due = 0.5;
-    let total: f64 = nodes.weights.iter().map(|weight| weight.sqrt()).sum();
-    for ((lattice, node), weight) in cells.zip(&nodes.weights) {
-        let expected = weight.sqrt() / total * count as f64;
-        due += expected;
-        let each = weight / if expected > 1.0 { due.floor() } else { expected };
-        while due >= 1.0 {
-            due -= 1.0;
-            let index = weights.len();
-            points.extend(lattice.points.row(node));
-            weights.push(
-                each * lattice.scatter(
-                    node,
-                    |axis| sequence.at(index, axis),
-                    &mut points[index * dimension..],
-                ),
-            );
-        }
-    }
-    Weighted::new(Array2::from_shape_vec((weights.len(), dimension), points).expect("a row each"), weights)
 }

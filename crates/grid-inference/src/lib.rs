@@ -2,7 +2,7 @@
 //!
 //! Every request to a [`LogDensity`] is a batch, so that it can share work and fill lanes and threads. An
 //! [`Integrator`] returns a [`Posterior`]: weighted points, modes and the evidence. [`integrate_all`] does so
-//! for rival models, and spends little on those that have lost.
+//! for rival models, and spends little on those with negligible evidence.
 //!
 //! ```
 //! use grid_inference::{AdaptiveGrid, Guide, LogDensity, Score, integrate_all};
@@ -35,16 +35,21 @@ mod gaussian;
 mod integrator;
 mod lattice;
 mod marginal;
-mod peaks;
+mod peak;
 mod posterior;
+mod quadrature;
+mod score;
+mod search;
 mod sequence;
 mod thin;
 
 pub use adaptive::AdaptiveGrid;
-pub use climb::{Peak, maximise};
-pub use density::{Guide, LogDensity, Score, Tooth, central_differences};
+pub use climb::maximise;
+pub use density::{Cost, Guide, LogDensity, Profile, Start, central_differences};
 pub use fixed::{EdgeLoss, FixedGrid, GridAxis};
 pub use integrator::{Context, Integrator, integrate_all};
 pub use marginal::Marginal;
-pub use peaks::{find_peaks, peaks_after, peaks_near, peaks_of_comb};
-pub use posterior::{Mode, Posterior, Weighted, log_sum_exp};
+pub use peak::Peak;
+pub use posterior::{Convergence, Mode, Posterior, Weighted, log_sum_exp};
+pub use score::Score;
+pub use search::{find_peaks, peaks_after, peaks_near, peaks_of_starts};

@@ -55,13 +55,25 @@ impl Weighted {
     }
 }
 
-/// A hill of the posterior.
+/// A peak of the posterior, with the mass around it.
 #[derive(Clone, Debug)]
 pub struct Mode {
     /// Its share of the mass.
     pub probability: f64,
     /// The row of its highest point among [`Posterior::nodes`].
     pub top: usize,
+}
+
+/// How far an integrator got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Convergence {
+    /// It finished, and its checks passed.
+    #[default]
+    Converged,
+    /// It finished, but a check failed. The warnings say which.
+    Doubtful,
+    /// It would have gone on, but for the density's budget. The warnings name any check that failed too.
+    OutOfBudget,
 }
 
 /// What an integrator found.
@@ -85,8 +97,8 @@ pub struct Posterior {
     pub diagnostics: Vec<(&'static str, f64)>,
     /// What the method could not make sure of, in plain words.
     pub warnings: Vec<String>,
-    /// Whether the method would have gone on, but for the density's budget.
-    pub is_cut_short: bool,
+    /// How far the method got.
+    pub convergence: Convergence,
 }
 
 impl Posterior {
@@ -112,7 +124,7 @@ impl Posterior {
         let mut rank = vec![0; top_of.len()];
         modes.iter().enumerate().for_each(|(place, mode)| rank[mode.top] = place);
         let mode_of = top_of.iter().map(|&top| rank[top]).collect();
-        let (diagnostics, warnings, samples) = (Vec::new(), Vec::new(), nodes.clone());
+        let samples = nodes.clone();
         Some(Self {
             method,
             log_evidence,
@@ -121,9 +133,17 @@ impl Posterior {
             modes,
             mode_of,
             samples,
-            diagnostics,
-            warnings,
-            is_cut_short: false,
+            diagnostics: Vec::new(),
+            warnings: Vec::new(),
+            convergence: Convergence::Converged,
         })
+    }
+
+    /// Records a failed check, with its warning. A posterior that is out of budget stays so.
+    pub fn doubt(&mut self, warning: impl Into<String>) {
+        self.warnings.push(warning.into());
+        if self.convergence == Convergence::Converged {
+            self.convergence = Convergence::Doubtful;
+        }
     }
 }

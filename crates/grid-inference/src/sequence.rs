@@ -1,11 +1,14 @@
 //! Evenly spread points in the unit cube, with no seed.
 
+/// Each step toward the ratio cuts its error about threefold or more, so these reach full precision.
+const ITERATIONS: usize = 40;
+
 /// Roberts's additive sequence, whose steps are powers of a generalised golden ratio.
 pub(crate) struct Sequence(Vec<f64>);
 
 impl Sequence {
     pub fn new(dimension: usize) -> Self {
-        let ratio = (0..40).fold(2.0f64, |x, _| (1.0 + x).powf(1.0 / (dimension as f64 + 1.0)));
+        let ratio = (0..ITERATIONS).fold(2.0f64, |x, _| (1.0 + x).powf(1.0 / (dimension as f64 + 1.0)));
         Self((1..=dimension).map(|k| ratio.powi(-(k as i32))).collect())
     }
 

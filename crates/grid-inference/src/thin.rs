@@ -15,11 +15,51 @@ const MOST_STRATA: f64 = 8.0;
 const MOST_FOR_PRODUCTS: usize = 6;
 /// Powers of each hyperparameter whose means are kept as well. Far from the data, a variance is one of them.
 const POWERS: [f64; 2] = [1.0, 2.0];
+/// A mode this probable shapes the result, so its higher moments are kept too.
+const MAIN_PROBABILITY: f64 = 0.05;
+/// The nodes for such a mode: as many as there are monomials up to degree five in two coordinates.
+const MAIN_NODES: usize = 21;
+/// A mode this probable can still move an interval.
+const MINOR_PROBABILITY: f64 = 0.005;
+/// The nodes for such a mode: as many as there are monomials up to degree two in three coordinates.
+const MINOR_NODES: usize = 10;
+/// A less probable mode is left out.
+const LEAST_PROBABILITY: f64 = 2e-5;
+/// The nodes for a mode that barely counts: enough for its mean in three coordinates.
+const FEWEST_NODES: usize = 4;
+/// A node with less than this share of its mode's weight changes no average.
+const LEAST_WEIGHT: f64 = 1e-7;
+/// The parts for each unit of width, at full care and probability, so that a polynomial fits each.
+const STRATA_PER_WIDTH: f64 = 8.0;
+/// Each part takes more nodes as coordinates are added, so there are then fewer parts.
+const MOST_STRATA_TIMES_AXES: f64 = 48.0;
+/// A floor on each variance, as a share of their sum, so that whitening does not magnify rounding.
+const LEAST_VARIANCE: f64 = 1e-12;
+/// Whitened coordinates z become z / √(offset + slope · z²), which is z / 2 near the mean.
+const SQUASH_OFFSET: f64 = 4.0;
+/// They level off at ±2, so that far tails do not decide the high moments.
+const SQUASH_SLOPE: f64 = 0.25;
+/// Predictions hardly change across a narrower posterior, so its mean and covariance are enough.
+const NARROW_SPREAD: f64 = 0.02;
+/// Higher monomials are too nearly dependent to be worth a node.
+const HIGHEST_DEGREE: usize = 9;
+/// Across a narrower posterior the monomials already follow [`POWERS`].
+const WIDE_SPREAD: f64 = 0.5;
+/// Keeps one far node from swamping the mean of a power.
+const LARGEST_EXPONENT: f64 = 20.0;
+/// Weighing the pivots breaks the ties of a symmetric lattice, which rounding would otherwise decide.
+const TIE_BREAK: f64 = 0.01;
+/// A feature with no larger pivot depends on the others, and is dropped.
+const LEAST_PIVOT: f64 = 1e-7;
+/// Smaller entries of the tableau are taken for zero.
+const ROUNDING: f64 = 1e-10;
 
 /// A period can have thousands of modes. Those after the first so many are resampled together.
 const MOST_MODES: usize = 24;
-/// How many nodes would stand for those if they held all of the posterior: for smooth averages, and for tails.
-const RESAMPLED: [f64; 2] = [100.0, 400.0];
+/// How many nodes would stand for those if they held all of the posterior: enough for smooth averages.
+const RESAMPLED_FOR_AVERAGES: f64 = 100.0;
+/// The same for the tails of a prediction, which take more.
+const RESAMPLED_FOR_TAILS: f64 = 400.0;
 
 impl Posterior {
     /// A few nodes with new weights. `share` is the model's probability, which sets how many it deserves.
@@ -30,24 +70,26 @@ impl Posterior {
         for (rank, mode) in self.modes.iter().enumerate().take(MOST_MODES) {
             let probability = share * mode.probability;
             let most = match probability {
-                0.05.. => 21,
-                0.005.. => 10,
-                2e-5.. => 4,
+                MAIN_PROBABILITY.. => MAIN_NODES,
+                MINOR_PROBABILITY.. => MINOR_NODES,
+                LEAST_PROBABILITY.. => FEWEST_NODES,
                 _ => continue,
             };
             let counts = |&node: &usize| {
-                self.mode_of[node] == rank && self.nodes.weights[node] > 1e-7 * mode.probability
+                self.mode_of[node] == rank && self.nodes.weights[node] > LEAST_WEIGHT * mode.probability
             };
             let mut rows: Vec<usize> = (0..self.mode_of.len()).filter(counts).collect();
             // Over a wide posterior no one polynomial follows the predictions, so it is treated in parts.
             let width = self.nodes.select(&rows).moments().1.diag().sum().sqrt();
-            let strata = (8.0 * care * width * share * mode.probability.sqrt())
+            let strata = (STRATA_PER_WIDTH * care * width * share * mode.probability.sqrt())
                 .round()
-                .min(MOST_STRATA.min(48.0 / self.nodes.points.ncols() as f64))
+                .min(MOST_STRATA.min(MOST_STRATA_TIMES_AXES / self.nodes.points.ncols() as f64))
                 .max(1.0) as usize;
             self.thin_strata(&mut rows, strata, most, &mut kept);
         }
-        kept.extend(self.resample_minor_modes(share * (RESAMPLED[0] + care * (RESAMPLED[1] - RESAMPLED[0]))));
+        kept.extend(self.resample_minor_modes(
+            share * (RESAMPLED_FOR_AVERAGES + care * (RESAMPLED_FOR_TAILS - RESAMPLED_FOR_AVERAGES)),
+        ));
         kept
     }
 
@@ -112,34 +154,38 @@ fn features(set: &Weighted, most: usize) -> Array2<f64> {
     let dimension = mean.len();
     let spread = covariance.diag().sum().sqrt();
     let whitening = Eigen::of(covariance.view()).map_or(Array2::eye(dimension), |eigen| {
-        eigen.map(|variance| variance.max(1e-12 * spread * spread).max(f64::MIN_POSITIVE).sqrt().recip())
+        eigen.map(|variance| {
+            variance.max(LEAST_VARIANCE * spread * spread).max(f64::MIN_POSITIVE).sqrt().recip()
+        })
     });
-    // Squashing keeps far tails from deciding the high moments.
-    let coordinates = (&set.points - &mean).dot(&whitening).mapv(|z| z / (4.0 + 0.25 * z * z).sqrt());
-    // Predictions hardly change across a very narrow posterior.
-    let highest = if spread < 0.02 { 2 } else { 9 };
+    let coordinates =
+        (&set.points - &mean).dot(&whitening).mapv(|z| z / (SQUASH_OFFSET + SQUASH_SLOPE * z * z).sqrt());
+    let highest = if spread < NARROW_SPREAD { 2 } else { HIGHEST_DEGREE };
     // Each monomial is an earlier one times a coordinate.
     let mut recipes = vec![(0, 0)];
     let mut previous = 0..1;
     for degree in 1..=highest {
-        if degree == 2 && dimension > MOST_FOR_PRODUCTS && most > 20 {
+        if degree == 2 && dimension > MOST_FOR_PRODUCTS && most >= MAIN_NODES {
             recipes.extend((0..dimension).map(|axis| (1 + axis, axis)));
             break;
         }
         let next: Vec<_> = previous
             .flat_map(|parent| (recipes[parent].1..dimension).map(move |axis| (parent, axis)))
             .collect();
-        if recipes.len() + next.len() > most && degree > if most > 20 { 2 } else { 1 } {
+        if recipes.len() + next.len() > most && degree > if most >= MAIN_NODES { 2 } else { 1 } {
             break;
         }
         previous = recipes.len()..recipes.len() + next.len();
         recipes.extend(next);
     }
-    let powers = if spread > 0.5 && most > 4 { &POWERS[..] } else { &[] };
+    let powers = if spread > WIDE_SPREAD && most > FEWEST_NODES { &POWERS[..] } else { &[] };
     let mut features = Array2::ones((set.weights.len(), recipes.len() + powers.len() * dimension));
     for (k, mut column) in features.columns_mut().into_iter().skip(recipes.len()).enumerate() {
-        let (power, axis) = (powers[k / dimension], k % dimension);
-        column.assign(&set.points.column(axis).mapv(|x| (power * (x - mean[axis])).min(20.0).exp()));
+        let power = powers[k / dimension];
+        let axis = k % dimension;
+        column.assign(
+            &set.points.column(axis).mapv(|x| (power * (x - mean[axis])).min(LARGEST_EXPONENT).exp()),
+        );
         column /= column.dot(&ndarray::aview1(&set.weights));
     }
     for (mut row, point) in features.rows_mut().into_iter().zip(coordinates.rows()) {
@@ -156,10 +202,9 @@ fn reduce(centres: &Array2<f64>, mut weights: Vec<f64>) -> Vec<f64> {
     let mut basis = Vec::new();
     while basis.len() < tableau.len() {
         let row = basis.len();
-        // Weighing the pivots breaks the ties of a symmetric lattice, which rounding would otherwise decide.
-        let merit = |point: usize| tableau[row][point].abs() * (1.0 + 0.01 * point as f64);
+        let merit = |point: usize| tableau[row][point].abs() * (1.0 + TIE_BREAK * point as f64);
         let best = (0..weights.len()).max_by(|&a, &b| merit(a).total_cmp(&merit(b))).unwrap_or(0);
-        if merit(best) < 1e-7 {
+        if merit(best) < LEAST_PIVOT {
             tableau.remove(row);
         } else {
             pivot(&mut tableau, row, best);
@@ -168,7 +213,7 @@ fn reduce(centres: &Array2<f64>, mut weights: Vec<f64>) -> Vec<f64> {
     }
     // Each other point hands its weight to the basis, or replaces the member that runs out first.
     for point in (0..weights.len()).filter(|point| !basis.contains(point)).collect::<Vec<_>>() {
-        let limits = (0..basis.len()).filter(|&row| tableau[row][point] < -1e-10);
+        let limits = (0..basis.len()).filter(|&row| tableau[row][point] < -ROUNDING);
         let first = limits
             .map(|row| (row, weights[basis[row]] / -tableau[row][point]))
             .min_by(|a, b| a.1.total_cmp(&b.1));

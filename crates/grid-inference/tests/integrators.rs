@@ -3,8 +3,8 @@
 use std::f64::consts::TAU;
 
 use grid_inference::{
-    AdaptiveGrid, FixedGrid, GridAxis, Guide, Integrator, LogDensity, Marginal, Posterior, Score,
-    integrate_all,
+    AdaptiveGrid, Cost, FixedGrid, GridAxis, Guide, Integrator, LogDensity, Marginal, Posterior, Profile,
+    Score, integrate_all,
 };
 use ndarray::ArrayView2;
 
@@ -21,13 +21,13 @@ impl<F: Fn(&[f64]) -> f64 + Sync> LogDensity for Density<F> {
     fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score> {
         points.rows().into_iter().map(|point| (self.function)(&point.to_vec()).into()).collect()
     }
-    fn is_costly(&self) -> bool {
-        self.costly
+    fn profile(&self) -> Profile {
+        Profile { cost: if self.costly { Cost::Costly } else { Cost::Cheap }, ..Profile::default() }
     }
 }
 
 fn density<F: Fn(&[f64]) -> f64>(dimension: usize, function: F) -> Density<F> {
-    let guide = |axis| Guide { start: 0.3, range: (-5.0, 5.0), rugged: axis == 0, comb: Vec::new() };
+    let guide = |axis| Guide { start: 0.3, range: (-5.0, 5.0), is_multimodal: axis == 0, starts: Vec::new() };
     Density { guides: (0..dimension).map(guide).collect(), costly: false, function }
 }
 
@@ -90,8 +90,8 @@ fn modes_of_unlike_width_get_their_shares() {
             grid_inference::log_sum_exp([wide + 0.7f64.ln(), sharp + 0.3f64.ln()].into_iter())
         });
         let mut guides = mixture.guides.clone();
-        guides[0].comb =
-            (0..200).map(|k| grid_inference::Tooth { at: k as f64 * 0.05 - 5.0, width: 0.02 }).collect();
+        guides[0].starts =
+            (0..200).map(|k| grid_inference::Start { at: k as f64 * 0.05 - 5.0, width: 0.02 }).collect();
         guides[1].start = 0.5;
         let posterior = integrate(&Density { guides, ..mixture }, &AdaptiveGrid);
         assert_near(posterior.log_evidence, 0.0, 0.01);
@@ -108,11 +108,12 @@ fn failures_beside_the_mass_are_passed_over() {
 }
 
 #[test]
-fn a_lost_model_keeps_its_evidence_and_costs_one_node() {
-    let (good, bad) = (density(3, |x| chain(x, 0.2)), density(3, |x| chain(x, 0.2) - 20.0));
-    let lost = integrate_all(&[(&good, &AdaptiveGrid), (&bad, &AdaptiveGrid)], 0).remove(1).unwrap();
-    assert_near(lost.log_evidence, -20.0, 0.05);
-    assert_eq!(lost.scores.len(), 1);
+fn a_negligible_model_keeps_its_evidence_and_costs_one_node() {
+    let good = density(3, |x| chain(x, 0.2));
+    let bad = density(3, |x| chain(x, 0.2) - 20.0);
+    let negligible = integrate_all(&[(&good, &AdaptiveGrid), (&bad, &AdaptiveGrid)], 0).remove(1).unwrap();
+    assert_near(negligible.log_evidence, -20.0, 0.05);
+    assert_eq!(negligible.scores.len(), 1);
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! Picks a method, and moves on to the next if its diagnostics fail.
 
-use grid_inference::{AdaptiveGrid, Context, Integrator, LogDensity, Posterior};
+use grid_inference::{AdaptiveGrid, Context, Convergence, Cost, Integrator, LogDensity, Posterior};
 
 use crate::scan::Scan;
-use crate::{Importance, Nuts, emulator};
+use crate::weighted::Checked;
+use crate::{Importance, Nuts, surrogate};
 
-/// The adaptive grid where it applies, then importance sampling, then NUTS. A dear density is emulated if it can be.
+/// The adaptive grid where it applies, then importance sampling, then NUTS.
+///
+/// A density of prohibitive cost is replaced by a surrogate if it can be.
 #[derive(Clone, Copy, Debug)]
 pub struct Auto;
 
@@ -21,35 +24,42 @@ impl Integrator for Auto {
         "the adaptive grid, importance sampling or NUTS: the first that passes its own checks"
     }
 
+    fn is_automatic(&self) -> bool {
+        true
+    }
+
     fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior> {
         if let Some(scan) = Scan::of(density, context.peaks) {
             // Neither a lattice nor a chain can cross between so many peaks.
-            return Importance.sample(density, context, Some(&scan));
+            return Some(Importance.sample(density, context, Some(&scan))?.posterior);
         }
         let sample = || Importance.sample(density, context, None);
-        if density.is_dear() {
-            return emulator::integrate(density, context).or_else(sample);
+        if density.profile().cost == Cost::Prohibitive {
+            return surrogate::integrate(density, context).or_else(|| Some(sample()?.posterior));
         }
         let lattice = || {
-            (density.dimension() <= AdaptiveGrid.max_dimension())
-                .then(|| AdaptiveGrid.integrate(density, context))?
+            let fits = density.dimension() <= AdaptiveGrid.max_dimension();
+            let posterior = fits.then(|| AdaptiveGrid.integrate(density, context))??;
+            Some(Checked { passes: posterior.convergence == Convergence::Converged, posterior })
         };
-        // A density that found its own peaks is approximate, and too rough for NUTS's differences.
-        let chains = || density.peaks().is_none().then(|| Nuts.integrate(density, context))?;
-        let methods: [&dyn Fn() -> Option<Posterior>; 3] = [&lattice, &sample, &chains];
-        let (mut first, mut is_cut_short) = (None, false);
+        let chains = || (!density.profile().is_approximate).then(|| Nuts.sample(density, context))?;
+        let methods: [&dyn Fn() -> Option<Checked>; 3] = [&lattice, &sample, &chains];
+        let mut first = None;
+        let mut convergence = Convergence::Doubtful;
         for method in methods {
             if first.is_some() && density.budget() == 0 {
-                is_cut_short = true;
+                convergence = Convergence::OutOfBudget;
                 break;
             }
-            let Some(posterior) = method() else { continue };
-            if posterior.warnings.is_empty() || context.share < MINOR {
+            let Some(Checked { posterior, passes }) = method() else { continue };
+            if passes || context.share < MINOR {
                 return Some(posterior);
             }
-            is_cut_short |= posterior.is_cut_short;
+            if posterior.convergence == Convergence::OutOfBudget {
+                convergence = Convergence::OutOfBudget;
+            }
             first = first.or(Some(posterior));
         }
-        first.map(|first| Posterior { is_cut_short, ..first })
+        first.map(|first| Posterior { convergence, ..first })
     }
 }

@@ -7,6 +7,11 @@ use rand_distr::StandardNormal;
 
 use crate::mixture::{Component, Mixture};
 
+/// The iteration converges in a few steps, unless the proposal hardly overlaps the draws.
+const MOST_ITERATIONS: usize = 100;
+/// A change in the log evidence that is far below its Monte Carlo error.
+const TOLERANCE: f64 = 1e-6;
+
 /// The log of the density's integral over the region that `draws` cover.
 pub(crate) fn log_evidence(
     density: &dyn LogDensity,
@@ -35,14 +40,14 @@ pub(crate) fn log_evidence(
     let from_proposal = log_ratios(proposed.view(), &density.evaluate(proposed.view()));
     let from_posterior = log_ratios(draws.slice(s![half.., ..]), &scores[half..]);
     let mut estimate = log_sum_exp(from_proposal.iter().copied()) - (from_proposal.len() as f64).ln();
-    for _ in 0..100 {
+    for _ in 0..MOST_ITERATIONS {
         let mean_logistic = |ratios: &[f64], sign: f64| {
             ratios.iter().map(|ratio| (1.0 + (sign * (estimate - ratio)).exp()).recip()).sum::<f64>()
                 / ratios.len() as f64
         };
         let change = (mean_logistic(&from_proposal, 1.0) / mean_logistic(&from_posterior, -1.0)).ln();
         estimate += change;
-        if change.abs() < 1e-6 {
+        if change.abs() < TOLERANCE {
             break;
         }
     }

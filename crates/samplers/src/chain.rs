@@ -23,6 +23,14 @@ pub(crate) struct Effort {
 
 /// The fewest steps of warm-up and the fewest draws, whatever the budget. Fewer would give no answer at all.
 const FEWEST: usize = 20;
+/// Bounds a draw at 255 gradients, which is ample where the density is nearly round.
+const MOST_DOUBLINGS: u64 = 8;
+/// The last of these starts is all but at the peak.
+const START_ATTEMPTS: i32 = 20;
+/// Chains start within this many standard deviations of the peak along each axis.
+const START_SPREAD: f64 = 1.5;
+/// A start that cannot be evaluated is followed by one this much nearer.
+const START_SHRINKAGE: f64 = 0.7;
 
 pub(crate) struct Draws {
     pub points: Array2<f64>,
@@ -61,7 +69,8 @@ impl CpuLogpFunc for Whitened<'_> {
     }
 
     fn logp(&mut self, position: &[f64], gradient: &mut [f64]) -> Result<f64, Impossible> {
-        let (mut point, own) = (aview1(position).insert_axis(Axis(0)).to_owned(), self.density.dimension());
+        let mut point = aview1(position).insert_axis(Axis(0)).to_owned();
+        let own = self.density.dimension();
         self.frame.place(&mut point);
         let row = self.density.gradients(point.view()).remove_axis(Axis(0));
         let slopes =
@@ -87,15 +96,16 @@ pub(crate) fn sample(
     seed: u64,
 ) -> Option<Draws> {
     let mut settings =
-        DiagNutsSettings { num_tune: effort.warm_up as u64, maxdepth: 8, ..Default::default() };
+        DiagNutsSettings { num_tune: effort.warm_up as u64, maxdepth: MOST_DOUBLINGS, ..Default::default() };
     settings.adapt_options.step_size_settings.target_accept = effort.acceptance;
-    let (mut rng, dimension) =
-        (Xoshiro256PlusPlus::seed_from_u64(seed), density.dimension() + density.latent());
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let dimension = density.dimension() + density.latent();
     let mut chain = settings.new_chain(0, CpuMath::new(Whitened { density, frame }), &mut rng).ok()?;
     // Starts that differ are what gives R-hat its meaning.
-    (0..20).find_map(|attempt| {
-        let start: Vec<f64> =
-            (0..dimension).map(|_| rng.random_range(-1.5..1.5) * 0.7f64.powi(attempt)).collect();
+    (0..START_ATTEMPTS).find_map(|attempt| {
+        let start: Vec<f64> = (0..dimension)
+            .map(|_| rng.random_range(-START_SPREAD..START_SPREAD) * START_SHRINKAGE.powi(attempt))
+            .collect();
         chain.set_position(&start).ok()
     })?;
     let mut spent = 0;
@@ -109,7 +119,8 @@ pub(crate) fn sample(
             break;
         }
     }
-    let (mut whitened, mut divergences) = (Array2::zeros((0, dimension)), 0);
+    let mut whitened = Array2::zeros((0, dimension));
+    let mut divergences = 0;
     while whitened.nrows() < effort.draws {
         let (position, is_divergent, spent) = step()?;
         whitened.push_row(aview1(&position)).ok()?;

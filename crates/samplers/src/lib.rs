@@ -21,21 +21,21 @@
 //! # let bell = Bell([Guide { range: (-5.0, 5.0), ..Guide::default() }]);
 //! // `bell` is a `LogDensity`: the standard normal without its constant.
 //! let posterior = grid_inference::integrate_all(&[(&bell, &samplers::Importance)], 0).remove(0).unwrap();
-//! assert!(posterior.warnings.is_empty());
+//! assert_eq!(posterior.convergence, grid_inference::Convergence::Converged);
 //! assert!((posterior.nodes.moments().1[(0, 0)] - 1.0).abs() < 0.1);
 //! ```
 
 mod auto;
 mod bridge;
 mod chain;
-mod convergence;
-mod emulator;
+mod diagnostics;
 mod histogram;
 mod importance;
 mod mixture;
 mod nuts;
 mod pareto;
 mod scan;
+mod surrogate;
 mod weighted;
 
 use std::sync::Arc;

@@ -18,6 +18,23 @@ const FREEDOM: f64 = 10.0;
 const WIDEST: f64 = 1.5;
 /// The least weight of a component with a histogram. It covers peaks that no draw has met yet.
 const LEAST_HISTOGRAM: f64 = 0.08;
+/// The halves of a split lie this many standard deviations from its centre, and take half of the variance.
+const SPLIT_OFFSET: f64 = 0.7;
+/// Peaks are weighted by this power of their mass, so that minor ones are still explored.
+const PEAK_TEMPERING: f64 = 0.5;
+/// The weight of a defensive copy beside its original: small, since most of its draws are wasted.
+const DEFENSIVE_WEIGHT: f64 = 0.15;
+/// A defensive copy is this many times as wide, to cover mass that the fit missed.
+const DEFENSIVE_WIDTH: f64 = 1.5;
+/// The fewest whole degrees of freedom that leave a finite variance.
+const DEFENSIVE_FREEDOM: f64 = 3.0;
+/// Shared among the components as a floor on their weights, so that none dies out.
+const LEAST_WEIGHTS: f64 = 0.02;
+/// A component with less of the sample has nothing to learn from.
+const LEAST_MASS: f64 = 1e-6;
+/// In a refit the old shape counts as this many draws for each coordinate, which keeps its scale matrix
+/// regular.
+const INERTIA_PER_AXIS: f64 = 2.0;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Component {
@@ -36,7 +53,7 @@ impl Component {
     }
 
     /// One that draws its first coordinate from a histogram, and the others as they are spread at a peak.
-    pub fn behind(first: Histogram, peak: &Peak, weight: f64) -> Self {
+    pub fn with_histogram(first: Histogram, peak: &Peak, weight: f64) -> Self {
         let root = peak.root(WIDEST).slice(s![1.., 1..]).to_owned();
         Self {
             weight,
@@ -86,7 +103,8 @@ impl Component {
 
     /// The log of its weight times its density.
     fn log_densities(&self, points: ArrayView2<f64>) -> Array1<f64> {
-        let (nu, size) = (self.freedom, self.centre.len() as f64);
+        let nu = self.freedom;
+        let size = self.centre.len() as f64;
         let log_volume: f64 = self.root.diag().iter().map(|width| width.ln()).sum();
         let constant = self.weight.ln() + ln_gamma(0.5 * (nu + size))
             - ln_gamma(0.5 * nu)
@@ -104,8 +122,9 @@ impl Component {
     /// Two halves along its longest axis.
     fn split(&self) -> Option<[Self; 2]> {
         let covariance = self.root.dot(&self.root.t());
-        let (eigen, last) = (Eigen::of(covariance.view())?, self.centre.len().checked_sub(1)?);
-        let offset = &eigen.vectors.column(last) * (0.7 * eigen.values[last].sqrt());
+        let eigen = Eigen::of(covariance.view())?;
+        let last = self.centre.len().checked_sub(1)?;
+        let offset = &eigen.vectors.column(last) * (SPLIT_OFFSET * eigen.values[last].sqrt());
         let column = offset.view().insert_axis(Axis(1));
         let root = lower_root((covariance - column.dot(&column.t())).view())?;
         let half = |sign: f64| Self {
@@ -128,7 +147,7 @@ impl Mixture {
         Self(
             peaks
                 .iter()
-                .map(|peak| Component::at_peak(peak, (0.5 * (peak.log_mass() - top)).exp()))
+                .map(|peak| Component::at_peak(peak, (PEAK_TEMPERING * (peak.log_mass() - top)).exp()))
                 .collect(),
         )
         .normalised()
@@ -141,11 +160,11 @@ impl Mixture {
     }
 
     /// Adds a wider, heavier-tailed copy of each component, which bounds the importance weights.
-    pub fn defended(&self) -> Self {
+    pub fn defensive(&self) -> Self {
         let wide = |own: &Component| Component {
-            weight: 0.15 * own.weight,
-            root: &own.root * 1.5,
-            freedom: 3.0,
+            weight: DEFENSIVE_WEIGHT * own.weight,
+            root: &own.root * DEFENSIVE_WIDTH,
+            freedom: DEFENSIVE_FREEDOM,
             ..own.clone()
         };
         self.joined(self.0.iter().map(wide))
@@ -159,7 +178,8 @@ impl Mixture {
     /// Components get their exact shares of the draws, which takes some of the noise out.
     pub fn draw(&self, count: usize, rng: &mut impl Rng) -> Array2<f64> {
         let size = self.0[0].offset() + self.0[0].centre.len();
-        let (mut points, mut due) = (Vec::with_capacity(count * size), rng.random::<f64>());
+        let mut points = Vec::with_capacity(count * size);
+        let mut due = rng.random::<f64>();
         let mut normal = vec![0.0; size];
         for component in &self.0 {
             let chi = ChiSquared::new(component.freedom).expect("positive degrees of freedom");
@@ -215,15 +235,15 @@ impl Mixture {
         let parts = self.log_parts(sample.points.view());
         let totals: Vec<f64> =
             parts.rows().into_iter().map(|parts| log_sum_exp(parts.iter().copied())).collect();
-        let floor = 0.02 / self.0.len() as f64;
+        let floor = LEAST_WEIGHTS / self.0.len() as f64;
         for (component, own) in self.0.iter_mut().zip(parts.columns()) {
             let weights: Vec<f64> =
                 (0..totals.len()).map(|k| sample.weights[k] * (own[k] - totals[k]).exp()).collect();
             let mass: f64 = weights.iter().sum();
             component.weight = mass.max(if component.first.is_some() { LEAST_HISTOGRAM } else { floor });
             let support = mass * mass / weights.iter().map(|weight| weight * weight).sum::<f64>();
-            if support.is_finite() && mass > 1e-6 && !component.centre.is_empty() {
-                let trust = support / (support + 2.0 * component.centre.len() as f64);
+            if support.is_finite() && mass > LEAST_MASS && !component.centre.is_empty() {
+                let trust = support / (support + INERTIA_PER_AXIS * component.centre.len() as f64);
                 let (centre, covariance) =
                     Weighted::new(sample.points.slice(s![.., component.offset()..]).to_owned(), weights)
                         .moments();

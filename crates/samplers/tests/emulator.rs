@@ -1,8 +1,8 @@
-//! A dear density is integrated from few evaluations.
+//! A density of prohibitive cost is integrated from few evaluations.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use grid_inference::{Context, Guide, Integrator, LogDensity, Marginal, Score, find_peaks};
+use grid_inference::{Context, Cost, Guide, Integrator, LogDensity, Marginal, Profile, Score, find_peaks};
 use ndarray::ArrayView2;
 use samplers::Auto;
 
@@ -24,13 +24,13 @@ impl LogDensity for Skewed {
         .collect()
     }
 
-    fn is_dear(&self) -> bool {
-        true
+    fn profile(&self) -> Profile {
+        Profile { cost: Cost::Prohibitive, ..Profile::default() }
     }
 }
 
 #[test]
-fn a_skewed_density_is_emulated() {
+fn a_skewed_density_is_integrated_through_a_surrogate() {
     let density = Skewed(vec![Guide { range: (-3.0, 3.0), ..Guide::default() }; 3], AtomicUsize::new(0));
     let peaks = find_peaks(&density);
     density.1.store(0, Ordering::Relaxed);

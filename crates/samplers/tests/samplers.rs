@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use grid_inference::{
-    AdaptiveGrid, Guide, Integrator, LogDensity, Marginal, Posterior, Score, integrate_all, log_sum_exp,
+    AdaptiveGrid, Convergence, Guide, Integrator, LogDensity, Marginal, Posterior, Score, integrate_all,
+    log_sum_exp,
 };
 use ndarray::ArrayView2;
 use samplers::{Auto, Importance, Nuts};
@@ -22,7 +23,7 @@ impl LogDensity for Density {
 }
 
 fn integrate(integrator: &dyn Integrator, dimension: usize, function: fn(&[f64]) -> f64) -> Posterior {
-    let guide = |axis| Guide { start: 0.3, range: (-6.0, 6.0), rugged: axis == 0, comb: Vec::new() };
+    let guide = |axis| Guide { start: 0.3, range: (-6.0, 6.0), is_multimodal: axis == 0, starts: Vec::new() };
     integrate_all(&[(&Density((0..dimension).map(guide).collect(), function), integrator)], 0)
         .remove(0)
         .unwrap()
@@ -75,12 +76,12 @@ fn a_curved_ridge_with_a_skewed_coordinate() {
 fn separate_modes_get_their_weights() {
     for sampler in SAMPLERS {
         let two = |x: &[f64]| {
-            let hill = |weight: f64, at: f64, sd: f64| {
+            let mode = |weight: f64, at: f64, sd: f64| {
                 weight.ln()
                     + normal(x[0], at, sd)
                     + x[1..].iter().map(|&x| normal(x, 0.1 * at, sd)).sum::<f64>()
             };
-            log_sum_exp([hill(0.3, -2.0, 0.2), hill(0.7, 2.0, 0.4)].into_iter())
+            log_sum_exp([mode(0.3, -2.0, 0.2), mode(0.7, 2.0, 0.4)].into_iter())
         };
         let posterior = integrate(sampler, 3, two);
         assert_near(posterior.log_evidence, 0.0, 0.03);
@@ -157,7 +158,11 @@ fn every_method_keeps_to_its_budget_and_gives_an_answer() {
                 "{}",
                 integrator.name()
             );
-            assert!(posterior.is_cut_short || budget > 40_000, "{}", integrator.name());
+            assert!(
+                posterior.convergence == Convergence::OutOfBudget || budget > 40_000,
+                "{}",
+                integrator.name()
+            );
             density.1.into_inner()
         });
         assert!(spent[0] < 2 * 40_000 && spent[1] > 2 * 40_000, "{}: {spent:?}", integrator.name());
@@ -165,9 +170,9 @@ fn every_method_keeps_to_its_budget_and_gives_an_answer() {
 }
 
 /// 500 narrow peaks of known weights. The heavier one is, the further out it lies in the second coordinate.
-struct Comb(Vec<Guide>);
+struct ManyPeaks(Vec<Guide>);
 
-impl Comb {
+impl ManyPeaks {
     const PEAKS: usize = 500;
 
     fn weight(peak: usize) -> f64 {
@@ -175,7 +180,7 @@ impl Comb {
     }
 }
 
-impl LogDensity for Comb {
+impl LogDensity for ManyPeaks {
     fn guides(&self) -> &[Guide] {
         &self.0
     }
@@ -197,11 +202,11 @@ impl LogDensity for Comb {
 
 #[test]
 fn hundreds_of_narrow_peaks_get_their_weights() {
-    let total: f64 = (0..Comb::PEAKS).map(Comb::weight).sum();
-    let guide = |rugged| Guide { start: 1.0, range: (0.0, 5.0), rugged, comb: Vec::new() };
+    let total: f64 = (0..ManyPeaks::PEAKS).map(ManyPeaks::weight).sum();
+    let guide = |is_multimodal| Guide { start: 1.0, range: (0.0, 5.0), is_multimodal, starts: Vec::new() };
     for integrator in [&Auto as &dyn Integrator, &Importance] {
         let posterior =
-            integrate_all(&[(&Comb(vec![guide(true), guide(false)]), integrator)], 0).remove(0).unwrap();
+            integrate_all(&[(&ManyPeaks(vec![guide(true), guide(false)]), integrator)], 0).remove(0).unwrap();
         assert_near(posterior.log_evidence, total.ln(), 0.05);
         assert_near(posterior.modes[0].probability, 600.0 / total, 0.02);
         assert_near(posterior.nodes.points[(posterior.modes[0].top, 0)], 1.235, 0.001);

@@ -12,13 +12,13 @@ const RANK_OFFSET: f64 = 0.375;
 const STUCK: f64 = 99.0;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Convergence {
+pub(crate) struct Diagnostics {
     pub r_hat: f64,
     pub bulk_size: f64,
     pub tail_size: f64,
 }
 
-impl Convergence {
+impl Diagnostics {
     /// The worst over the quantities, which are the columns. Chains of equal length follow one another.
     pub fn of(draws: ArrayView2<f64>, chains: usize) -> Self {
         let each: Vec<Self> = (0..draws.ncols())
@@ -71,8 +71,8 @@ impl Mixing {
                 .map(|row| row.slice(s![lag..]).dot(&row.slice(s![..length - lag])));
             each.sum::<f64>() / (halves * length) as f64
         };
-        let (within, pooled) =
-            (covariance(0) * length as f64 / (length - 1) as f64, covariance(0) + means.var(1.0));
+        let within = covariance(0) * length as f64 / (length - 1) as f64;
+        let pooled = covariance(0) + means.var(1.0);
         let correlation = |lag: usize| if lag == 0 { 1.0 } else { 1.0 - (within - covariance(lag)) / pooled };
         // Geyer's rule: add pairs of lags while they are positive, and keep them decreasing.
         let pairs = (0..length / 2)
@@ -92,7 +92,8 @@ impl Mixing {
 fn normal_scores(values: &[f64]) -> Array1<f64> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
-    let (mut scores, mut below) = (Array1::zeros(values.len()), 0.0);
+    let mut scores = Array1::zeros(values.len());
+    let mut below = 0.0;
     for ties in order.chunk_by(|&a, &b| values[a] == values[b]) {
         let rank = below + 0.5 * (ties.len() + 1) as f64;
         let score = Normal::standard()
@@ -110,13 +111,14 @@ mod tests {
 
     use super::*;
 
-    fn autoregressive(memory: f64, shift_of_last_chain: f64) -> Convergence {
-        let (mut rng, mut state) = (Xoshiro256PlusPlus::seed_from_u64(1), 0.0);
+    fn autoregressive(memory: f64, shift_of_last_chain: f64) -> Diagnostics {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+        let mut state = 0.0;
         let points = Array2::from_shape_fn((40_000, 1), |(k, _)| {
             state = memory * state + rng.sample::<f64, _>(rand_distr::StandardNormal);
             state + f64::from(k >= 30_000) * shift_of_last_chain
         });
-        Convergence::of(points.view(), 4)
+        Diagnostics::of(points.view(), 4)
     }
 
     #[test]
@@ -143,7 +145,7 @@ mod tests {
                 state = 0.6 * state + (lehmer as f64 / 2_147_483_647.0 - 0.5);
                 f64::exp(2.0 * state * if k >= 1500 { spread_of_last_chain } else { 1.0 })
             });
-            let found = Convergence::of(draws.view(), 4);
+            let found = Diagnostics::of(draws.view(), 4);
             assert!((found.r_hat - r_hat).abs() < 1e-6, "{found:?}");
             assert!((found.bulk_size / bulk_size - 1.0).abs() < 0.02, "{found:?}");
             assert!((found.tail_size / tail_size - 1.0).abs() < 0.02, "{found:?}");

@@ -1,7 +1,7 @@
-//! Integration of a density so dear that a smooth stand-in for it is sampled instead.
+//! Integration of a density so costly that a smooth surrogate for it is sampled instead.
 //!
-//! The stand-in is the peak's Gaussian plus a Gaussian-process fit of what that misses. Each round evaluates the
-//! real density where the stand-in puts its mass, which both tests and improves it.
+//! The surrogate is the peak's Gaussian plus a Gaussian-process fit of what that misses. Each round evaluates the
+//! real density where the surrogate puts its mass, which both tests and improves it.
 
 use grid_inference::{Context, Guide, Integrator, LogDensity, Peak, Posterior, Score};
 use linalg_core::{Matrix, backends};
@@ -12,16 +12,46 @@ use rand_distr::StandardNormal;
 
 use crate::Importance;
 
+/// In more, a few hundred points are too sparse to fit.
 const MOST_COORDINATES: usize = 8;
+/// A surrogate that has not passed by then is given up.
 const MOST_ROUNDS: usize = 14;
 /// After this many rounds the tolerance widens, up to three times, since sampling would cost far more than it gains.
 const PATIENCE: usize = 6;
-/// The stand-in passes once it misses fresh log densities by less than this, as a weighted root mean square.
+/// The surrogate passes once it misses fresh log densities by less than this, as a weighted root mean square.
 const TOLERANCE: f64 = 0.12;
 /// The lengths that are tried for the fit, in standard deviations of the peak.
 const LENGTHS: [f64; 5] = [2.0, 3.0, 5.0, 8.0, 13.0];
+/// The amplitudes that are tried, in log density: from slight skew to tails far from Gaussian.
+const AMPLITUDES: [f64; 3] = [1.0, 10.0, 100.0];
+/// Drops below the peak are cut to this, so that a failed evaluation does not wreck the fit.
+const DEEPEST_DROP: f64 = 60.0;
+/// The noise that the fit allows at the peak, which also keeps its matrix regular.
+const LEAST_NOISE: f64 = 0.01;
+/// The noise grows with the drop, since far below the peak only the rough height matters.
+const NOISE_PER_SQUARED_DROP: f64 = 0.003;
+/// The surrogate stays within this above the peak, so that extrapolation cannot invent a mode.
+const HIGHEST_RISE: f64 = 1.5;
+/// A second peak this far below the first in log mass holds under 1%, and can be ignored.
+const MINOR_PEAK_DROP: f64 = 5.0;
+/// Curvature is taken to be at least this, so that no direction is more than two units wide.
+const FLATTEST: f64 = 0.25;
+/// The first points are the most spread out among this many draws from the Gaussian.
+const FIRST_CANDIDATES: usize = 200;
+/// The share of the tolerance that each round after [`PATIENCE`] adds to it.
+const WIDENING: f64 = 0.25;
+/// A model that hardly counts may be rougher, but by no more than at this share.
+const LEAST_SHARE: f64 = 0.01;
+/// Thinning keeps few nodes, since each costs an evaluation of the real density.
+const CARE: f64 = 0.15;
+/// Points are explored down to this far below a Gaussian's typical draw, in log density.
+const PLAUSIBLE_DROP: f64 = 5.0;
+/// Each round also tests points far from all known ones: as many as the axes have ends.
+const FAR_POINTS_PER_AXIS: usize = 2;
+/// Those points hold little mass, so they may exceed the surrogate by this multiple of the tolerance.
+const TAIL_TOLERANCE: f64 = 8.0;
 
-struct Emulator<'a> {
+struct Surrogate<'a> {
     guides: &'a [Guide],
     peak: &'a Peak,
     /// Turns an offset from the peak into standard deviations.
@@ -37,18 +67,18 @@ fn squared_distance(a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }
 
-impl Emulator<'_> {
+impl Surrogate<'_> {
     fn whitened(&self, points: ArrayView2<f64>) -> Array2<f64> {
         (&points - &self.peak.at).dot(&self.whitening)
     }
 
     fn learn(&mut self, points: ArrayView2<f64>, scores: &[Score]) -> Option<()> {
         for (point, score) in self.whitened(points).rows().into_iter().zip(scores) {
-            let drop = (self.peak.score.log_density - score.log_density).min(60.0);
+            let drop = (self.peak.score.log_density - score.log_density).min(DEEPEST_DROP);
             self.missed.push(0.5 * point.dot(&point) - drop);
             self.known.push_row(point).ok()?;
         }
-        let trials = LENGTHS.into_iter().flat_map(|length| [1.0, 10.0, 100.0].map(|size| (length, size)));
+        let trials = LENGTHS.into_iter().flat_map(|length| AMPLITUDES.map(|size| (length, size)));
         let fits = trials.filter_map(|(length, size)| Some((self.fit(length, size)?, length)));
         ((_, self.coefficients), self.length) = fits.max_by(|a, b| a.0.0.total_cmp(&b.0.0))?;
         Some(())
@@ -56,13 +86,14 @@ impl Emulator<'_> {
 
     /// The log likelihood and the coefficients, for misses of about this size.
     fn fit(&self, length: f64, size: f64) -> Option<(f64, Vec<f64>)> {
-        let (count, backend) = (self.missed.len(), backends()[0]);
+        let count = self.missed.len();
+        let backend = backends()[0];
         let entry = |(i, j): (usize, usize)| {
             let point = self.known.row(i);
-            // Far below the peak only the rough height matters.
-            let doubt = 0.01 + 0.003 * (0.5 * point.dot(&point) - self.missed[i]).powi(2);
-            bell(squared_distance(point, self.known.row(j)), length)
-                + f64::from(i == j) * (doubt / size).powi(2)
+            let noise =
+                LEAST_NOISE + NOISE_PER_SQUARED_DROP * (0.5 * point.dot(&point) - self.missed[i]).powi(2);
+            correlation(squared_distance(point, self.known.row(j)), length)
+                + f64::from(i == j) * (noise / size).powi(2)
         };
         let mut factor = Matrix::from(Array2::from_shape_fn((count, count), entry).view());
         let mut solved = Matrix::from(aview1(&self.missed).insert_axis(Axis(1)));
@@ -98,11 +129,11 @@ impl Emulator<'_> {
     }
 }
 
-fn bell(squared_distance: f64, length: f64) -> f64 {
+fn correlation(squared_distance: f64, length: f64) -> f64 {
     (-0.5 * squared_distance / (length * length)).exp()
 }
 
-impl LogDensity for Emulator<'_> {
+impl LogDensity for Surrogate<'_> {
     fn guides(&self) -> &[Guide] {
         self.guides
     }
@@ -111,24 +142,27 @@ impl LogDensity for Emulator<'_> {
         let score = |point: ArrayView1<f64>| {
             let terms = self.known.rows().into_iter().zip(&self.coefficients);
             let missed: f64 = terms
-                .map(|(known, coefficient)| coefficient * bell(squared_distance(point, known), self.length))
+                .map(|(known, coefficient)| {
+                    coefficient * correlation(squared_distance(point, known), self.length)
+                })
                 .sum();
-            Score::from(self.peak.score.log_density + (missed - 0.5 * point.dot(&point)).min(1.5))
+            Score::from(self.peak.score.log_density + (missed - 0.5 * point.dot(&point)).min(HIGHEST_RISE))
         };
         self.whitened(points).rows().into_iter().map(score).collect()
     }
 }
 
-/// The posterior on a few nodes of the real density. `None` if it has several peaks, or no stand-in passes.
+/// The posterior on a few nodes of the real density. `None` if it has several peaks, or no surrogate passes.
 pub(crate) fn integrate(density: &dyn LogDensity, context: Context) -> Option<Posterior> {
-    let (peak, dimension) = (context.peaks.first()?, density.dimension());
+    let peak = context.peaks.first()?;
+    let dimension = density.dimension();
     if dimension > MOST_COORDINATES
-        || context.peaks[1..].iter().any(|other| other.log_mass() > peak.log_mass() - 5.0)
+        || context.peaks[1..].iter().any(|other| other.log_mass() > peak.log_mass() - MINOR_PEAK_DROP)
     {
         return None;
     }
-    let sharpness = |value: f64| value.abs().max(0.25).sqrt();
-    let mut emulator = Emulator {
+    let sharpness = |value: f64| value.abs().max(FLATTEST).sqrt();
+    let mut surrogate = Surrogate {
         guides: density.guides(),
         peak,
         whitening: peak.curvature.map(sharpness),
@@ -138,25 +172,29 @@ pub(crate) fn integrate(density: &dyn LogDensity, context: Context) -> Option<Po
         coefficients: Vec::new(),
     };
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(context.seed);
-    let normals = Array2::from_shape_simple_fn((200, dimension), || rng.sample::<f64, _>(StandardNormal));
+    let normals =
+        Array2::from_shape_simple_fn((FIRST_CANDIDATES, dimension), || rng.sample::<f64, _>(StandardNormal));
     let mut candidates = normals.dot(&peak.curvature.map(|value| sharpness(value).recip())) + &peak.at;
-    let first = candidates.select(Axis(0), &emulator.explore(candidates.view(), dimension * (dimension + 3)));
-    emulator.learn(first.view(), &density.evaluate(first.view()))?;
+    let first =
+        candidates.select(Axis(0), &surrogate.explore(candidates.view(), dimension * (dimension + 3)));
+    surrogate.learn(first.view(), &density.evaluate(first.view()))?;
     for round in 1..=MOST_ROUNDS {
-        // A model that hardly counts may be rougher.
-        let tolerance =
-            TOLERANCE * (1.0 + 0.25 * round.saturating_sub(PATIENCE) as f64) / context.share.max(0.01).sqrt();
+        let tolerance = TOLERANCE * (1.0 + WIDENING * round.saturating_sub(PATIENCE) as f64)
+            / context.share.max(LEAST_SHARE).sqrt();
         let sampled = Importance
-            .integrate(&emulator, Context { peaks: std::slice::from_ref(peak), share: 1.0, ..context })?;
+            .integrate(&surrogate, Context { peaks: std::slice::from_ref(peak), share: 1.0, ..context })?;
         let (rows, mut weights): (Vec<usize>, Vec<f64>) =
-            sampled.thin(1.0, 0.15 * context.share).into_iter().unzip();
+            sampled.thin(1.0, CARE * context.share).into_iter().unzip();
         let top = peak.score.log_density;
         let plausible: Vec<usize> = (0..sampled.scores.len())
-            .filter(|&k| sampled.scores[k].log_density > top - 5.0 - 0.5 * dimension as f64)
+            .filter(|&k| sampled.scores[k].log_density > top - PLAUSIBLE_DROP - 0.5 * dimension as f64)
             .collect();
         candidates = sampled.nodes.points.select(Axis(0), &plausible);
-        let outposts = emulator.explore(candidates.view(), 2 * dimension).into_iter().map(|k| plausible[k]);
-        let rows: Vec<usize> = rows.into_iter().chain(outposts).collect();
+        let far_points = surrogate
+            .explore(candidates.view(), FAR_POINTS_PER_AXIS * dimension)
+            .into_iter()
+            .map(|k| plausible[k]);
+        let rows: Vec<usize> = rows.into_iter().chain(far_points).collect();
         let points = sampled.nodes.points.select(Axis(0), &rows);
         let mut scores = density.evaluate(points.view());
         let misses: Array1<f64> = rows
@@ -166,8 +204,8 @@ pub(crate) fn integrate(density: &dyn LogDensity, context: Context) -> Option<Po
             .collect();
         let error =
             misses.iter().zip(&weights).map(|(miss, weight)| weight * miss.powi(2)).sum::<f64>().sqrt();
-        let hidden_tail = misses.slice(s![weights.len()..]).fold(0.0, |most, &miss| f64::max(most, miss));
-        if error < tolerance && hidden_tail < 8.0 * tolerance {
+        let tail_error = misses.slice(s![weights.len()..]).fold(0.0, |most, &miss| f64::max(most, miss));
+        if error < tolerance && tail_error < TAIL_TOLERANCE * tolerance {
             let mut points = points.slice(s![..weights.len(), ..]).to_owned();
             scores.truncate(weights.len());
             // The peak joins as the top of the mode, with no weight.
@@ -189,7 +227,7 @@ pub(crate) fn integrate(density: &dyn LogDensity, context: Context) -> Option<Po
                 ..posterior
             });
         }
-        emulator.learn(points.view(), &scores)?;
+        surrogate.learn(points.view(), &scores)?;
     }
     None
 }
