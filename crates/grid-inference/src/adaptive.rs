@@ -65,7 +65,8 @@ impl Integrator for AdaptiveGrid {
     ) -> Option<Posterior> {
         let highest = peaks.first()?.log_mass();
         let peaks: Vec<&Peak> = peaks.iter().filter(|peak| peak.log_mass() > highest + MINOR_PEAK).collect();
-        if let ([peak], true) = (&peaks[..], density.profile().cost >= Cost::Costly)
+        if let [peak] = peaks[..]
+            && density.profile().cost >= Cost::Costly
             && let Some(posterior) = gaussian::integrate(self.name(), density, peak, share)
         {
             return Some(posterior);

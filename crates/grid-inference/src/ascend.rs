@@ -58,7 +58,8 @@ impl Ascent {
         let change = &self.gradient - &gradient;
         let curvature = change.dot(&self.step);
         if curvature > 0.0 {
-            let (step, moved) = (self.step.view().insert_axis(Axis(1)), self.inverse.dot(&change));
+            let step = self.step.view().insert_axis(Axis(1));
+            let moved = self.inverse.dot(&change);
             let cross = step.dot(&moved.view().insert_axis(Axis(0)));
             self.inverse +=
                 &((step.dot(&step.t()) * (1.0 + change.dot(&moved) / curvature) - &cross - cross.t())

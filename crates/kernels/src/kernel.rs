@@ -88,10 +88,9 @@ impl Kernel {
 
     /// The variance of a difference quotient along the first input, at a place and over a step.
     fn quotient_variance(&self, theta: &[f64], at: f64, step: f64) -> f64 {
-        let (points, mut k) = (
-            Points::from_fn(2, self.spans.len(), |i, input| f64::from(input == 0) * (at + i as f64 * step)),
-            Matrix::default(),
-        );
+        let points =
+            Points::from_fn(2, self.spans.len(), |i, input| f64::from(input == 0) * (at + i as f64 * step));
+        let mut k = Matrix::default();
         self.covariance(theta, Entries::Lower(&points), &mut k, &mut Matrix::default());
         ((k[(0, 0)] - k[(1, 0)]) + (k[(1, 1)] - k[(1, 0)])) / (step * step)
     }
@@ -175,7 +174,9 @@ impl Kernel {
         for (k, factor) in term.factors.iter().enumerate() {
             let start = (k == 0).then(|| term.variance(|index| theta[index]));
             let slope = slope.filter(|&index| factor.reads(index));
-            (factor.kind.fill)(&Job { factor, theta, spans: &self.spans, entries, start, slope }, out);
+            let Factor { kind, inputs, scales, parameters, .. } = factor;
+            let job = Job { inputs, scales, parameters, theta, spans: &self.spans, entries, start, slope };
+            (kind.fill)(&job, out);
         }
     }
 

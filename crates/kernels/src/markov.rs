@@ -2,7 +2,8 @@
 
 use linalg_core::{Block, Vector, with_lanes};
 
-use crate::{Formula, MAX_PARAMETERS, Real};
+use crate::markov_form::LaneSettings;
+use crate::{Formula, MAX_PARAMETERS, MarkovForm, Real};
 
 /// How a state changes over a gap: `new = transition · old + noise`.
 #[derive(Clone, Copy, Debug)]
@@ -22,21 +23,6 @@ pub trait Markov<const SIZE: usize>: Formula {
     fn step<R: Real>(parameters: &[R], gap: R) -> Step<R, SIZE>;
     /// The covariance of the state at `x`, at amplitude 1. `x` is measured from the data's smallest.
     fn marginal<R: Real>(parameters: &[R], x: R) -> [[R; SIZE]; SIZE];
-}
-
-/// A setting in each lane.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct LaneSettings {
-    pub parameters: [Block; MAX_PARAMETERS],
-    pub variance: Block,
-}
-
-/// A [`Markov`] form with its type erased. It fills row-major matrices, one for each gap or place.
-#[derive(Clone, Copy, Debug)]
-pub struct MarkovForm {
-    pub(crate) size: usize,
-    pub(crate) steps: fn(&LaneSettings, &[f64], &mut [Block], &mut [Block]),
-    pub(crate) marginals: fn(&LaneSettings, &[f64], &mut [Block]),
 }
 
 impl MarkovForm {

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use linalg_core::{Dual, LANES, Matrix, Real, Vector, with_lanes};
 
-use crate::{Factor, Formula, MAX_INPUTS, MAX_PARAMETERS, Pair, Points};
+use crate::{Formula, MAX_INPUTS, MAX_PARAMETERS, Pair, Points};
 
 /// Which covariances to compute.
 #[derive(Clone, Copy)]
@@ -49,7 +49,12 @@ impl<'a> Entries<'a> {
 
 /// One factor's share of a covariance.
 pub(crate) struct Job<'a> {
-    pub factor: &'a Factor,
+    /// The inputs that the factor acts on.
+    pub inputs: &'a [usize],
+    /// The entry of `theta` that scales each of them. Empty if the formula has no scale.
+    pub scales: &'a [usize],
+    /// The entry of `theta` for each of the formula's parameters.
+    pub parameters: &'a [usize],
     pub theta: &'a [f64],
     pub spans: &'a [f64],
     pub entries: Entries<'a>,
@@ -106,22 +111,21 @@ pub(crate) fn fill<F: Formula>(job: &Job, out: &mut Matrix) {
 
 #[inline(always)]
 fn fill_lanes<F: Formula, V: Vector, O: Order<V>>(zero: V, job: &Job, out: &mut Matrix) {
-    let Job { factor, theta, entries, .. } = *job;
+    let Job { inputs, scales, theta, entries, .. } = *job;
     let seed = |index: usize| f64::from(job.slope == Some(index));
     let mut parameters = [O::number(zero, zero); MAX_PARAMETERS];
     for k in 0..F::PARAMETERS.len() {
-        let index = factor.parameters[k];
+        let index = job.parameters[k];
         parameters[k] = O::number(zero + theta[index], zero + theta[index] * seed(index));
     }
     let (rows, columns) = entries.sides();
     let mut axes = [Axis::default(); MAX_INPUTS];
-    for (k, &input) in factor.inputs.iter().enumerate() {
-        let (inverse, seed) =
-            factor.scales.get(k).map_or((1.0, 0.0), |&scale| (theta[scale].recip(), seed(scale)));
+    for (k, &input) in inputs.iter().enumerate() {
+        let (inverse, seed) = scales.get(k).map_or((1.0, 0.0), |&scale| (theta[scale].recip(), seed(scale)));
         let (left, right) = (rows.0.blocks(input), columns.0.blocks(input));
         axes[k] = Axis { left, right, inverse_scale: (inverse, -inverse * seed), span: job.spans[input] };
     }
-    let axes = &axes[..factor.inputs.len()];
+    let axes = &axes[..inputs.len()];
     let guard = zero + UNDERFLOW_GUARD * job.start.unwrap_or(0.0);
     for j in 0..out.columns() {
         let blocks = out.blocks_mut(j);
@@ -181,7 +185,8 @@ impl<V: Vector, O: Order<V>> LanePair<'_, V, O> {
     // Subtracting before scaling keeps the digits of close points far from the origin.
     #[inline(always)]
     fn scaled_difference(&self, input: usize) -> O::Number {
-        let ((left, right), (inverse, slope)) = (self.lanes(input), self.axes[input].inverse_scale);
+        let (left, right) = self.lanes(input);
+        let (inverse, slope) = self.axes[input].inverse_scale;
         O::number((left - right) * inverse, (left - right) * slope)
     }
 }

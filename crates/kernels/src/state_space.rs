@@ -5,7 +5,7 @@ use std::ops::Range;
 use linalg_core::{Block, Vector, with_lanes};
 use ndarray::ArrayView2;
 
-use crate::markov::LaneSettings;
+use crate::markov_form::LaneSettings;
 use crate::{Kernel, MAX_PARAMETERS, MarkovForm};
 
 /// The shape of a kernel's state. The function is the sum of each term's first state.

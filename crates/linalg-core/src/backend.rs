@@ -28,12 +28,3 @@ pub trait Backend: Send + Sync {
     /// Finds an orthogonal Q with A = QTQᵀ, overwrites B with QᵀB, and returns T. A is destroyed.
     fn tridiagonalize(&self, a: &mut Matrix, b: &mut Matrix) -> Option<Tridiagonal>;
 }
-
-/// The backends in this build, the default first.
-pub fn backends() -> &'static [&'static dyn Backend] {
-    &[
-        &crate::faer_backend::Faer,
-        #[cfg(feature = "lapack")]
-        &crate::lapack_backend::Lapack,
-    ]
-}

@@ -2,9 +2,15 @@
 
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI, SQRT_2};
 
-use fearless_simd::Simd;
+use crate::Real;
 
-use crate::{Lanes, Real};
+/// What reducing an argument to a small range takes, beyond [`Real`].
+pub(crate) trait WholeNumbers: Real {
+    /// The nearest whole number, with ties going to the even one.
+    fn round(self) -> Self;
+    /// `2^self` for whole numbers in the range of normal floats.
+    fn exp2_whole(self) -> Self;
+}
 
 /// The polynomial with these coefficients, constant term first.
 #[inline(always)]
@@ -38,7 +44,7 @@ const LN_2_LOW_BITS: f64 = 2.319_046_813_846_299_6e-17;
 
 /// `exp(x)` as `power · (1 + excess)`.
 #[inline(always)]
-fn exp_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+fn exp_parts<R: WholeNumbers>(x: R) -> (R, R) {
     let x = x.constant(709.0).min(x.constant(EXP_CUTOFF).max(x));
     let whole = (x * LOG2_E).round();
     let rest = whole.mul_add(x.constant(-LN_2_LOW_BITS), whole.mul_add(x.constant(-LN_2), x));
@@ -46,19 +52,19 @@ fn exp_parts<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
 }
 
 #[inline(always)]
-pub(crate) fn exp<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+pub(crate) fn exp<R: WholeNumbers>(x: R) -> R {
     let (power, excess) = exp_parts(x);
     x.if_below(x.constant(EXP_CUTOFF), x.constant(0.0), power.mul_add(excess, power))
 }
 
 #[inline(always)]
-pub(crate) fn exp_m1<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+pub(crate) fn exp_m1<R: WholeNumbers>(x: R) -> R {
     let (power, excess) = exp_parts(x);
     power.mul_add(excess, power - 1.0)
 }
 
 #[inline(always)]
-pub(crate) fn ln<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+pub(crate) fn ln<R: WholeNumbers>(x: R) -> R {
     const ATANH: [f64; 11] =
         [1., 1. / 3., 1. / 5., 1. / 7., 1. / 9., 1. / 11., 1. / 13., 1. / 15., 1. / 17., 1. / 19., 1. / 21.];
     let (mantissa, exponent) = x.split_exponent();
@@ -69,7 +75,7 @@ pub(crate) fn ln<S: Simd>(x: Lanes<S>) -> Lanes<S> {
 }
 
 #[inline(always)]
-pub(crate) fn sin_cos<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+pub(crate) fn sin_cos<R: WholeNumbers>(x: R) -> (R, R) {
     let half_turns = x * FRAC_1_PI;
     let whole = half_turns.round();
     let angle = (half_turns - whole) * PI;

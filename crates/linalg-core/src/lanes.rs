@@ -4,7 +4,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use fearless_simd::{f64x8, prelude::*, u64x8};
 
-use crate::elementary;
+use crate::elementary::{self, WholeNumbers};
 use crate::real::{EXPONENT_BIAS, MANTISSA_BITS, MANTISSA_MASK, Real};
 
 /// The number of lanes. It is the same on every processor, so that results are grouped alike everywhere.
@@ -66,15 +66,16 @@ impl<S: Simd> Lanes<S> {
     pub fn zero(simd: S) -> Self {
         Self(f64x8::splat(simd, 0.0))
     }
+}
 
+impl<S: Simd> WholeNumbers for Lanes<S> {
     #[inline(always)]
-    pub(crate) fn round(self) -> Self {
+    fn round(self) -> Self {
         Self(self.0.round_ties_even())
     }
 
-    /// `2^self` for whole numbers in the range of normal floats.
     #[inline(always)]
-    pub(crate) fn exp2_whole(self) -> Self {
+    fn exp2_whole(self) -> Self {
         let biased: u64x8<S> = (self.0 + (TWO_TO_THE_52 + EXPONENT_BIAS)).bitcast();
         Self((biased << MANTISSA_BITS).bitcast())
     }

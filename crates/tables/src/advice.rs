@@ -2,7 +2,8 @@
 
 use crate::field::{Class, Field};
 use crate::table::Source;
-use crate::{Kind, Measure, Table, cell, dates, names, numbers};
+use crate::words::words;
+use crate::{Kind, Measure, Table, cell, dates, numbers};
 
 /// Settings that were taken for data are within this many rows of the top.
 const FIRST_ROWS: usize = 10;
@@ -35,7 +36,7 @@ const MISSING_WORDS: [&str; 22] = [
 const LIMIT_WORDS: [&str; 5] = ["bdl", "bql", "blq", "lod", "loq"];
 
 fn looks_missing(text: &str) -> bool {
-    let words = names::words(text);
+    let words = words(text);
     !text.contains(|mark: char| mark.is_alphanumeric() || mark == '"')
         || MISSING_WORDS.contains(&&*words.concat())
         || words.len() == 2 && words[0] == "not"

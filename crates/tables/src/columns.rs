@@ -1,50 +1,14 @@
 //! A table's columns as numbers, times or labels.
 
 use indexmap::IndexSet;
-use series::Series;
 
 use crate::field::{Class, Field};
 use crate::limits::{self, NO_MEMORY};
+use crate::missing::Missing;
 use crate::numbers::NumberReader;
-use crate::table::{Missing, Source};
+use crate::table::Source;
 use crate::times::TimeReader;
-use crate::{Cells, Measure, Options, Order, Table, TableError, dates, elapsed, names};
-
-/// What a column is wanted as.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    /// Numbers. Booleans from memory or a workbook are 1 and 0.
-    Numbers,
-    /// Numbers, dates or elapsed times, whichever it holds.
-    NumbersOrTimes,
-    /// New points for a fitted column, converted to its measure. Plain numbers serve as hours or seconds.
-    Like(Measure),
-    /// Numbers, or yes and no as 1 and 0.
-    YesNo,
-    /// Text that names a group. A typed whole number is its digits, and a missing typed cell is "".
-    Labels,
-}
-
-/// A column that has been read.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Values {
-    /// A number for each row, or NaN where it is missing. Labels are indices.
-    pub numbers: Vec<f64>,
-    /// What they count.
-    pub measure: Measure,
-    /// The order of day and month, if the dates showed it.
-    pub order: Option<Order>,
-    /// The distinct labels, in order of appearance.
-    pub labels: Vec<String>,
-}
-
-impl Values {
-    /// Names a column that was read as this kind.
-    pub fn into_series(self, name: &str, kind: Kind) -> Series {
-        let labels = (kind == Kind::Labels).then(|| self.labels.into());
-        Series { name: name.into(), values: self.numbers, measure: self.measure, labels }
-    }
-}
+use crate::{Cells, Kind, Measure, Options, Table, TableError, Values, dates, elapsed, words};
 
 /// What a distinct label takes besides its text, while its table grows.
 const BYTES_A_LABEL: usize = 150;
@@ -102,7 +66,7 @@ impl Table {
             let missing = Missing::new(options);
             let name = &self.names()[column];
             let class = |field: &Field| {
-                let is_compact_date = names::names_a_date(name) && dates::is_compact(&field.text());
+                let is_compact_date = words::names_a_date(name) && dates::is_compact(&field.text());
                 if is_compact_date { Some(Class::Date) } else { field.class() }
             };
             self.scan_column(column, |_, field| (!missing.has(field)).then(|| class(field))).flatten()

@@ -1,9 +1,9 @@
 //! What a file's bytes hold: text, which may be compressed, or a workbook.
 
-use std::borrow::Cow;
 use std::io::{ErrorKind, Read};
 
-use crate::document::Content;
+use crate::content::Content;
+use crate::decoding::{Encoding, decode_as};
 use crate::limits::{self, NO_MEMORY};
 use crate::{Options, workbook};
 
@@ -13,30 +13,6 @@ const ZERO_WITHIN: usize = 8000;
 const TEXT_LIKE: [&str; 2] = ["SIMPLE  =", "%PDF-"];
 /// The most bytes of UTF-8 that one byte is decoded to.
 const DECODED_BYTES: usize = 3;
-
-/// How a file's bytes stand for letters.
-pub type Encoding = &'static encoding_rs::Encoding;
-
-/// The encoding with this name, such as "windows-1252".
-pub fn encoding(label: &str) -> Option<Encoding> {
-    encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
-}
-
-/// A file's text: UTF-8, or UTF-16 where a byte-order mark says so.
-pub fn decode(bytes: Vec<u8>) -> String {
-    decode_as(bytes, encoding_rs::UTF_8).0
-}
-
-/// The text, and the encoding if some bytes had no meaning in it.
-fn decode_as(bytes: Vec<u8>, encoding: Encoding) -> (String, Option<Encoding>) {
-    let (text, used, has_errors) = encoding.decode(&bytes);
-    let text = match text {
-        // Copying a large file would take longer than checking it twice.
-        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
-        text => text.into_owned(),
-    };
-    (text, has_errors.then_some(used))
-}
 
 fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, String> {
     let allowance = limits::allowance(bytes.len());

@@ -2,18 +2,12 @@
 
 use std::sync::OnceLock;
 
+use crate::content::Content;
 use crate::delimiter::Delimiter;
 use crate::layout::{Layout, NoTable, Outline};
 use crate::limits::{self, MAX_COLUMNS, MAX_LINE_BYTES};
-use crate::records::{self, Records};
-use crate::row::{Flaw, Place, Row, Rows};
-use crate::shape::Shape;
-use crate::sheet::Sheet;
+use crate::row::{Flaw, Place, Row};
 use crate::{Options, plain};
-
-/// A closing block is looked for in this many of a text's last bytes, and a sheet's last rows.
-const TAIL_BYTES: usize = 1 << 18;
-const TAIL_ROWS: usize = 5000;
 
 /// How the lines of a file were taken. The counts add up to all of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
@@ -30,61 +24,6 @@ pub struct Lines {
     pub closing: usize,
     /// That block's first line.
     pub closing_from: Option<usize>,
-}
-
-pub(crate) enum Content {
-    Text(String),
-    Sheet(Sheet),
-}
-
-impl Content {
-    /// The rows from a place up to the offset `end`.
-    pub fn rows<'a>(
-        &'a self,
-        delimiter: &'a Delimiter,
-        shape: Option<&'a Shape>,
-        next: Place,
-        end: usize,
-    ) -> Box<dyn Rows<'a> + 'a> {
-        match self {
-            Self::Text(text) => Box::new(Records { text: &text[..end], delimiter, shape, next }),
-            Self::Sheet(sheet) => Box::new(sheet.rows(next.offset..end)),
-        }
-    }
-
-    pub fn end(&self) -> usize {
-        match self {
-            Self::Text(text) => text.len(),
-            Self::Sheet(sheet) => sheet.row_count(),
-        }
-    }
-
-    /// A place near the end, and not before `start`. Only the differences of its line numbers are right.
-    pub fn tail(&self, start: Place) -> Place {
-        let offset = match self {
-            Self::Text(text) => {
-                let near = (text.len().saturating_sub(TAIL_BYTES)..).find(|&at| text.is_char_boundary(at));
-                near.filter(|&at| at > 0).map_or(0, |at| records::next_line(text, at))
-            }
-            Self::Sheet(sheet) => sheet.row_count().saturating_sub(TAIL_ROWS),
-        };
-        Place { offset: offset.max(start.offset), ..start }
-    }
-
-    fn line_count(&self) -> usize {
-        match self {
-            Self::Text(text) => records::count_lines(text),
-            Self::Sheet(sheet) => sheet.line_count(),
-        }
-    }
-
-    fn after_lines(&self, count: usize) -> Place {
-        let offset = match self {
-            Self::Text(text) => (0..count).fold(0, |at, _| records::next_line(text, at)),
-            Self::Sheet(sheet) => sheet.rows_within(count),
-        };
-        Place { offset, line: count + 1 }
-    }
 }
 
 pub(crate) struct Document {

@@ -6,7 +6,7 @@ use series::time::{DAY, HOUR, MINUTE, SECOND};
 
 use crate::cell::LONGEST_VALUE;
 use crate::dates;
-use crate::names;
+use crate::words::words;
 
 /// What the two parts of `15:30` count.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,7 +18,7 @@ pub(crate) enum Parts {
 impl Parts {
     /// What a header such as `time (h:mm)` or `t [min]` says.
     pub fn named_in(header: &str) -> Option<Self> {
-        let words = names::words(header);
+        let words = words(header);
         let says = |pattern: &str, units: &[&str]| {
             words.concat().contains(pattern) || words.iter().any(|word| units.contains(&&**word))
         };

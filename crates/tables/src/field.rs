@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use series::time::Moment;
 
-use crate::dates;
-use crate::{cell, elapsed};
+use crate::{cell, dates, elapsed};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Field<'a> {

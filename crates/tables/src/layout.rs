@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::cell::{self, Decimal};
+use crate::content::Content;
 use crate::delimiter::Delimiter;
-use crate::document::Content;
 use crate::field::{Class, Field};
 use crate::heading::{self, Header};
 use crate::row::{Flaw, Place, Row, Rows};

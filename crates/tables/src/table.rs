@@ -1,68 +1,18 @@
 //! Named columns, from a file or from memory.
 
-use crate::cell::{self, Decimal};
 use crate::document::{Document, Lines};
 use crate::field::Field;
 use crate::heading::Header;
 use crate::layout::{Outline, SAMPLE_ROWS};
+use crate::missing::Missing;
 use crate::row::Row;
 use crate::shape::Shape;
-use crate::{Cells, Encoding, Order, containers};
+use crate::{Cells, Encoding, Options, containers};
 
 /// What is wrong with a file, with its name and, where it has one, the line.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
 pub struct TableError(pub(crate) String);
-
-/// What a user can settle where a file is ambiguous.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Options {
-    /// The decimal mark.
-    pub decimal: Option<Decimal>,
-    /// Further words or numbers that stand for a missing value.
-    pub missing: Vec<String>,
-    /// How dates such as 03/04/2020 are read.
-    pub dates: Option<Order>,
-    /// The sheet of a workbook.
-    pub sheet: Option<String>,
-    /// How many lines at the top are no part of the table.
-    pub skip: usize,
-    /// Whether each line is one cell, whatever it holds.
-    pub is_one_column: bool,
-    /// The encoding of text that is not UTF-8.
-    pub encoding: Option<Encoding>,
-}
-
-/// Tells missing values, the user's own included.
-pub(crate) struct Missing<'a> {
-    words: &'a [String],
-    pub numbers: Vec<f64>,
-}
-
-impl<'a> Missing<'a> {
-    pub fn new(options: &'a Options) -> Self {
-        let numbers = options.missing.iter().filter_map(|word| word.parse().ok()).collect();
-        Self { words: &options.missing, numbers }
-    }
-
-    pub fn has_word(&self, text: &str) -> bool {
-        cell::is_missing(text) || self.words.iter().any(|word| word == text)
-    }
-
-    pub fn has(&self, field: &Field) -> bool {
-        match field {
-            Field::Text(text) => {
-                self.has_word(text)
-                    || !self.numbers.is_empty()
-                        && cell::number(text, Decimal::Point)
-                            .is_some_and(|value| self.numbers.contains(&value))
-            }
-            Field::Number(value) => self.numbers.contains(value),
-            Field::Integer(value) => self.numbers.contains(&(*value as f64)),
-            _ => false,
-        }
-    }
-}
 
 pub(crate) enum Source {
     File(Box<Document>),

@@ -1,14 +1,13 @@
 //! Files as people save them give the columns of a clean one.
 
-mod common;
-
 use std::io::Write;
 
-use common::assert_refused;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 use tables::{Column, DateFormat, Kind, Options, Order, Table, TableError};
+
+use crate::common::{assert_refused, numbers};
 
 fn read_with(bytes: &[u8], options: &Options) -> Result<Vec<Vec<f64>>, TableError> {
     let table = Table::parse("file", bytes, options)?;
@@ -77,7 +76,7 @@ fn spaces_inside_cells_are_no_delimiter() {
         "site\tx\ty\nplot 12\t1\t5\nplot 13\t2\t6\n",
         "when,x,y\nMon 12:00:00 PST,1,5\nTue 12:00:00 PST,2,6\n",
     ] {
-        assert_eq!(common::numbers(file, "y"), Ok(vec![5.0, 6.0]), "{file}");
+        assert_eq!(numbers(file, "y"), Ok(vec![5.0, 6.0]), "{file}");
     }
 }
 

@@ -1,11 +1,10 @@
 //! What cannot be read is refused with its cause, and with advice that fits.
 
-mod common;
-
 use std::io::Write;
 
-use common::{assert_refused, column_of, numbers, table, text_column};
 use tables::{Kind, Options, Table};
+
+use crate::common::{assert_refused, column_of, numbers, table, text_column};
 
 #[test]
 fn lost_letters_merge_no_labels() {

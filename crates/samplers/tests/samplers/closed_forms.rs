@@ -1,15 +1,15 @@
 //! The samplers on densities whose answers are known in closed form.
 
-use std::f64::consts::TAU;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use grid_inference::{
-    AdaptiveGrid, Convergence, Guide, Integrator, LogDensity, Marginal, Posterior, Score, integrate_all,
-    log_sum_exp,
+    AdaptiveGrid, Convergence, Guide, Integrator, LogDensity, Posterior, Score, integrate_all, log_sum_exp,
 };
 use ndarray::ArrayView2;
 use samplers::{Auto, Importance, Nuts};
+
+use crate::common::{assert_near, normal, quantile};
 
 struct Density(Vec<Guide>, fn(&[f64]) -> f64);
 
@@ -27,22 +27,6 @@ fn integrate(integrator: &dyn Integrator, dimension: usize, function: fn(&[f64])
     integrate_all(&[(&Density((0..dimension).map(guide).collect(), function), integrator)], 0)
         .remove(0)
         .unwrap()
-}
-
-fn normal(x: f64, mean: f64, sd: f64) -> f64 {
-    -0.5 * ((x - mean) / sd).powi(2) - (sd * TAU.sqrt()).ln()
-}
-
-fn quantile(posterior: &Posterior, axis: usize, probability: f64) -> f64 {
-    let samples = &posterior.samples;
-    Marginal::new(samples.points.column(axis).iter().copied().zip(samples.weights.clone()))
-        .unwrap()
-        .quantile(probability)
-}
-
-#[track_caller]
-fn assert_near(found: f64, expected: f64, tolerance: f64) {
-    assert!((found - expected).abs() <= tolerance, "{found} is not {expected} ± {tolerance}");
 }
 
 const SAMPLERS: [&dyn Integrator; 2] = [&Importance, &Nuts];

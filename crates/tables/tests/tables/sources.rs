@@ -1,12 +1,11 @@
 //! Workbooks and columns in memory, against text.
 
-mod common;
-
 use std::io::{Cursor, Write};
 
-use common::{assert_refused, column_of, memory_column, numbers, table, text_column};
 use rust_xlsxwriter::{Format, Formula, Workbook, Worksheet};
 use tables::{Cell, Cells, Kind, Lines, Measure, Options, Table};
+
+use crate::common::{assert_refused, column_of, memory_column, numbers, table, text_column};
 
 const MINUTE: i128 = 60_000_000_000;
 const DAY: i128 = 1440 * MINUTE;

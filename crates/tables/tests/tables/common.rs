@@ -1,5 +1,4 @@
 //! Short ways to read a table.
-#![allow(dead_code, reason = "each test file uses some of them")]
 
 use std::fmt::Debug;
 

@@ -1,9 +1,8 @@
 //! Dates, elapsed times and new points, and dates written back.
 
-mod common;
-
-use common::{assert_refused, memory_column, table, text_column};
 use tables::{Cells, DateFormat, Kind, Measure, Options, TableError, Values, parse_date};
+
+use crate::common::{assert_refused, memory_column, table, text_column};
 
 /// 2020-01-01 10:00:00 UTC, as `date +%s` has it.
 const TEN_O_CLOCK: i64 = 1_577_872_800;

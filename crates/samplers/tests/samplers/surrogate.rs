@@ -2,9 +2,11 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use grid_inference::{Context, Cost, Guide, Integrator, LogDensity, Marginal, Profile, Score, find_peaks};
+use grid_inference::{Context, Cost, Guide, Integrator, LogDensity, Profile, Score, find_peaks};
 use ndarray::ArrayView2;
 use samplers::Auto;
+
+use crate::common::quantile;
 
 /// The log of a gamma variable of shape 6, and two normals that bend with it.
 struct Skewed(Vec<Guide>, AtomicUsize);
@@ -37,15 +39,7 @@ fn a_skewed_density_is_integrated_through_a_surrogate() {
     let posterior = Auto.integrate(&density, Context { peaks: &peaks, share: 1.0, seed: 0 }).unwrap();
     assert!(density.1.load(Ordering::Relaxed) < 200);
     assert!((posterior.log_evidence - (120.0 * std::f64::consts::PI / 4.0).ln()).abs() < 0.05);
-    let samples = posterior
-        .samples
-        .points
-        .column(0)
-        .into_iter()
-        .copied()
-        .zip(posterior.samples.weights.iter().copied());
-    let marginal = Marginal::new(samples).unwrap();
     for (probability, expected) in [(0.025, 2.202f64), (0.5, 5.670), (0.975, 11.668)] {
-        assert!((marginal.quantile(probability) - expected.ln()).abs() < 0.06, "{probability}");
+        assert!((quantile(&posterior, 0, probability) - expected.ln()).abs() < 0.06, "{probability}");
     }
 }

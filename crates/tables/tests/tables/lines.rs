@@ -1,12 +1,11 @@
 //! Every line is a row, heading, a comment, blank, part of a closing block, or an error.
 
-mod common;
-
-use common::{assert_refused, column_of, numbers, table};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use tables::{Column, Kind, Lines, Options, Table};
+
+use crate::common::{assert_refused, column_of, numbers, table};
 
 #[test]
 fn stray_quotes_swallow_no_rows() {
