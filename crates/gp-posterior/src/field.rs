@@ -2,7 +2,7 @@
 
 use kernels::Points;
 
-use crate::dense::SparseRows;
+use crate::sparse::SparseRows;
 
 /// The most nodes of a field that is solved exactly. Its covariance is dense.
 pub const MAX_FIELD_NODES: usize = 10_000;

@@ -66,10 +66,10 @@ impl Mean {
         self.0.iter().map(|term| term.slope.map(|slope| slope.input))
     }
 
-    /// Turns an evaluation into ln|S| with the mean's prior in S, then the packed Cholesky factor of the
+    /// Turns a setting's forms into ln|S| with the mean's prior in S, then the packed Cholesky factor of the
     /// coefficients' posterior precision bordered by y. Its last entry is left squared, and is the misfit.
-    pub fn integrate(&self, evaluation: &mut [f64]) {
-        let ((log_determinant, gram), last) = (evaluation.split_at_mut(1), self.count());
+    pub fn integrate(&self, forms: &mut [f64]) {
+        let ((log_determinant, gram), last) = (forms.split_at_mut(1), self.count());
         for (k, term) in self.0.iter().enumerate() {
             gram[packed::at(k, k)] += term.precision;
             gram[packed::at(last, k)] += term.precision * term.mu;
@@ -91,9 +91,9 @@ impl Mean {
 
     /// The derivative by the Gram matrix of what the mean adds to ln|S|, plus the misfit. For the bordered factor R
     /// with a last entry of 1, it is R⁻ᵀR⁻¹.
-    pub fn sensitivity(&self, mut evaluation: Vec<f64>) -> Vec<f64> {
-        self.integrate(&mut evaluation);
-        let (factor, size) = (&mut evaluation[1..], self.count() + 1);
+    pub fn sensitivity(&self, mut forms: Vec<f64>) -> Vec<f64> {
+        self.integrate(&mut forms);
+        let (factor, size) = (&mut forms[1..], self.count() + 1);
         factor[factor.len() - 1] = 1.0;
         let mut inverse = vec![0.0; factor.len()];
         for (i, j) in packed::entries(size) {
@@ -118,4 +118,9 @@ impl Mean {
             }
         }
     }
+}
+
+/// The variance that the coefficients add at a point, from what [`Mean::add_to`] leaves.
+pub(crate) fn coefficient_variance(means: &Array2<f64>, point: usize) -> f64 {
+    (0..means.nrows() - 1).map(|k| means[(k, point)].powi(2)).sum()
 }

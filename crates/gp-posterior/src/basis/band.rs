@@ -1,10 +1,10 @@
 //! The LDLᵀ factorisation of a banded matrix, a row at a time.
 
-use linalg_core::{LogProduct, Real};
+use linalg_core::{Block, LogProduct, Real, Vector};
 
 use crate::packed;
 
-/// The factor's rows, and the sums that make an evaluation.
+/// The factor's rows, and the sums that make a setting's forms.
 pub(super) struct BandFactor<R> {
     /// The most entries left of the diagonal.
     reach: usize,
@@ -79,6 +79,18 @@ impl<R: Real> BandFactor<R> {
             }
         }
         self.count += 1;
+    }
+}
+
+impl<V: Vector> BandFactor<V> {
+    /// The log determinant, and then the Gram matrix.
+    #[inline(always)]
+    pub fn forms(&self) -> Vec<Block> {
+        let mut blocks = vec![self.determinant.ln().block()];
+        for entry in &self.gram {
+            blocks.push(entry.block());
+        }
+        blocks
     }
 }
 

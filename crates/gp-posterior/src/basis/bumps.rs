@@ -9,7 +9,7 @@ use std::ops::Range;
 use linalg_core::{Block, LANES, Real, Vector};
 
 use super::band::BandFactor;
-use crate::observations::Observations;
+use crate::observations::{NoiseShape, Observations};
 
 /// How finely the bumps are spaced.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +21,9 @@ pub(super) struct Tier {
     /// The bumps above rounding at any one point fill this many blocks.
     pub blocks: usize,
 }
+
+/// The signal that a tier may lack, which keeps the log likelihood's error far below anything that matters.
+const MOST_LOST: f64 = 0.0005;
 
 pub(super) const MAX_BLOCKS: usize = 5;
 pub(super) const TIERS: [Tier; 3] = [
@@ -35,7 +38,7 @@ impl Tier {
     /// The bumps lack frequencies above π/h. The log likelihood's error is about a tenth of the signal there.
     pub fn index_for(signal: f64) -> usize {
         let lost = |tier: &Tier| signal * (-0.5 * (PI / tier.spacing).powi(2)).exp();
-        TIERS.iter().position(|tier| lost(tier) < 0.0005).unwrap_or(TIERS.len() - 1)
+        TIERS.iter().position(|tier| lost(tier) < MOST_LOST).unwrap_or(TIERS.len() - 1)
     }
 
     /// The number of bumps that cover a point.
@@ -67,7 +70,7 @@ impl Tier {
 
 /// Numbers the bumps near ascending points, and skips those that cover none.
 #[derive(Clone, Copy)]
-pub(super) struct Layout {
+pub(super) struct Numbering {
     pub tier: Tier,
     inverse_step: f64,
     cell: f64,
@@ -77,7 +80,7 @@ pub(super) struct Layout {
 /// A point's first covering bump, and how far it lies through its cell.
 pub(super) type Place = (usize, f64);
 
-impl Layout {
+impl Numbering {
     pub fn new(tier: Tier, scale: f64) -> Self {
         Self { tier, inverse_step: (scale * tier.spacing).recip(), cell: f64::NEG_INFINITY, end: 0 }
     }
@@ -94,7 +97,7 @@ impl Layout {
 
 /// Weighted sums over the data, for each bump.
 pub(super) struct Sums {
-    pub layout: Layout,
+    pub numbering: Numbering,
     /// Σwφ² at each bump, the same half-way to the next, and then Σwφ·c for each of the observations' columns c.
     series: Vec<Vec<f64>>,
     /// The same for the current cell, a block of each series in turn.
@@ -102,9 +105,9 @@ pub(super) struct Sums {
 }
 
 impl Sums {
-    pub fn new(layout: Layout, width: usize) -> Self {
+    pub fn new(numbering: Numbering, width: usize) -> Self {
         Self {
-            layout,
+            numbering,
             series: vec![Vec::new(); 2 + width],
             pending: vec![Block::default(); (2 + width) * MAX_BLOCKS],
         }
@@ -112,11 +115,11 @@ impl Sums {
 
     /// Adds the next `rows` of the data, weighted by the inverse of a noise shape.
     #[inline(always)]
-    pub fn add<V: Vector>(&mut self, zero: V, data: &Observations, shape: Option<f64>, rows: Range<usize>) {
-        let (x, tier) = (data.x().along(0), self.layout.tier);
+    pub fn add<V: Vector>(&mut self, zero: V, data: &Observations, shape: NoiseShape, rows: Range<usize>) {
+        let (x, tier) = (data.x().along(0), self.numbering.tier);
         let mut current = None;
         for row in rows {
-            let (first, fraction) = self.layout.place(x[row]);
+            let (first, fraction) = self.numbering.place(x[row]);
             if let Some(finished) = current.replace(first).filter(|&last| last != first) {
                 self.flush(zero, finished);
             }
@@ -142,7 +145,7 @@ impl Sums {
 
     #[inline(always)]
     fn flush<V: Vector>(&mut self, zero: V, first: usize) {
-        let (tier, count) = (self.layout.tier, self.series.len());
+        let (tier, count) = (self.numbering.tier, self.series.len());
         self.extend();
         for (block, pending) in self.pending.chunks_exact_mut(count).enumerate().take(tier.blocks) {
             let constant =
@@ -158,15 +161,15 @@ impl Sums {
     /// Makes room for every bump that has been placed.
     #[inline(always)]
     pub fn extend(&mut self) {
-        if self.series[0].len() < self.layout.end {
-            self.series.iter_mut().for_each(|series| series.resize(2 * self.layout.end, 0.0));
+        if self.series[0].len() < self.numbering.end {
+            self.series.iter_mut().for_each(|series| series.resize(2 * self.numbering.end, 0.0));
         }
     }
 
     /// Factorises I + `ratio`·ΦᵀWΦ with the columns ΦᵀWC. `ratio` is the weights' variance over the noise's.
     #[inline(always)]
     pub fn factorise<R: Real>(&self, ratio: R, keep: bool) -> BandFactor<R> {
-        let (Tier { spacing, overlap, .. }, count) = (self.layout.tier, self.layout.end);
+        let (Tier { spacing, overlap, .. }, count) = (self.numbering.tier, self.numbering.end);
         let mut factor =
             BandFactor::new(ratio.constant(0.0), overlap, self.series.len() - 2, keep.then_some(count));
         let mut overlaps = [ratio; MAX_BLOCKS * LANES];

@@ -5,22 +5,24 @@ use std::ops::Range;
 use linalg_core::{Block, LANES, Vector};
 
 use super::band::BandFactor;
-use super::bumps::{Layout, MAX_BLOCKS, Place, Sums, Tier};
+use super::bumps::{MAX_BLOCKS, Numbering, Place, Sums, Tier};
+use crate::normals::Normals;
 use crate::observations::{NoiseSplit, Observations};
 use crate::packed;
-use crate::solver::{Conditional, Normals};
+use crate::solver::Conditional;
 
 /// One setting, as the basis solver sees it.
 #[derive(Clone, Copy)]
-pub(super) struct Setting {
+pub(super) struct Setting<'a> {
     pub variance: f64,
     pub scale: f64,
-    pub noise: f64,
-    pub split: NoiseSplit,
+    /// The extra variance of each class of rows.
+    pub extras: &'a [f64],
+    pub split: NoiseSplit<'a>,
     pub tier: Tier,
 }
 
-impl Setting {
+impl Setting<'_> {
     fn weight_variance(&self) -> f64 {
         self.variance * self.tier.weight_variance()
     }
@@ -30,8 +32,8 @@ impl Setting {
         self.weight_variance() / self.split.multiple
     }
 
-    pub fn layout(&self) -> Layout {
-        Layout::new(self.tier, self.scale)
+    pub fn numbering(&self) -> Numbering {
+        Numbering::new(self.tier, self.scale)
     }
 }
 
@@ -91,9 +93,9 @@ pub(super) fn gram_from_residuals<V: Vector>(
     for (entry, (a, b)) in gram.iter_mut().zip(packed::entries(width)) {
         *entry = ndarray::aview1(&weights[a]).dot(&ndarray::aview1(&weights[b])) / setting.weight_variance();
     }
-    let (mut layout, mut residuals) = (setting.layout(), vec![0.0; width]);
+    let (mut numbering, mut residuals) = (setting.numbering(), vec![0.0; width]);
     for (row, &x) in data.x().along(0).iter().enumerate() {
-        let (first, fraction) = layout.place(x);
+        let (first, fraction) = numbering.place(x);
         let values = covering(zero, setting, fraction, false);
         let precision = data.weight(setting.split.shape, row) / setting.split.multiple;
         for a in 0..width {
@@ -115,17 +117,17 @@ pub(super) fn lay_out<V: Vector>(
     targets: &[(f64, usize)],
 ) -> (Sums, Vec<Place>) {
     let (x, width) = (data.x().along(0), data.columns.len());
-    let (mut sums, mut places) = (Sums::new(setting.layout(), width), Vec::new());
+    let (mut sums, mut places) = (Sums::new(setting.numbering(), width), Vec::new());
     for target in targets.iter().map(|target| target.0).chain([f64::INFINITY]) {
         let end = rows.start + x[rows.clone()].iter().take_while(|&&x| x <= target).count();
         sums.add(zero, data, setting.split.shape, std::mem::replace(&mut rows.start, end)..end);
-        places.extend(target.is_finite().then(|| sums.layout.place(target)));
+        places.extend(target.is_finite().then(|| sums.numbering.place(target)));
     }
     sums.extend();
     (sums, places)
 }
 
-/// Conditions the `targets` that were laid out. With `normals` it draws.
+/// Conditions the `targets` that were laid out. With `normals` it draws. Returns whether every pivot was sound.
 #[inline(always)]
 pub(super) fn condition<V: Vector>(
     zero: V,
@@ -134,7 +136,7 @@ pub(super) fn condition<V: Vector>(
     (targets, is_slope): (&[(f64, usize)], bool),
     normals: Option<&mut Normals>,
     result: &mut Conditional,
-) {
+) -> bool {
     let ((width, count), tier) = (result.means.dim(), setting.tier);
     let factor = sums.factorise(setting.ratio(), true);
     let mut weights = mean_weights(&factor, setting, width);
@@ -165,9 +167,7 @@ pub(super) fn condition<V: Vector>(
             *to = total(products(zero, &values[..tier.blocks], &weights[first..]));
         }
     }
-    if !factor.determinant.ln().is_finite() {
-        result.spread.fill(f64::NAN);
-    }
+    factor.determinant.ln().is_finite()
 }
 
 /// Takahashi's recurrence gives the band of the weights' covariance from the last row up.
@@ -180,6 +180,7 @@ fn variances<V: Vector>(
     (targets, is_slope): (&[(f64, usize)], bool),
     out: &mut [f64],
 ) {
+    /// The rows that are kept: more than the widest band.
     const RING: usize = 64;
     const MIDDLE: usize = MAX_BLOCKS * LANES;
     let (tier, cover) = (setting.tier, setting.tier.cover());

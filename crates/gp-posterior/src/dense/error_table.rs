@@ -5,16 +5,21 @@
 
 use std::f64::consts::PI;
 
-use super::SparseRows;
 use crate::observations::Observations;
 use crate::packed;
+use crate::sparse::SparseRows;
 
 /// The width of a panel in the log of the squared error, and its Chebyshev nodes. Weights are right to 1e-9.
 const PANEL: f64 = 2.0;
 const NODES: usize = 12;
 /// Beyond this sum of squared signal-to-noise ratios, a Gram matrix loses the misfit's decimals.
 const CANCELLING: f64 = 1e11;
+/// The largest table takes 128 MB.
 const MOST_ENTRIES: usize = 1 << 24;
+/// Keeps the barycentric formula finite where an error falls exactly on a node.
+const OFF_NODE: f64 = 1e-100;
+/// A pivot under this share of its diagonal entry is rounding.
+const ROUNDING: f64 = 1e-13;
 
 pub(super) struct ErrorTable {
     /// Each fixed squared error, and how many rows it stands for.
@@ -29,15 +34,16 @@ pub(super) struct ErrorTable {
 }
 
 impl ErrorTable {
-    /// `order` sorts the rows by cell. `None` where a table would not pay.
+    /// `order` sorts the rows by cell. `None` where a table would not pay, or rows differ in their extra noise.
     pub fn new(data: &Observations, rows: &SparseRows, order: &[usize]) -> Option<Self> {
-        let variances = || (0..data.count()).map(|row| data.variance(row, 0.0));
+        let variances = || (0..data.count()).map(|row| data.variance_with(row, 0.0));
         let (smallest, largest) = (variances().reduce(f64::min)?, variances().reduce(f64::max)?);
         let (panels, size) =
             (((largest / smallest).ln() / PANEL) as usize + 1, rows.width() + data.columns.len());
         let cells: Vec<&[usize]> = order.chunk_by(|&a, &b| rows.row(a)[0].0 == rows.row(b)[0].0).collect();
         let (length, count) = (packed::length(size), panels * NODES);
-        if data.split(0.0).shape.is_none()
+        if !data.has_errors()
+            || data.classes().is_some()
             || data.count() < 2 * cells.len() * count
             || cells.len() * count * length > MOST_ENTRIES
         {
@@ -62,10 +68,10 @@ impl ErrorTable {
                 );
                 products.clear();
                 products.extend(packed::entries(size).map(|(a, b)| values[a] * values[b]));
-                let place = (data.variance(row, 0.0) / smallest).ln() / PANEL;
+                let place = (data.variance_with(row, 0.0) / smallest).ln() / PANEL;
                 let first = (place as usize).min(panels - 1);
                 let shares: [f64; NODES] =
-                    std::array::from_fn(|k| barycentric[k] / (place - first as f64 - places[k] + 1e-100));
+                    std::array::from_fn(|k| barycentric[k] / (place - first as f64 - places[k] + OFF_NODE));
                 let total: f64 = shares.iter().sum();
                 for (k, share) in (first * NODES..).zip(shares.map(|share| share / total)) {
                     errors[k].1 += share;
@@ -87,27 +93,27 @@ impl ErrorTable {
         })
     }
 
-    /// Whether the table is accurate at this level of extra noise.
-    pub fn serves(&self, noise: f64) -> bool {
-        self.sum_of_squares < CANCELLING * (self.smallest + noise * noise)
+    /// Whether the table is accurate at this extra variance.
+    pub fn serves(&self, extra: f64) -> bool {
+        self.sum_of_squares < CANCELLING * (self.smallest + extra)
     }
 
-    pub fn log_determinant(&self, noise: f64) -> f64 {
-        self.errors.iter().map(|(error, rows)| rows * (error + noise * noise).ln()).sum()
+    pub fn log_determinant(&self, extra: f64) -> f64 {
+        self.errors.iter().map(|(error, rows)| rows * (error + extra).ln()).sum()
     }
 
     /// Passes on a few observations of unit noise for each cell, which say what all its rows say.
     ///
     /// Each comes with a row of the cell, and holds the corners' weights and then the columns.
-    pub fn observations(&self, noise: f64, mut observe: impl FnMut(usize, &[f64])) {
+    pub fn observations(&self, extra: f64, mut observe: impl FnMut(usize, &[f64])) {
         let length = packed::length(self.size);
         let (mut gram, mut values) = (vec![0.0; length], vec![0.0; self.size]);
         for (&row, grams) in self.cells.iter().zip(self.grams.chunks(self.errors.len() * length)) {
             gram.fill(0.0);
             for ((error, _), part) in self.errors.iter().zip(grams.chunks(length)) {
-                gram.iter_mut().zip(part).for_each(|(sum, entry)| *sum += entry / (error + noise * noise));
+                gram.iter_mut().zip(part).for_each(|(sum, entry)| *sum += entry / (error + extra));
             }
-            let rounding: Vec<f64> = (0..self.size).map(|k| 1e-13 * gram[packed::at(k, k)]).collect();
+            let rounding: Vec<f64> = (0..self.size).map(|k| ROUNDING * gram[packed::at(k, k)]).collect();
             for pivot in 0..self.size {
                 let square = gram[packed::at(pivot, pivot)];
                 if square > rounding[pivot] {

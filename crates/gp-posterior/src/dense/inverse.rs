@@ -1,86 +1,73 @@
 //! What the inverse of the covariance gives: the likelihood's gradient, and each row's prediction from the others.
 
-use ndarray::{ArrayView1, ArrayView2};
-
-use super::whitened::Design;
-use super::{Dense, Workspace};
+use super::call::Call;
+use super::whitened::Response;
+use super::workspace::Workspace;
+use crate::failure::{Failure, check_finite};
 use crate::packed;
-use crate::solver::{self, Conditional, Gradient, Sensitivity};
+use crate::products::symmetric_product;
+use crate::solver::{Conditional, Gradient, Sensitivity};
 
-impl Dense {
-    pub(super) fn inverse_at(&self, setting: ArrayView1<f64>, work: &mut Workspace) -> Option<Conditional> {
-        let (theta, noise) = solver::parts(setting);
-        let (whitened, multiple) = self.whiten(noise);
-        self.factorise(theta, &whitened, multiple, work)?;
-        self.backend.invert(&work.system, &mut work.nodes)?;
+impl Call<'_> {
+    pub fn inverse(&self, setting: usize, work: &mut Workspace) -> Result<Conditional, Failure> {
+        let (whitened, multiple) = self.whiten(setting);
+        self.factorise(setting, &whitened, multiple, work)?;
+        self.backend.invert(&work.system, &mut work.nodes).ok_or(Failure::NotPositiveDefinite)?;
         let scale =
-            |row: usize| if let Design::Scaled(scales) = &whitened.design { scales[row] } else { 1.0 };
+            |row: usize| if let Response::Scaled(scales) = &whitened.response { scales[row] } else { 1.0 };
         let mut means = symmetric_product(&work.nodes, whitened.columns.to_array().view());
         means.indexed_iter_mut().for_each(|((_, row), entry)| *entry *= scale(row));
-        Some(Conditional {
+        Ok(Conditional {
             means,
             spread: (0..work.nodes.rows()).map(|row| work.nodes[(row, row)] * scale(row).powi(2)).collect(),
         })
     }
 
-    /// For a function f(ln|S|, G) = −½(ln|S| + g(G)) of an evaluation, df = ½·tr(W dS) with W = U g′ Uᵀ − S⁻¹.
+    /// For a function f(ln|S|, G) = −½(ln|S| + g(G)) of the forms, df = ½·tr(W dS) with W = U g′ Uᵀ − S⁻¹.
     /// Here U = S⁻¹C.
-    pub(super) fn gradient(
+    pub fn gradient(
         &self,
-        setting: ArrayView1<f64>,
+        setting: usize,
         wanted: &[usize],
         sensitivity: Sensitivity,
         work: &mut Workspace,
-    ) -> Option<Gradient> {
-        let (theta, noise) = solver::parts(setting);
-        let ((whitened, multiple), mut evaluation) =
-            (self.whiten(noise), vec![0.0; self.data.evaluation_length()]);
-        self.evaluate_directly(theta, &whitened, multiple, work, &mut evaluation);
-        whitened.complete(multiple, &mut evaluation);
-        let slopes = evaluation[0].is_finite().then(|| sensitivity(&evaluation))?;
+    ) -> Result<Gradient, Failure> {
+        let extras = self.batch.extras(setting);
+        let (whitened, multiple) = self.whiten(setting);
+        let forms = self.forms(setting, &whitened, multiple, work)?;
+        check_finite(&forms)?;
+        let slopes = sensitivity(&forms);
         let Workspace { system, nodes: weights, scratch, .. } = work;
-        self.backend.invert(system, weights)?;
-        let (count, columns) = (weights.rows(), whitened.columns.to_array());
+        self.backend.invert(system, weights).ok_or(Failure::NotPositiveDefinite)?;
+        let count = weights.rows();
+        let columns = whitened.columns.to_array();
         let solved = symmetric_product(weights, columns.view());
         let slopes = ndarray::Array2::from_shape_fn((columns.ncols(), columns.ncols()), |(a, b)| {
             slopes[packed::at(a.max(b), a.min(b))]
         });
         let weighted = slopes.dot(&solved);
-        let mut noise_slope = 0.0;
+        let mut by_noise = vec![0.0; extras.len()];
         for j in 0..count {
             let column = &mut weights.column_mut(j)[j..];
             column.iter_mut().for_each(|entry| *entry = -*entry);
             for (solved, weighted) in solved.rows().into_iter().zip(weighted.column(j)) {
                 column
                     .iter_mut()
-                    .zip(&solved.to_slice()?[j..])
+                    .zip(&solved.to_slice().expect("products are stored by rows")[j..])
                     .for_each(|(entry, solved)| *entry += solved * weighted);
             }
-            if let Design::Scaled(scales) = &whitened.design {
+            if let Response::Scaled(scales) = &whitened.response {
                 column.iter_mut().zip(&scales[j..]).for_each(|(entry, scale)| *entry *= scale * scales[j]);
             }
-            if !self.data.is_floored(j, noise) {
-                noise_slope += column[0] * noise * noise;
+            if !self.data.is_floored(j, extras) {
+                let class = self.data.class(j);
+                by_noise[class] += column[0] * extras[class];
             }
             // The lower triangle stands for both, which cancels the ½ everywhere but on the diagonal.
             column[0] *= 0.5;
         }
-        let mut slopes = self.kernel.weighted_slopes(theta, wanted, &self.sites, weights, scratch);
-        slopes.push(noise_slope);
-        Some(Gradient { evaluation, slopes })
+        let by_kernel =
+            self.kernel.weighted_slopes(self.batch.theta(setting), wanted, self.sites, weights, scratch);
+        Ok(Gradient { forms, by_kernel, by_noise })
     }
-}
-
-/// (A·B)ᵀ for a symmetric A that is stored as its lower triangle.
-pub(crate) fn symmetric_product(a: &linalg_core::Matrix, b: ArrayView2<f64>) -> ndarray::Array2<f64> {
-    let mut product = ndarray::Array2::zeros((b.ncols(), b.nrows()));
-    for (mut out, b) in product.rows_mut().into_iter().zip(b.columns()) {
-        let b = b.to_vec();
-        for j in 0..b.len() {
-            let column = a.column(j);
-            out[j] += super::dot(&column[j..], &b[j..]);
-            out.slice_mut(ndarray::s![j + 1..]).scaled_add(b[j], &ndarray::aview1(&column[j + 1..]));
-        }
-    }
-    product
 }

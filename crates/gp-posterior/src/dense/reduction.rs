@@ -4,6 +4,9 @@ use linalg_core::{LogProduct, Matrix, Tridiagonal};
 
 use crate::packed;
 
+/// The least noise, as a share of the matrix's trace, that stands well clear of the reduction's rounding.
+const LEAST_NOISE: f64 = 1e-11;
+
 pub(super) struct Reduction {
     form: Tridiagonal,
     /// The observations' columns, rotated with the matrix.
@@ -18,15 +21,15 @@ impl Reduction {
 
     /// The reduction's rounding is relative to the whole matrix, so it needs more noise than Cholesky does.
     pub fn is_accurate(&self, variance: f64, noise: f64) -> bool {
-        noise > 1e-11 * variance * self.trace
+        noise > LEAST_NOISE * variance * self.trace
     }
 
-    /// Writes the evaluation of `variance` times the matrix plus `noise` times the identity.
-    pub fn evaluate(&self, variance: f64, noise: f64, solved: &mut Vec<f64>, evaluation: &mut [f64]) {
+    /// Writes the forms of `variance` times the matrix plus `noise` times the identity.
+    pub fn evaluate(&self, variance: f64, noise: f64, solved: &mut Vec<f64>, forms: &mut [f64]) {
         let width = self.columns.columns();
         solved.clear();
         solved.resize(width, 0.0);
-        evaluation.fill(0.0);
+        forms.fill(0.0);
         let (mut determinant, mut inverse_pivot) = (LogProduct::new(0.0), 0.0);
         for (i, (diagonal, coupling)) in self.form.diagonal.iter().zip(&self.form.coupling).enumerate() {
             let coupling = variance * coupling;
@@ -36,10 +39,9 @@ impl Reduction {
             inverse_pivot = pivot.recip();
             for a in 0..width {
                 solved[a] = self.columns[(i, a)] - multiplier * solved[a];
-                (0..=a)
-                    .for_each(|b| evaluation[1 + packed::at(a, b)] += solved[a] * solved[b] * inverse_pivot);
+                (0..=a).for_each(|b| forms[1 + packed::at(a, b)] += solved[a] * solved[b] * inverse_pivot);
             }
         }
-        evaluation[0] = determinant.ln();
+        forms[0] = determinant.ln();
     }
 }

@@ -2,20 +2,20 @@
 
 use linalg_core::Matrix;
 
-use super::SparseRows;
 use super::error_table::ErrorTable;
-use crate::observations::Observations;
+use crate::observations::{NoiseShape, Observations};
 use crate::packed;
+use crate::sparse::SparseRows;
 
 /// How the whitened observations depend on the function at the solver's sites.
-pub(super) enum Design {
+pub(super) enum Response {
     Identity,
     Scaled(Vec<f64>),
     Sparse(SparseRows),
 }
 
 pub(super) struct Whitened {
-    pub design: Design,
+    pub response: Response,
     pub columns: Matrix,
     /// The log determinant of the noise's shape.
     log_shape: f64,
@@ -29,52 +29,63 @@ pub(super) struct Interpolation {
     rows: SparseRows,
     order: Vec<usize>,
     nodes: usize,
-    table: Option<ErrorTable>,
 }
 
 impl Interpolation {
-    pub fn new(data: &Observations, rows: SparseRows, nodes: usize) -> Self {
+    pub fn new(rows: SparseRows, nodes: usize) -> Self {
         let mut order: Vec<usize> = (0..rows.count()).collect();
         order.sort_by_key(|&i| rows.row(i)[0].0);
-        Self { table: ErrorTable::new(data, &rows, &order), rows, order, nodes }
+        Self { rows, order, nodes }
+    }
+
+    /// These observations summed for every level of extra noise, where that pays.
+    pub fn table(&self, data: &Observations) -> Option<ErrorTable> {
+        ErrorTable::new(data, &self.rows, &self.order)
     }
 }
 
 impl Whitened {
-    pub fn new(data: &Observations, shape: Option<f64>, field: Option<&Interpolation>) -> Self {
-        let (count, width) = (data.count(), data.columns.len());
-        let table = field
-            .and_then(|field| field.table.as_ref())
-            .zip(shape)
-            .filter(|(table, noise)| table.serves(*noise));
+    pub fn new(
+        data: &Observations,
+        shape: NoiseShape,
+        field: Option<&Interpolation>,
+        table: Option<&ErrorTable>,
+    ) -> Self {
+        let count = data.count();
+        let width = data.columns.len();
+        let table = match (table, shape) {
+            (Some(table), NoiseShape::Even(extra)) if table.serves(extra) => Some((table, extra)),
+            _ => None,
+        };
         let log_shape = match table {
-            Some((table, noise)) => table.log_determinant(noise),
-            None => shape.map_or(0.0, |noise| data.log_noise_determinants(&[noise])[0]),
+            Some((table, extra)) => table.log_determinant(extra),
+            None => data.log_shape(shape),
         };
         let mut dropped_gram = vec![0.0; packed::length(width)];
         let scale = |row: usize| data.weight(shape, row).sqrt();
-        let (design, columns) = match field {
+        let (response, columns) = match field {
             Some(field) => compress(data, scale, table, field, &mut dropped_gram),
             None => {
                 let scales: Vec<f64> = (0..count).map(scale).collect();
                 let columns =
                     ndarray::Array2::from_shape_fn((count, width), |(i, c)| data.columns[c][i] * scales[i]);
                 (
-                    if shape.is_some() { Design::Scaled(scales) } else { Design::Identity },
+                    if let NoiseShape::Identity = shape {
+                        Response::Identity
+                    } else {
+                        Response::Scaled(scales)
+                    },
                     columns.view().into(),
                 )
             }
         };
-        Self { design, dropped: count - Matrix::rows(&columns), columns, log_shape, dropped_gram }
+        Self { response, dropped: count - Matrix::rows(&columns), columns, log_shape, dropped_gram }
     }
 
-    /// Adds what whitening left out to an evaluation, for noise of `multiple` times the shape.
-    pub fn complete(&self, multiple: f64, evaluation: &mut [f64]) {
-        evaluation[0] += self.log_shape + self.dropped as f64 * multiple.ln();
-        evaluation[1..]
-            .iter_mut()
-            .zip(&self.dropped_gram)
-            .for_each(|(sum, dropped)| *sum += dropped / multiple);
+    /// Adds what whitening left out to a setting's forms, for noise of `multiple` times the shape.
+    pub fn complete(&self, multiple: f64, forms: &mut [f64]) {
+        forms[0] += self.log_shape + self.dropped as f64 * multiple.ln();
+        forms[1..].iter_mut().zip(&self.dropped_gram).for_each(|(sum, dropped)| *sum += dropped / multiple);
     }
 }
 
@@ -85,7 +96,7 @@ fn compress(
     table: Option<(&ErrorTable, f64)>,
     field: &Interpolation,
     gram: &mut [f64],
-) -> (Design, Matrix) {
+) -> (Response, Matrix) {
     let corners = field.rows.row(0);
     let (band, width) = (corners[corners.len() - 1].0 - corners[0].0 + 1, data.columns.len());
     // A row of the triangle is its band from the diagonal on, then its observed values.
@@ -111,8 +122,8 @@ fn compress(
             .zip(packed::entries(width))
             .for_each(|(sum, (a, b))| *sum += incoming[band + a] * incoming[band + b]);
     };
-    if let Some((table, noise)) = table {
-        table.observations(noise, observe);
+    if let Some((table, extra)) = table {
+        table.observations(extra, observe);
     } else {
         let mut values = Vec::new();
         for &i in &field.order {
@@ -135,5 +146,5 @@ fn compress(
         rows.push((0..band).map(|k| ((node + k).min(field.nodes - 1), row[k])));
     }
     let columns = ndarray::Array2::from_shape_fn((used.len(), width), |(i, c)| used[i].1[band + c]);
-    (Design::Sparse(rows), columns.view().into())
+    (Response::Sparse(rows), columns.view().into())
 }

@@ -4,19 +4,22 @@ use std::ops::Range;
 
 use kernels::{StateSpace, Transitions};
 use linalg_core::{Block, LogProduct, Vector, with_lanes};
-use ndarray::{ArrayView2, s};
 
 use super::update::{Belief, belief_length, scratch_length};
 use crate::observations::Observations;
+use crate::solver::Batch;
 
 /// Transitions are computed this many steps ahead, which keeps them in the first-level cache.
 const STEPS_AHEAD: usize = 32;
+/// A mean below this has no effect, and its square is still a normal number.
+const FORGOTTEN: f64 = 1e-100;
 
 pub(super) struct Filter<'a> {
     form: &'a StateSpace,
     data: &'a Observations,
     transitions: Transitions,
-    extra_variance: Block,
+    /// The extra variance of each class of rows.
+    extras: Vec<Block>,
     /// The number of columns. Those in front of the observations' own are observed as zero.
     width: usize,
     scratch: Vec<Block>,
@@ -27,17 +30,12 @@ pub(super) struct Filter<'a> {
 }
 
 impl<'a> Filter<'a> {
-    pub fn new(
-        form: &'a StateSpace,
-        data: &'a Observations,
-        settings: ArrayView2<f64>,
-        width: usize,
-    ) -> Self {
+    pub fn new(form: &'a StateSpace, batch: Batch<'a>, width: usize) -> Self {
         Self {
             form,
-            data,
-            transitions: form.transitions(settings.slice(s![.., ..-1]), STEPS_AHEAD),
-            extra_variance: Block::padded(settings.slice(s![.., -1]).iter().map(|noise| noise * noise)),
+            data: batch.data,
+            transitions: form.transitions(batch.thetas(), STEPS_AHEAD),
+            extras: batch.extras_in_lanes(),
             width,
             scratch: vec![Block::default(); scratch_length(form.size(), width)],
             log_determinant: Block::default(),
@@ -114,7 +112,8 @@ impl<'a> Filter<'a> {
         steps: usize,
     ) {
         let (size, width) = (belief.size, belief.width);
-        let (extra, unobserved) = (zero.load(&self.extra_variance), width - self.data.columns.len());
+        let first_extra = zero.load(&self.extras[0]);
+        let unobserved = width - self.data.columns.len();
         let mut determinant = LogProduct::new(zero);
         for step in 0..steps {
             for (term, states) in terms.iter().enumerate() {
@@ -145,7 +144,7 @@ impl<'a> Filter<'a> {
                 innovations[c] =
                     (zero.constant(observed) - function(zero, terms, &belief.means[c * size..])).block();
             }
-            let noise = self.data.variance(row, extra);
+            let noise = self.data.variance_in_lanes(row, first_extra, &self.extras);
             let variance = function(zero, terms, shared) + noise;
             determinant.include(variance);
             let inverse = variance.recip();
@@ -164,7 +163,7 @@ impl<'a> Filter<'a> {
         // A forgotten starting state decays without end, into slow subnormal numbers.
         for k in 0..size * width {
             let mean = zero.load(&belief.means[k]);
-            belief.means[k] = mean.abs().if_below(zero + 1e-100, zero, mean).block();
+            belief.means[k] = mean.abs().if_below(zero + FORGOTTEN, zero, mean).block();
         }
     }
 }

@@ -5,19 +5,21 @@
 
 use kernels::{StateSpace, Transitions};
 use linalg_core::{Block, Vector, with_lanes};
-use ndarray::{ArrayView2, s};
 
 use super::filter::Filter;
-use super::update::{Belief, belief_length, dot, scratch_length};
-use crate::observations::Observations;
-use crate::solver::Conditional;
+use super::update::{Belief, belief_length, scratch_length};
+use crate::products::dot_lanes;
+use crate::solver::{Batch, Conditional};
 
+/// The rows between saved filters, whose record then stays in cache.
 const STRETCH: usize = 256;
 
-pub(super) fn inverse(form: &StateSpace, data: &Observations, settings: ArrayView2<f64>) -> Vec<Conditional> {
-    let (size, width, x) = (form.size(), data.columns.len(), data.x().along(0));
-    let (mut filter, mut belief) =
-        (Filter::new(form, data, settings, width), vec![Block::default(); belief_length(size, width)]);
+pub(super) fn inverse(form: &StateSpace, batch: Batch) -> Vec<Conditional> {
+    let size = form.size();
+    let width = batch.data.columns.len();
+    let x = batch.data.x().along(0);
+    let mut filter = Filter::new(form, batch, width);
+    let mut belief = vec![Block::default(); belief_length(size, width)];
     let stretches = || {
         (0..x.len())
             .step_by(STRETCH)
@@ -31,8 +33,8 @@ pub(super) fn inverse(form: &StateSpace, data: &Observations, settings: ArrayVie
             filter.run(&mut belief, from, rows, None);
         }
     }
-    let mut results: Vec<_> = (0..settings.nrows()).map(|_| Conditional::zeros(width, x.len(), 1)).collect();
-    let mut transitions = form.transitions(settings.slice(s![.., ..-1]), STRETCH.min(x.len()));
+    let mut results: Vec<_> = (0..batch.count()).map(|_| Conditional::zeros(width, x.len(), 1)).collect();
+    let mut transitions = form.transitions(batch.thetas(), STRETCH.min(x.len()));
     belief.fill(Block::default());
     for ((from, rows), mut start) in stretches().zip(saved).rev() {
         let record = filter.record(&mut start, from, rows.clone());
@@ -62,8 +64,9 @@ fn step_back<V: Vector>(
         let (shared, innovations, inverse) =
             (&entry[..size], &entry[size..], zero.load(&entry[size + width]));
         for c in 0..width {
-            let solved =
-                (zero.load(&innovations[c]) - dot(zero, size, shared, &later.means[c * size..])) * inverse;
+            let solved = (zero.load(&innovations[c])
+                - dot_lanes(zero, size, shared, &later.means[c * size..]))
+                * inverse;
             for states in terms {
                 let score = &mut later.means[c * size + states.start];
                 *score = (zero.load(score) + solved).block();
@@ -74,9 +77,9 @@ fn step_back<V: Vector>(
                 .for_each(|(result, value)| result.means[(c, first + step)] = value);
         }
         for i in 0..size {
-            pull[i] = (dot(zero, size, shared, &later.covariance[i * size..]) * inverse).block();
+            pull[i] = (dot_lanes(zero, size, shared, &later.covariance[i * size..]) * inverse).block();
         }
-        let diagonal = (dot(zero, size, shared, &pull) + 1.0) * inverse;
+        let diagonal = (dot_lanes(zero, size, shared, &pull) + 1.0) * inverse;
         results
             .iter_mut()
             .zip(diagonal.block().0)

@@ -7,22 +7,35 @@
 
 use kernels::StateSpace;
 use linalg_core::{Block, LANES, Vector, with_lanes};
-use ndarray::{ArrayView2, s};
+
 use rayon::prelude::*;
 
 use super::filter::Filter;
-use super::update::{Belief, belief_length, dot};
-use crate::observations::Observations;
+use super::update::{Belief, belief_length};
+use crate::normals::Normals;
 use crate::packed;
-use crate::solver::{Conditional, Normals};
+use crate::products::dot_lanes;
+use crate::solver::{Batch, Conditional};
+
+/// The share of a difference's step over which the derivative is read from a transition.
+const STEP_SHARE: f64 = 0.01;
+/// The filter steps that are worth a task of their own.
+const STEPS_PER_TASK: usize = 20_000;
+/// Starting a link costs about as much as this many steps.
+const STEPS_PER_LINK: usize = 4;
+/// A pivot under this share of its diagonal entry is rounding.
+const ROUNDING: f64 = 1e-14;
+/// A pivot under this is zero, since its inverse would overflow later products.
+const SMALLEST_PIVOT: f64 = 1e-200;
+/// How far rounding may carry the square of a factor's entry beyond its diagonal.
+const LEEWAY: f64 = 4.0;
 
 /// A target's coordinate and index.
 type Target = (f64, usize);
 
 pub(super) struct Smoother<'a> {
     form: &'a StateSpace,
-    data: &'a Observations,
-    settings: ArrayView2<'a, f64>,
+    batch: Batch<'a>,
     /// The weight of each state in what is wanted, going forward and going backward from the origin.
     readouts: [Vec<Block>; 2],
 }
@@ -45,18 +58,12 @@ struct Position {
 
 impl<'a> Smoother<'a> {
     /// For the sum of the marked `terms`, or with a `step` for its derivative.
-    pub fn new(
-        form: &'a StateSpace,
-        data: &'a Observations,
-        settings: ArrayView2<'a, f64>,
-        terms: Option<&[bool]>,
-        step: Option<f64>,
-    ) -> Self {
+    pub fn new(form: &'a StateSpace, batch: Batch<'a>, terms: Option<&[bool]>, step: Option<f64>) -> Self {
         // A transition's first row gives the function a step ahead. Nothing here cancels, so the step can be tiny.
         let ahead = step.map(|step| {
-            let mut transitions = form.transitions(settings.slice(s![.., ..-1]), 1);
-            transitions.fill(0.0, &[0.01 * step]);
-            (transitions, 0.01 * step)
+            let mut transitions = form.transitions(batch.thetas(), 1);
+            transitions.fill(0.0, &[STEP_SHARE * step]);
+            (transitions, STEP_SHARE * step)
         });
         let mut forward = vec![Block::default(); form.size()];
         for (term, states) in
@@ -76,11 +83,11 @@ impl<'a> Smoother<'a> {
             .iter()
             .map(|weight| Block(weight.0.map(|x| if step.is_some() { -x } else { x })))
             .collect();
-        Self { form, data, settings, readouts: [forward, backward] }
+        Self { form, batch, readouts: [forward, backward] }
     }
 
     fn width(&self) -> usize {
-        self.form.size() + self.data.columns.len()
+        self.form.size() + self.batch.data.columns.len()
     }
 
     fn link_length(&self) -> usize {
@@ -89,9 +96,9 @@ impl<'a> Smoother<'a> {
 
     /// Conditions on ascending `targets`. With `normals`, one for each setting, it makes as many draws as `each`.
     pub fn condition(&self, targets: &[Target], normals: &mut [Normals], each: usize) -> Vec<Conditional> {
-        let (size, length, columns) = (self.form.size(), self.link_length(), self.data.columns.len());
+        let (size, length, columns) = (self.form.size(), self.link_length(), self.batch.data.columns.len());
         let mut results: Vec<_> =
-            (0..self.settings.nrows()).map(|_| Conditional::zeros(columns, targets.len(), each)).collect();
+            (0..self.batch.count()).map(|_| Conditional::zeros(columns, targets.len(), each)).collect();
         let (before, after) = targets.split_at(targets.partition_point(|target| target.0 < 0.0));
         let mut links = self.links(after, true);
         with_lanes!(zero => self.fold_backward(zero, &mut links));
@@ -126,11 +133,12 @@ impl<'a> Smoother<'a> {
     /// The prior at the origin, a link to each target, and a link through the remaining data.
     fn links(&self, targets: &[Target], with_data: bool) -> Vec<Block> {
         let (size, length) = (self.form.size(), self.link_length());
-        let x = if with_data { self.data.x().along(0) } else { &[] };
+        let x = if with_data { self.batch.data.x().along(0) } else { &[] };
         let mut links = vec![Block::default(); (targets.len() + 2) * length];
-        let filter = || Filter::new(self.form, self.data, self.settings, self.width());
+        let filter = || Filter::new(self.form, self.batch, self.width());
         filter().start(&mut links[..length]);
-        let per_task = (targets.len() + 1).div_ceil((x.len() + 4 * targets.len()) / 20_000 + 1);
+        let per_task =
+            (targets.len() + 1).div_ceil((x.len() + STEPS_PER_LINK * targets.len()) / STEPS_PER_TASK + 1);
         links[length..].par_chunks_mut(per_task * length).enumerate().for_each(|(task, links)| {
             let (mut filter, first) = (filter(), task * per_task);
             let mut from = if first == 0 { 0.0 } else { targets[first - 1].0 };
@@ -161,13 +169,14 @@ impl<'a> Smoother<'a> {
             for pivot in 0..size {
                 eliminate(zero, gram, pivot, diagonal, row);
                 for i in 0..size {
-                    shared[i] = dot(zero, size, &belief.covariance[i * size..], row).block();
+                    shared[i] = dot_lanes(zero, size, &belief.covariance[i * size..], row).block();
                 }
                 for c in 0..width {
                     let observed = if c < size { zero } else { -zero.load(&row[c]) };
-                    innovations[c] = (observed - dot(zero, size, &belief.means[c * size..], row)).block();
+                    innovations[c] =
+                        (observed - dot_lanes(zero, size, &belief.means[c * size..], row)).block();
                 }
-                let variance = dot(zero, size, shared, row).max(zero) + 1.0;
+                let variance = dot_lanes(zero, size, shared, row).max(zero) + 1.0;
                 belief.observe(zero, shared, innovations, variance.recip(), 0);
             }
         }
@@ -183,7 +192,7 @@ impl<'a> Smoother<'a> {
         normals: &mut [Normals],
         results: &mut [Conditional],
     ) {
-        let (size, width, columns) = (self.form.size(), self.width(), self.data.columns.len());
+        let (size, width, columns) = (self.form.size(), self.width(), self.batch.data.columns.len());
         let (mut transition, mut scratch) =
             (vec![Block::default(); size * size], vec![Block::default(); size * (size + 3)]);
         for (k, link) in links.chunks_mut(self.link_length()).enumerate() {
@@ -206,16 +215,16 @@ impl<'a> Smoother<'a> {
             }
             let spread = if normals.is_empty() {
                 for i in 0..size {
-                    scratch[i] = dot(zero, size, readout, &at.covariance[i * size..]).block();
+                    scratch[i] = dot_lanes(zero, size, readout, &at.covariance[i * size..]).block();
                 }
-                dot(zero, size, readout, &scratch).block()
+                dot_lanes(zero, size, readout, &scratch).block()
             } else {
                 add_noise(zero, link.covariance, normals, deviation, &mut scratch);
-                dot(zero, size, readout, deviation).block()
+                dot_lanes(zero, size, readout, deviation).block()
             };
             let Some(&(_, target)) = targets.get(k) else { continue };
             for c in 0..columns {
-                let mean = dot(zero, size, readout, &means[c * size..]).block();
+                let mean = dot_lanes(zero, size, readout, &means[c * size..]).block();
                 results.iter_mut().zip(mean.0).for_each(|(result, mean)| result.means[(c, target)] = mean);
             }
             results
@@ -265,13 +274,13 @@ fn eliminate<V: Vector>(
         }
     }
     let value = zero.load(&matrix[packed::at(pivot, pivot)]);
-    let rounding = zero.load(&diagonal[pivot]).mul_add(zero + 1e-14, zero + 1e-200);
+    let rounding = zero.load(&diagonal[pivot]).mul_add(zero + ROUNDING, zero + SMALLEST_PIVOT);
     let inverse = rounding.if_below(value, value.sqrt().recip(), zero);
     column[..pivot].fill(Block::default());
     for i in pivot..column.len() {
         let entry = zero.load(&matrix[packed::at(i, pivot)]) * inverse;
         // No entry of a true factor exceeds the root of its diagonal.
-        let entry = (entry * entry).if_below(zero.load(&diagonal[i]) * 4.0, entry, zero);
+        let entry = (entry * entry).if_below(zero.load(&diagonal[i]) * LEEWAY, entry, zero);
         column[i] = entry.block();
         for j in pivot + 1..i + 1 {
             let rest = &mut matrix[packed::at(i, j)];

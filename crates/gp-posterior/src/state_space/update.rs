@@ -7,6 +7,7 @@ use std::ops::Range;
 use linalg_core::{Block, Vector};
 
 use crate::packed;
+use crate::products::dot_lanes;
 
 /// A Gaussian over `size` states, with one mean for each of `width` columns of data.
 pub(super) struct Belief<'a> {
@@ -52,13 +53,14 @@ impl<'a> Belief<'a> {
         for i in 0..count {
             for j in 0..size {
                 rows[(first + i) * size + j] =
-                    dot(zero, count, &transition[i * count..], &self.covariance[j * size + first..]).block();
+                    dot_lanes(zero, count, &transition[i * count..], &self.covariance[j * size + first..])
+                        .block();
             }
         }
         for c in 0..self.width {
             for i in 0..count {
                 moved[i] =
-                    dot(zero, count, &transition[i * count..], &self.means[c * size + first..]).block();
+                    dot_lanes(zero, count, &transition[i * count..], &self.means[c * size + first..]).block();
             }
             for i in 0..count {
                 self.means[c * size + first + i] = moved[i];
@@ -124,15 +126,4 @@ impl<'a> Belief<'a> {
             }
         }
     }
-}
-
-/// The sum of the first `count` products.
-#[inline(always)]
-pub(crate) fn dot<V: Vector>(zero: V, count: usize, a: &[Block], b: &[Block]) -> V {
-    let (a, b) = (&a[..count], &b[..count]);
-    let mut sum = zero.load(&a[0]) * zero.load(&b[0]);
-    for k in 1..count {
-        sum = zero.load(&a[k]).mul_add(zero.load(&b[k]), sum);
-    }
-    sum
 }

@@ -5,17 +5,17 @@
 use linalg_core::{Block, Vector, with_lanes};
 use rayon::prelude::*;
 
-use super::Vecchia;
-use super::batch::{Batch, Workspace};
+use super::Call;
+use super::bundle::{Bundle, Workspace};
 use super::knots::Knots;
 use super::plan::ABSENT;
+use crate::products::dot_lanes;
 use crate::solver::Conditional;
-use crate::state_space::dot;
 
 /// For each observation of each set, its column of B times: the whitened columns, itself, and each knot's column of A.
 #[inline(always)]
-fn products<V: Vector>(zero: V, batch: &Batch, width: usize, work: &Workspace) -> Vec<Block> {
-    let (shape, mut out) = (batch.shape, Vec::new());
+fn products<V: Vector>(zero: V, bundle: &Bundle, width: usize, work: &Workspace) -> Vec<Block> {
+    let (shape, mut out) = (bundle.shape, Vec::new());
     let whitened: Vec<Vec<Block>> = (0..width)
         .map(|c| (shape.given()..shape.size()).map(|place| work.solved.blocks(place)[c]).collect())
         .collect();
@@ -23,19 +23,19 @@ fn products<V: Vector>(zero: V, batch: &Batch, width: usize, work: &Workspace) -
         let (own, knots) =
             (work.coefficients.blocks(place), (0..shape.knots).map(|knot| work.coefficients.blocks(knot)));
         for other in whitened.iter().map(Vec::as_slice).chain([own]).chain(knots) {
-            out.push(dot(zero, shape.members, own, other).block());
+            out.push(dot_lanes(zero, shape.members, own, other).block());
         }
     }
     out
 }
 
-impl Vecchia {
-    pub(super) fn inverse_at(&self, setting: (&[f64], f64), knots: &Knots) -> Conditional {
+impl Call<'_> {
+    pub(super) fn inverse_at(&self, setting: usize, knots: &Knots) -> Conditional {
         let (sets, width, shape) = (&self.plan.sets, self.data.columns.len(), self.plan.sets.shape);
-        let shares = |batch: &Batch, work: &mut Workspace| {
-            batch.factorise(setting, shape.size(), work);
-            batch.whiten(work);
-            with_lanes!(zero => products(zero, batch, width, work))
+        let shares = |bundle: &Bundle, work: &mut Workspace| {
+            bundle.factorise(setting, shape.size(), work);
+            bundle.whiten(work);
+            with_lanes!(zero => products(zero, bundle, width, work))
         };
         let mut result = Conditional::zeros(width, self.data.count(), 1);
         // Each row's entries of AᵀB: a run from every set that it is in.

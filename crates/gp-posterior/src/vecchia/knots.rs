@@ -4,17 +4,18 @@ use kernels::Entries;
 use linalg_core::{Block, LANES, Matrix};
 use ndarray::Array2;
 
-use super::Vecchia;
-use super::batch::jittered;
+use super::Call;
+use super::bundle::jittered;
 use super::plan::{ABSENT, Shape};
-use crate::dense::{dot, symmetric_product};
+use crate::failure::Failure;
+use crate::normals::Normals;
 use crate::packed;
-use crate::solver::Normals;
+use crate::products::{dot, symmetric_product};
 
 /// With knots u, the whitened data are z + Au for each column z.
 pub(super) struct Sums {
     /// The log determinant and the packed zᵀz.
-    evaluation: Vec<f64>,
+    forms: Vec<f64>,
     /// The lower triangle of AᵀA.
     precision: Matrix,
     /// Aᵀz.
@@ -37,14 +38,14 @@ fn log_determinant(factor: &Matrix) -> f64 {
 
 impl Sums {
     pub fn new(knots: usize, columns: usize) -> Self {
-        let evaluation = vec![0.0; 1 + packed::length(columns)];
-        Self { evaluation, precision: Matrix::zeros(knots, knots), pull: Matrix::zeros(knots, columns) }
+        let forms = vec![0.0; 1 + packed::length(columns)];
+        Self { forms, precision: Matrix::zeros(knots, knots), pull: Matrix::zeros(knots, columns) }
     }
 
-    /// Adds a batch's log determinant and its packed Gram matrix of the columns and then the sets' knots.
+    /// Adds a bundle's log determinant and its packed Gram matrix of the columns and then the sets' knots.
     pub fn add(&mut self, shape: Shape, indices: &[u32], blocks: &[Block]) {
-        let (own, columns) = (self.evaluation.len(), self.pull.columns());
-        self.evaluation.iter_mut().zip(blocks).for_each(|(sum, block)| *sum += block.0.iter().sum::<f64>());
+        let (own, columns) = (self.forms.len(), self.pull.columns());
+        self.forms.iter_mut().zip(blocks).for_each(|(sum, block)| *sum += block.0.iter().sum::<f64>());
         for (lane, set) in (0..LANES).zip(indices.chunks(shape.size())).filter(|_| blocks.len() > own) {
             for (a, &first) in set[..shape.knots].iter().enumerate().filter(|(_, knot)| **knot != ABSENT) {
                 let (row, first) = (&blocks[1 + packed::at(columns + a, 0)..], first as usize);
@@ -57,42 +58,49 @@ impl Sums {
     }
 
     /// Adds the knots' prior precision to theirs and factorises it. Returns the log determinant that they add.
-    fn factorise(&mut self, solver: &Vecchia, theta: &[f64]) -> Option<f64> {
+    fn factorise(&mut self, solver: &Call, setting: usize) -> Result<f64, Failure> {
+        let theta = solver.batch.theta(setting);
         let (mut prior, mut inverse) = (Matrix::default(), Matrix::default());
-        solver.kernel.covariance(theta, Entries::Lower(&solver.knots), &mut prior, &mut inverse);
+        solver.kernel.covariance(theta, Entries::Lower(solver.knots), &mut prior, &mut inverse);
         (0..prior.rows()).for_each(|k| prior[(k, k)] = jittered(prior[(k, k)]));
-        solver.backend.cholesky(&mut prior)?;
-        solver.backend.invert(&prior, &mut inverse)?;
+        solver.backend.cholesky(&mut prior).ok_or_else(|| solver.batch.bad_pivot(setting))?;
+        solver.backend.invert(&prior, &mut inverse).ok_or_else(|| solver.batch.bad_pivot(setting))?;
         for j in 0..prior.rows() {
             self.precision.column_mut(j)[j..]
                 .iter_mut()
                 .zip(&inverse.column(j)[j..])
                 .for_each(|(sum, entry)| *sum += entry);
         }
-        solver.backend.cholesky(&mut self.precision)?;
-        Some(log_determinant(&prior) + log_determinant(&self.precision))
+        solver.backend.cholesky(&mut self.precision).ok_or_else(|| solver.batch.bad_pivot(setting))?;
+        Ok(log_determinant(&prior) + log_determinant(&self.precision))
     }
 
-    /// The evaluation with the knots integrated out.
-    pub fn evaluation(mut self, solver: &Vecchia, theta: &[f64]) -> Option<Vec<f64>> {
+    /// The forms with the knots integrated out.
+    pub fn forms(mut self, solver: &Call, setting: usize) -> Result<Vec<f64>, Failure> {
         if solver.knots.count() > 0 {
-            self.evaluation[0] += self.factorise(solver, theta)?;
-            solver.backend.solve_lower(&self.precision, &mut self.pull)?;
-            for (entry, (a, b)) in self.evaluation[1..].iter_mut().zip(packed::entries(self.pull.columns())) {
+            self.forms[0] += self.factorise(solver, setting)?;
+            solver
+                .backend
+                .solve_lower(&self.precision, &mut self.pull)
+                .ok_or_else(|| solver.batch.bad_pivot(setting))?;
+            for (entry, (a, b)) in self.forms[1..].iter_mut().zip(packed::entries(self.pull.columns())) {
                 *entry -= dot(self.pull.column(a), self.pull.column(b));
             }
         }
-        Some(self.evaluation)
+        Ok(self.forms)
     }
 
-    pub fn knots(mut self, solver: &Vecchia, theta: &[f64]) -> Option<Knots> {
+    pub fn knots(mut self, solver: &Call, setting: usize) -> Result<Knots, Failure> {
         let mut covariance = Matrix::default();
         if solver.knots.count() > 0 {
-            self.factorise(solver, theta)?;
-            solver.backend.invert(&self.precision, &mut covariance)?;
+            self.factorise(solver, setting)?;
+            solver
+                .backend
+                .invert(&self.precision, &mut covariance)
+                .ok_or_else(|| solver.batch.bad_pivot(setting))?;
         }
         let means = -symmetric_product(&covariance, self.pull.to_array().view());
-        Some(Knots { means, covariance, factor: self.precision })
+        Ok(Knots { means, covariance, factor: self.precision })
     }
 }
 

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::tree::{Ranks, Tree};
+use crate::limits::dense_cost;
 
 /// Fills the places of a set that has too few points.
 pub(super) const ABSENT: u32 = u32::MAX;
@@ -47,9 +48,13 @@ impl Geometry {
     /// About `count` rows, ascending, that keep both far and close pairs: a few spread out, and most in clusters,
     /// since close pairs make up most of the whole likelihood.
     pub fn sample(&self, count: usize) -> Vec<usize> {
+        /// Enough points for most of them to have all their neighbours in the cluster.
         const CLUSTER: usize = 100;
-        let (total, mut points) = (self.order.len(), self.order[..self.order.len().min(count / 5)].to_vec());
-        let clusters = (4 * count / 5 / CLUSTER).max(1);
+        /// One in this many is spread out.
+        const SPREAD: usize = 5;
+        let (total, mut points) =
+            (self.order.len(), self.order[..self.order.len().min(count / SPREAD)].to_vec());
+        let clusters = ((SPREAD - 1) * count / SPREAD / CLUSTER).max(1);
         for centre in (0..clusters).map(|k| ((2 * k + 1) * total / (2 * clusters)) as u32) {
             points.extend(self.nearest(self.tree.point(centre), CLUSTER, total, &[]));
         }
@@ -114,11 +119,18 @@ impl Conditioning {
 
     /// Roughly the nanoseconds that one likelihood of this many rows takes.
     pub fn cost(self, rows: usize) -> f64 {
+        /// Measured nanoseconds in a set: for each point, each pair, each triple, and each pair with a solved row.
+        const POINT: f64 = 8.0;
+        const PAIR: f64 = 0.3;
+        const TRIPLE: f64 = 0.003;
+        const SOLVED: f64 = 0.01;
+        /// The knots' two factorisations and their inverse, in dense likelihoods.
+        const KNOT_SOLVES: f64 = 4.0;
         let shape = self.shape(rows);
         let (size, solved) =
             (shape.size() as f64, if self.knots > 0 { 2 * shape.members } else { TILE } as f64);
-        let set = size * (8.0 + size * (0.3 + 0.003 * size + 0.01 * solved));
-        set * rows.div_ceil(self.group) as f64 + 4.0 * crate::dense_cost(self.knots)
+        let set = size * (POINT + size * (PAIR + TRIPLE * size + SOLVED * solved));
+        set * rows.div_ceil(self.group) as f64 + KNOT_SOLVES * dense_cost(self.knots)
     }
 }
 
@@ -167,7 +179,7 @@ impl Sets {
     }
 
     /// The indices of as many sets as there are lanes.
-    pub fn batches(&self) -> Vec<&[u32]> {
+    pub fn bundles(&self) -> Vec<&[u32]> {
         self.indices.chunks(LANES * self.shape.size()).collect()
     }
 }
@@ -183,7 +195,7 @@ impl Plan {
     /// Finds every group and its neighbours. There can be no more knots than points.
     pub fn new(geometry: Arc<Geometry>, conditioning: Conditioning) -> Self {
         let (Conditioning { group, knots, .. }, mut order) = (conditioning, geometry.order.clone());
-        // Knots stand in for the coarse levels, whose groups would be too wide to share theirs.
+        // Knots replace the coarse levels, whose groups would be too wide to share theirs.
         let levels = geometry.levels(group.max(knots * group / 2));
         levels.iter().for_each(|level| geometry.tree.tile(&mut order[level.clone()], group));
         let cut = |level: Range<usize>| {

@@ -3,14 +3,13 @@
 use linalg_core::Matrix;
 use ndarray::Array2;
 
-use super::Vecchia;
-use super::batch::{Batch, Targets, Workspace};
+use super::Call;
+use super::bundle::{Bundle, Targets, Workspace};
 use super::knots::Knots;
 use super::plan::{ABSENT, Sets};
-use crate::dense::dot;
-use crate::solver::{Conditional, Normals};
-
-type Setting<'a> = (&'a [f64], f64);
+use crate::normals::Normals;
+use crate::products::dot;
+use crate::solver::Conditional;
 
 /// One lane's row of a matrix of eight, up to a column.
 fn row(matrix: &Matrix, row: usize, lane: usize, columns: std::ops::Range<usize>) -> Vec<f64> {
@@ -28,17 +27,20 @@ fn combine(indices: &[u32], weights: &[f64], value: impl Fn(usize) -> f64) -> f6
 }
 
 /// Each member that is present: its lane, its set, and its place among the members.
-fn members<'a>(batch: &Batch<'a>, sets: &Sets) -> impl Iterator<Item = (usize, &'a [u32], usize)> + use<'a> {
-    let (given, count) = (batch.shape.given(), batch.shape.members);
+fn members<'a>(
+    bundle: &Bundle<'a>,
+    sets: &Sets,
+) -> impl Iterator<Item = (usize, &'a [u32], usize)> + use<'a> {
+    let (given, count) = (bundle.shape.given(), bundle.shape.members);
     let of_set = move |(lane, set): (usize, &'a [u32])| {
         (0..count)
             .take_while(move |member| set[given + member] != ABSENT)
             .map(move |member| (lane, set, member))
     };
-    batch.sets(sets.shape.size()).enumerate().flat_map(of_set)
+    bundle.sets(sets.shape.size()).enumerate().flat_map(of_set)
 }
 
-impl Vecchia {
+impl Call<'_> {
     /// What the knots and the observations of a set add to a member's mean, for each column. It takes the member's
     /// weights on the knots, and its row of the factor.
     fn means(
@@ -57,17 +59,17 @@ impl Vecchia {
 
     pub(super) fn predict(
         &self,
-        setting: Setting,
+        setting: usize,
         knots: &Knots,
         sets: &Sets,
         targets: Targets,
         result: &mut Conditional,
     ) {
         let shape = sets.shape;
-        let predict = |batch: &Batch, work: &mut Workspace| {
-            batch.factorise(setting, shape.given(), work);
+        let predict = |bundle: &Bundle, work: &mut Workspace| {
+            bundle.factorise(setting, shape.given(), work);
             if shape.knots > 0 {
-                batch.regress(work);
+                bundle.regress(work);
             }
             let one = |(lane, set, member): (usize, &[u32], usize)| {
                 let place = shape.given() + member;
@@ -77,7 +79,7 @@ impl Vecchia {
                     + knots.variance(&set[..shape.knots], &weights);
                 (set[place] as usize, variance, self.means(knots, (set, &weights), &own, (work, lane)))
             };
-            members(batch, sets).map(one).collect::<Vec<_>>()
+            members(bundle, sets).map(one).collect::<Vec<_>>()
         };
         self.in_waves(sets, Some(targets), predict, |wave| {
             for (target, variance, means) in wave.into_iter().flat_map(|(_, predicted)| predicted) {
@@ -90,7 +92,7 @@ impl Vecchia {
     /// The means, and as many joint draws of the deviation from them as `each`.
     pub(super) fn draw(
         &self,
-        setting: Setting,
+        setting: usize,
         knots: &Knots,
         sets: &Sets,
         targets: Targets,
@@ -98,9 +100,9 @@ impl Vecchia {
     ) -> Conditional {
         let (shape, mut normals) = (sets.shape, Normals::new(seed));
         let (of_knots, first_drawn) = (knots.deviations(each, &mut normals), shape.knots + shape.data);
-        let regress = |batch: &Batch, work: &mut Workspace| {
-            batch.factorise(setting, batch.shape.size(), work);
-            batch.regress(work);
+        let regress = |bundle: &Bundle, work: &mut Workspace| {
+            bundle.factorise(setting, bundle.shape.size(), work);
+            bundle.regress(work);
             let one = |(lane, set, member): (usize, &[u32], usize)| {
                 let weights = row(&work.coefficients, member, lane, 0..shape.given());
                 let own = row(
@@ -112,7 +114,7 @@ impl Vecchia {
                 let given = row(&work.factor, shape.given() + member, lane, 0..shape.given());
                 (lane, self.means(knots, (set, &weights[..shape.knots]), &given, (work, lane)), weights, own)
             };
-            members(batch, sets).map(one).collect::<Vec<_>>()
+            members(bundle, sets).map(one).collect::<Vec<_>>()
         };
         let (mut drawn, mut white) =
             (Array2::zeros((each, targets.points.count())), Array2::zeros((each, shape.members)));

@@ -8,14 +8,34 @@ use linalg_core::TILE;
 use rayon::prelude::*;
 
 use super::plan::{Geometry, Plan, Sets, Shape, scaled};
-use crate::solver::group_by;
+use crate::schedule::group_by;
 
-/// The most targets in one set, when predicting and when drawing.
-const MEMBERS: (usize, usize) = (96, 8);
-/// The fewest observations and knots behind a prediction.
-const FEWEST: (usize, usize) = (128, 64);
-/// The fewest observations, and the number of earlier targets, behind a draw.
-const DRAWN: (usize, usize) = (64, 32);
+/// The most targets that are predicted from one set. They are independent, so each adds little work.
+const PREDICTED_TOGETHER: usize = 96;
+/// The most that are drawn from one set. They are factorised together, so they must be few.
+const DRAWN_TOGETHER: usize = 8;
+/// The fewest observations behind a prediction. Errors do not average out as they do in a likelihood.
+const DATA_TO_PREDICT: usize = 128;
+/// The same for knots.
+const KNOTS_TO_PREDICT: usize = 64;
+/// The fewest observations behind a draw, whose own scatter hides more error.
+const DATA_TO_DRAW: usize = 64;
+/// The fewest earlier targets behind a draw, which keep it smooth across sets.
+const EARLIER_TO_DRAW: usize = 32;
+/// A cell is sized by the circle of the nearest one in this many of a set's data.
+const INNER_SHARE: usize = 4;
+/// How much of the empty distance around a target is taken from that circle, so that cells stay small in a gap.
+const EMPTY_WEIGHT: f64 = 0.8;
+/// The longest diagonal of a cell, in what is left of the circle's radius.
+const CELL_DIAGONAL: f64 = 1.5;
+/// Each coarser level has one in this many of the points, which doubles their spacing on a map.
+const COARSENING: usize = 4;
+/// A level with no more points than this is too sparse to say anything of a target.
+const SPARSEST_LEVEL: usize = 24;
+/// A gap is judged by the distances to this many data.
+const GAP_NEIGHBOURS: usize = 32;
+/// The share of their ball that is empty in a gap. Among evenly spread data, one target in a thousand has as much.
+const GAP_VOLUME: f64 = 0.2;
 /// No datum screens off the others inside a gap, so a prediction there takes this many.
 const IN_A_GAP: usize = 384;
 
@@ -23,7 +43,12 @@ impl Plan {
     fn target_shape(&self, data: usize, knots: usize, earlier: usize) -> Shape {
         let (own, rows) = (self.conditioning(), self.geometry().order.len());
         let (knots, data) = (knots.max(own.neighbours).min(own.knots), data.max(own.neighbours).min(rows));
-        Shape { knots, data: (knots + data).next_multiple_of(TILE) - knots, earlier, members: MEMBERS.0 }
+        Shape {
+            knots,
+            data: (knots + data).next_multiple_of(TILE) - knots,
+            earlier,
+            members: PREDICTED_TOGETHER,
+        }
     }
 
     /// The distances from a target to its nearest datum, and to the farthest of this many.
@@ -38,9 +63,11 @@ impl Plan {
 
     /// The bits of the centre of a target's cell, which is well inside the circle of its nearest data.
     fn cell(&self, at: &[f64], shape: Shape) -> Vec<u64> {
-        let [first, last] = self.distances(at, shape.data.div_ceil(4));
-        let side =
-            ((last - 0.8 * first) * 1.5 / self.geometry().tree.dimension().sqrt()).log2().floor().exp2();
+        let [first, last] = self.distances(at, shape.data.div_ceil(INNER_SHARE));
+        let side = ((last - EMPTY_WEIGHT * first) * CELL_DIAGONAL / self.geometry().tree.dimension().sqrt())
+            .log2()
+            .floor()
+            .exp2();
         let centre = |x: &f64| {
             Some(((x / side).floor() + 0.5) * side).filter(|centre| centre.is_finite()).unwrap_or(*x)
         };
@@ -52,9 +79,10 @@ impl Plan {
     fn surroundings(&self, cell: &[u64], shape: Shape) -> [Vec<u32>; 2] {
         let (geometry, at) = (self.geometry(), cell.iter().copied().map(f64::from_bits).collect::<Vec<_>>());
         let spread = |total: usize, count: usize| {
-            let levels: Vec<usize> = std::iter::successors(Some(total / 4), |level| Some(level / 4))
-                .take_while(|&level| level > 24)
-                .collect();
+            let levels: Vec<usize> =
+                std::iter::successors(Some(total / COARSENING), |level| Some(level / COARSENING))
+                    .take_while(|&level| level > SPARSEST_LEVEL)
+                    .collect();
             let mut points: Vec<u32> = geometry
                 .nearest(&at, count - count / 2 / levels.len().max(1) * levels.len(), total, &[])
                 .collect();
@@ -75,14 +103,14 @@ impl Plan {
     /// Sets in which the targets are predicted one by one: those among the data, and those in gaps.
     pub(super) fn sets_to_predict(&self, targets: &Points) -> [Sets; 2] {
         let is_in_gap = |&target: &usize| {
-            let [first, last] = self.distances(&self.place(targets, target), 32);
-            // Among evenly spread data, one target in a thousand is this far from its nearest.
-            self.conditioning().knots == 0 && (first / last).powf(self.geometry().tree.dimension()) > 0.2
+            let [first, last] = self.distances(&self.place(targets, target), GAP_NEIGHBOURS);
+            self.conditioning().knots == 0
+                && (first / last).powf(self.geometry().tree.dimension()) > GAP_VOLUME
         };
         let (in_gaps, others): (Vec<usize>, Vec<usize>) =
             (0..targets.count()).into_par_iter().partition(is_in_gap);
-        [(others, FEWEST.0), (in_gaps, IN_A_GAP)]
-            .map(|(some, data)| self.sets_of(targets, &some, self.target_shape(data, FEWEST.1, 0)))
+        [(others, DATA_TO_PREDICT), (in_gaps, IN_A_GAP)]
+            .map(|(some, data)| self.sets_of(targets, &some, self.target_shape(data, KNOTS_TO_PREDICT, 0)))
     }
 
     fn sets_of(&self, targets: &Points, some: &[usize], shape: Shape) -> Sets {
@@ -93,7 +121,7 @@ impl Plan {
             .iter()
             .flat_map(|(cell, targets)| targets.chunks(shape.members).map(move |some| (cell, some)))
             .collect();
-        // A batch is as slow as its largest set.
+        // A bundle is as slow as its largest set.
         groups.sort_by_key(|(_, targets)| targets.len().div_ceil(TILE));
         Sets::new(shape, &groups, |_, (cell, targets)| {
             let [knots, data] = self.surroundings(cell, shape);
@@ -103,9 +131,11 @@ impl Plan {
 
     /// Sets in which the targets are drawn in turn, from coarse to fine.
     pub(super) fn sets_to_draw(&self, targets: &Points) -> Sets {
-        let earlier =
-            DRAWN.1.max(self.conditioning().neighbours / 2).min(targets.count()).next_multiple_of(TILE);
-        let shape = self.target_shape(DRAWN.0, 0, earlier);
+        let earlier = EARLIER_TO_DRAW
+            .max(self.conditioning().neighbours / 2)
+            .min(targets.count())
+            .next_multiple_of(TILE);
+        let shape = self.target_shape(DATA_TO_DRAW, 0, earlier);
         let own = Geometry::new(targets, self.geometry().lengths());
         let cells: Vec<_> = (0..targets.count())
             .into_par_iter()
@@ -116,14 +146,14 @@ impl Plan {
             let mut points = own.order[level].to_vec();
             points.sort_unstable();
             for (cell, members) in group_by(points.len(), |k| &cells[own.row(points[k]) as usize]) {
-                for some in members.chunks(MEMBERS.1) {
+                for some in members.chunks(DRAWN_TOGETHER) {
                     groups.push((cell, order.len()..order.len() + some.len()));
                     order.extend(some.iter().map(|&k| points[k]));
                 }
             }
         }
         let ranks = own.tree.ranks(&order);
-        Sets::new(Shape { members: MEMBERS.1, ..shape }, &groups, |_, (cell, group)| {
+        Sets::new(Shape { members: DRAWN_TOGETHER, ..shape }, &groups, |_, (cell, group)| {
             let ([knots, data], members) = (self.surroundings(cell, shape), &order[group.clone()]);
             let before = own.tree.nearest(&own.coordinates(members), earlier, (&ranks, group.start), &[]);
             let before = before.into_iter().map(|(_, point)| own.row(point)).collect();

@@ -3,16 +3,20 @@
 use kernels::{Entries, Kernel, Points};
 use linalg_core::{Block, LANES, Matrix, TILE, Vector, factorise_lanes, solve_back_lanes, with_lanes};
 
-use super::Vecchia;
+use super::Call;
 use super::plan::{ABSENT, Shape};
 
 /// An absent point is an observation with this much noise.
 const UNINFORMATIVE: f64 = 1e40;
+/// The share that is added to a noise-free variance: about the root of rounding.
+const RELATIVE_JITTER: f64 = 1e-8;
+/// What is added even to a variance of zero, as at the start of a random walk.
+const LEAST_JITTER: f64 = 1e-12;
 
 /// A noise-free value's variance, raised by just enough for smooth kernels to factorise.
 #[inline(always)]
 pub(super) fn jittered<R: linalg_core::Real>(variance: R) -> R {
-    variance * (1.0 + 1e-8) + 1e-12
+    variance * (1.0 + RELATIVE_JITTER) + LEAST_JITTER
 }
 
 /// Points other than the data, and the terms of the kernel that are meant there if not all are.
@@ -32,8 +36,8 @@ pub(super) struct Workspace {
     scratch: Matrix,
 }
 
-pub(super) struct Batch<'a> {
-    solver: &'a Vecchia,
+pub(super) struct Bundle<'a> {
+    solver: &'a Call<'a>,
     pub shape: Shape,
     indices: &'a [u32],
     /// Where the places of observations end.
@@ -42,18 +46,20 @@ pub(super) struct Batch<'a> {
     points: Points,
     /// Each place's noise variance without the extra noise, which a noise-free one lacks.
     errors: Vec<Block>,
+    /// The class of each place's observation. It is empty if all rows share one.
+    classes: Vec<[u32; LANES]>,
     /// A row for each of the observations' columns.
     columns: Matrix,
 }
 
-impl<'a> Batch<'a> {
+impl<'a> Bundle<'a> {
     pub fn new(
-        solver: &'a Vecchia,
+        solver: &'a Call<'a>,
         mut shape: Shape,
         indices: &'a [u32],
         targets: Option<Targets<'a>>,
     ) -> Self {
-        let (data, stride) = (&solver.data, shape.size());
+        let (data, stride) = (solver.data, shape.size());
         if targets.is_some() {
             let used =
                 |set: &[u32]| set[shape.given()..].iter().take_while(|&&index| index != ABSENT).count();
@@ -67,7 +73,7 @@ impl<'a> Batch<'a> {
         }
         let mut points = Points::from_fn(flat.len(), solver.kernel.spans.len(), |_, _| 0.0);
         let sources = [
-            (0..shape.knots, &solver.knots),
+            (0..shape.knots, solver.knots),
             (shape.knots..observed, data.x()),
             (observed..size, targets.map_or(data.x(), |targets| targets.points)),
         ];
@@ -95,8 +101,12 @@ impl<'a> Batch<'a> {
                 block.0 = lanes.map(|row| column.get(row as usize).copied().unwrap_or(0.0));
             }
         }
+        let classes = data.classes().map_or(Vec::new(), |classes| {
+            let class = |row: u32| classes.get(row as usize).copied().unwrap_or(0);
+            flat.as_chunks::<LANES>().0[..observed].iter().map(|lanes| lanes.map(class)).collect()
+        });
         let part = targets.and_then(|targets| targets.kernel);
-        Self { solver, shape, indices, observed, part, points, errors, columns }
+        Self { solver, shape, indices, observed, part, points, errors, classes, columns }
     }
 
     /// Each set's indices, in the order of the lanes.
@@ -106,7 +116,8 @@ impl<'a> Batch<'a> {
     }
 
     /// Factorises the first `pivots` columns of each set's covariance, and solves the observations' columns.
-    pub fn factorise(&self, (theta, noise): (&[f64], f64), pivots: usize, work: &mut Workspace) {
+    pub fn factorise(&self, setting: usize, pivots: usize, work: &mut Workspace) {
+        let theta = self.solver.batch.theta(setting);
         let (Workspace { factor, solved, coefficients, scratch }, entries) =
             (work, Entries::Sets(&self.points));
         self.solver.kernel.covariance(theta, entries, factor, scratch);
@@ -119,18 +130,24 @@ impl<'a> Batch<'a> {
         }
         solved.copy_from(&self.columns);
         with_lanes!(zero => {
-            self.add_noise(zero + noise * noise, pivots, factor);
+            self.add_noise(zero, self.solver.batch.extras(setting), pivots, factor);
             factorise_lanes(zero, factor, pivots, solved);
         });
     }
 
     #[inline(always)]
-    fn add_noise<V: Vector>(&self, extra: V, pivots: usize, covariance: &mut Matrix) {
+    fn add_noise<V: Vector>(&self, zero: V, extras: &[f64], pivots: usize, covariance: &mut Matrix) {
+        let shared = zero + extras[0];
         for place in 0..pivots {
             let entry = &mut covariance.blocks_mut(place)[place];
-            let (own, error) = (extra.load(entry), extra.load(&self.errors[place]));
+            let own = zero.load(entry);
+            let error = zero.load(&self.errors[place]);
             let is_observed = (self.shape.knots..self.observed).contains(&place);
             *entry = if is_observed {
+                let extra = match self.classes.get(place) {
+                    Some(classes) => zero.load(&Block(classes.map(|class| extras[class as usize]))),
+                    None => shared,
+                };
                 own + self.solver.data.floored(error + extra)
             } else {
                 jittered(own) + error
