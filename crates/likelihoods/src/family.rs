@@ -1,158 +1,129 @@
-//! The kinds of likelihood, and the values that each can produce.
+//! A likelihood as a value, and the observations that it can produce.
 
-use statrs::function::erf::erfc;
+use std::fmt;
+use std::sync::Arc;
 
-/// How the function gives the expected value of an observation of size 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Link {
-    /// It is that value.
-    #[default]
-    Identity,
-    /// It is its log.
-    Log,
-    /// It is its log odds.
-    Logit,
-}
-
-impl Link {
-    /// The expected value.
-    pub fn response(self, function: f64) -> f64 {
-        match self {
-            Self::Identity => function,
-            Self::Log => function.exp(),
-            Self::Logit => (1.0 + (-function).exp()).recip(),
-        }
-    }
-
-    /// The highest function that counts toward the mean or the spread of a response, given its own mean and spread.
-    ///
-    /// The exponential of a wide normal distribution owes nearly all of its mean to a tail that no data support.
-    /// So that tail is cut, but never inside the 95% band or below 20 times the median.
-    pub fn ceiling(self, mean: f64, sd: f64) -> f64 {
-        const BAND: f64 = 1.96;
-        const LOG_OF_20: f64 = 3.0;
-        if self == Self::Log { mean + (BAND * sd).max(LOG_OF_20) } else { f64::INFINITY }
-    }
-
-    /// The standard deviation of the response to a normally distributed function, under its [`Link::ceiling`].
-    pub fn response_sd(self, mean: f64, sd: f64) -> f64 {
-        /// Below this spread the link is straight, and a difference of moments would cancel.
-        const NARROW: f64 = 1e-3;
-        let middle = self.response(mean);
-        match self {
-            Self::Identity => sd,
-            Self::Log if sd < NARROW => middle * sd,
-            Self::Log => {
-                let moment =
-                    |power: f64| self.mean_response(0.0, (power * sd).powi(2), power * self.ceiling(0.0, sd));
-                middle * (moment(2.0) - moment(1.0).powi(2)).sqrt()
-            }
-            Self::Logit => {
-                let centre = self.mean_response(mean, sd * sd, f64::INFINITY);
-                crate::predictive::average(mean, sd, 1.0, |f| (self.response(f) - centre).powi(2)).sqrt()
-            }
-        }
-    }
-
-    /// The function that gives this response.
-    pub fn function(self, response: f64) -> f64 {
-        match self {
-            Self::Identity => response,
-            Self::Log => response.ln(),
-            Self::Logit => response.ln() - (-response).ln_1p(),
-        }
-    }
-
-    /// The mean response, for a normally distributed function that counts as `ceiling` wherever it is higher.
-    pub fn mean_response(self, mean: f64, variance: f64, ceiling: f64) -> f64 {
-        match self {
-            Self::Identity => mean,
-            Self::Log if ceiling - mean > variance + 9.0 * variance.sqrt() => (mean + 0.5 * variance).exp(),
-            Self::Log => {
-                let below = |bound: f64| 0.5 * erfc(-bound / (2.0 * variance).sqrt().max(f64::MIN_POSITIVE));
-                (mean + 0.5 * variance + below(ceiling - mean - variance).ln()).exp()
-                    + ceiling.exp() * below(mean - ceiling)
-            }
-            Self::Logit => crate::predictive::average(mean, variance.sqrt(), 1.0, |f| self.response(f)),
-        }
-    }
-}
-
-/// The `type` of a likelihood.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Family {
-    /// Normal scatter. The size is an error bar.
-    Gaussian,
-    /// Scatter with heavy tails. The size is an error bar.
-    StudentT,
-    /// Counts. The size is an exposure.
-    Poisson,
-    /// Counts whose rate varies by a gamma distribution. The size is an exposure.
-    NegativeBinomial,
-    /// Successes. The size is a number of trials.
-    Bernoulli,
-}
+use crate::builtin::{Bernoulli, Gaussian, NegativeBinomial, Poisson, StudentT};
+use crate::erased::Erased;
+use crate::instance::Instance;
+use crate::likelihood::Likelihood;
+use crate::link::{Link, Size};
+use crate::parameter::Parameter;
 
 /// Beyond this, not every whole number is a float.
-const LARGEST_COUNT: f64 = 1e15;
+pub(crate) const LARGEST_COUNT: f64 = 1e15;
+
+/// A handle to a [`Likelihood`]. Two are equal if their names are.
+#[derive(Clone, Copy)]
+pub struct Family(&'static Description);
+
+struct Description {
+    name: &'static str,
+    about: &'static str,
+    parameters: &'static [Parameter],
+    link: Link,
+    has_heavy_tails: bool,
+    is_gaussian: bool,
+    check_value: fn(f64, f64) -> Option<String>,
+    build: fn(&[f64], f64) -> Arc<dyn Erased>,
+}
+
+impl Description {
+    const fn of<L: Likelihood>() -> Self {
+        Self {
+            name: L::NAME,
+            about: L::ABOUT,
+            parameters: L::PARAMETERS,
+            link: L::LINK,
+            has_heavy_tails: L::HEAVY_TAILS,
+            is_gaussian: L::GAUSSIAN,
+            check_value: L::check_value,
+            build: |parameters, noise| Arc::new(Instance::<L>::new(parameters, noise)),
+        }
+    }
+}
+
+// As statics, their vector code is compiled here once, and not in every crate that names them.
+static GAUSSIAN: Description = Description::of::<Gaussian>();
+static STUDENT_T: Description = Description::of::<StudentT>();
+static POISSON: Description = Description::of::<Poisson>();
+static NEGATIVE_BINOMIAL: Description = Description::of::<NegativeBinomial>();
+static BERNOULLI: Description = Description::of::<Bernoulli>();
 
 impl Family {
-    /// Each family with its name.
-    pub const ALL: [(&str, Self); 5] = [
-        ("gaussian", Self::Gaussian),
-        ("student-t", Self::StudentT),
-        ("poisson", Self::Poisson),
-        ("negative-binomial", Self::NegativeBinomial),
-        ("bernoulli", Self::Bernoulli),
-    ];
+    /// Normal scatter.
+    pub const GAUSSIAN: Self = Self(&GAUSSIAN);
+    /// Scatter with heavy tails.
+    pub const STUDENT_T: Self = Self(&STUDENT_T);
+    /// Counts.
+    pub const POISSON: Self = Self(&POISSON);
+    /// Counts whose rate varies by a gamma distribution.
+    pub const NEGATIVE_BINOMIAL: Self = Self(&NEGATIVE_BINOMIAL);
+    /// Successes out of a number of trials.
+    pub const BERNOULLI: Self = Self(&BERNOULLI);
+    /// All that come with the crate.
+    pub const BUILTIN: [Self; 5] =
+        [Self::GAUSSIAN, Self::STUDENT_T, Self::POISSON, Self::NEGATIVE_BINOMIAL, Self::BERNOULLI];
+
+    /// The handle to a likelihood.
+    pub const fn of<L: Likelihood>() -> Self {
+        Self(const { &Description::of::<L>() })
+    }
+
+    /// The family whose canonical link this is: Gaussian, Poisson or Bernoulli. It has no parameters.
+    pub const fn canonical(link: Link) -> Self {
+        match link {
+            Link::Identity => Self::GAUSSIAN,
+            Link::Log => Self::POISSON,
+            Link::Logit => Self::BERNOULLI,
+        }
+    }
 
     /// Its name in a config.
     pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].0
+        self.0.name
     }
 
     /// One line for `gpsmooth list`.
     pub fn about(self) -> &'static str {
-        match self {
-            Self::Gaussian => "normal scatter",
-            Self::StudentT => "scatter with outliers",
-            Self::Poisson => "counts, with an optional data.exposure",
-            Self::NegativeBinomial => {
-                "counts that scatter more than Poisson's, with an optional data.exposure"
-            }
-            Self::Bernoulli => "yes or no, or successes out of data.trials",
-        }
+        self.0.about
     }
 
-    /// The names of its hyperparameters: that of [`crate::Scatter::nu`] if it has one, then [`crate::Scatter::noise`].
-    pub fn keys(self) -> &'static [&'static str] {
-        match self {
-            Self::Gaussian => &["noise"],
-            Self::StudentT => &["nu", "noise"],
-            Self::NegativeBinomial => &["dispersion"],
-            Self::Poisson | Self::Bernoulli => &[],
-        }
+    /// Its hyperparameters. The noise is not one of them.
+    pub fn parameters(self) -> &'static [Parameter] {
+        self.0.parameters
     }
 
     /// Its link.
     pub fn link(self) -> Link {
-        match self {
-            Self::Gaussian | Self::StudentT => Link::Identity,
-            Self::Poisson | Self::NegativeBinomial => Link::Log,
-            Self::Bernoulli => Link::Logit,
-        }
+        self.0.link
+    }
+
+    /// What the size of an observation means.
+    pub fn size(self) -> Size {
+        self.link().size()
     }
 
     /// Whether its values are whole numbers.
     pub fn is_discrete(self) -> bool {
-        self.link() != Link::Identity
+        self.size() != Size::ErrorBar
+    }
+
+    /// Whether exact inference applies.
+    pub fn is_gaussian(self) -> bool {
+        self.0.is_gaussian
+    }
+
+    /// Whether an outlier loses its pull. The log density is then not concave.
+    pub fn has_heavy_tails(self) -> bool {
+        self.0.has_heavy_tails
     }
 
     /// What is wrong with this size, if anything.
     pub fn check_size(self, size: f64) -> Option<String> {
-        match self.link() {
-            Link::Log if size < 0.0 => Some(format!("the exposure {size} is negative")),
-            Link::Logit if !(0.0..LARGEST_COUNT).contains(&size) || size.fract() != 0.0 => {
+        match self.size() {
+            Size::Exposure if size < 0.0 => Some(format!("the exposure {size} is negative")),
+            Size::Trials if !(0.0..LARGEST_COUNT).contains(&size) || size.fract() != 0.0 => {
                 Some(format!("{size} is no number of trials"))
             }
             _ => None,
@@ -162,9 +133,9 @@ impl Family {
     /// Why it cannot produce this value, if it cannot.
     pub fn check_value(self, y: f64, size: f64) -> Option<String> {
         let name = self.name();
-        match self.link() {
-            Link::Identity => None,
-            Link::Logit if size == 1.0 && y != 0.0 && y != 1.0 => Some(format!(
+        let of_link = match self.size() {
+            Size::ErrorBar => None,
+            Size::Trials if size == 1.0 && y != 0.0 && y != 1.0 => Some(format!(
                 "{y} is neither 0 nor 1. For several trials in a row, name their column in `data.trials`"
             )),
             _ if y < 0.0 => Some(format!("{y} is negative, and the {name} likelihood takes counts")),
@@ -172,23 +143,41 @@ impl Family {
                 Some(format!("{y} is not a whole number, and the {name} likelihood takes counts"))
             }
             _ if y > LARGEST_COUNT => Some(format!("{y:e} is beyond the largest count, 1e15")),
-            Link::Log if size == 0.0 && y > 0.0 => {
+            Size::Exposure if size == 0.0 && y > 0.0 => {
                 Some(format!("a count of {y} cannot come from an exposure of 0"))
             }
-            Link::Logit if y > size => Some(format!("{y} successes cannot come from {size} trials")),
+            Size::Trials if y > size => Some(format!("{y} successes cannot come from {size} trials")),
             _ => None,
-        }
+        };
+        of_link.or_else(|| (self.0.check_value)(y, size))
     }
 
-    /// Where one observation puts the function, and within how much. Half a count keeps both finite.
-    pub fn landmark(self, y: f64, size: f64) -> (f64, f64) {
-        match self.link() {
-            Link::Identity => (y, size),
-            Link::Log => (((y + 0.5) / size).ln(), (y + 0.5).recip().sqrt()),
-            Link::Logit => {
-                (((y + 0.5) / (size - y + 0.5)).ln(), ((y + 0.5).recip() + (size - y + 0.5).recip()).sqrt())
-            }
-        }
+    /// Where one observation puts the function, and the standard deviation of that. Half a count keeps both finite.
+    pub fn pseudo_observation(self, y: f64, size: f64) -> (f64, f64) {
+        let sd = match self.size() {
+            Size::ErrorBar => size,
+            Size::Exposure => (y + 0.5).recip().sqrt(),
+            Size::Trials => ((y + 0.5).recip() + (size - y + 0.5).recip()).sqrt(),
+        };
+        (self.link().empirical(y, size), sd)
+    }
+
+    pub(crate) fn build(self, parameters: &[f64], noise: f64) -> Arc<dyn Erased> {
+        (self.0.build)(parameters, noise)
+    }
+}
+
+impl PartialEq for Family {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for Family {}
+
+impl fmt::Debug for Family {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_tuple("Family").field(&self.name()).finish()
     }
 }
 
