@@ -11,7 +11,7 @@ mod dataset;
 mod dense;
 mod failure;
 mod field;
-//mod latent;
+mod latent;
 mod limits;
 mod mean;
 mod mixture;
@@ -35,7 +35,9 @@ pub use dataset::Dataset;
 pub use dense::Dense;
 pub use failure::Failure;
 pub use field::{Field, FieldAxis, MAX_FIELD_NODES};
-//pub use latent::{Cavities, ExpectationPropagation, GivenFunction, Joint, MAX_JOINT_ROWS, Sites, Standardized};
+pub use latent::{
+    Cavities, ExpectationPropagation, GivenFunction, Joint, MAX_JOINT_ROWS, Sites, Standardized,
+};
 pub use limits::{MAX_DENSE_DRAW_POINTS, MAX_DENSE_ROWS, dense_cost};
 pub use mean::{Level, Slope};
 pub use mixture::{Band, Component, mix};

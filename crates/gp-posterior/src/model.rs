@@ -36,6 +36,11 @@ impl Layout {
     pub fn width(&self) -> usize {
         self.kernel.end.max(self.mean.end).max(self.likelihood.end).max(self.noise.end)
     }
+
+    /// Those of some columns that lie in the kernel's block, counted from its start.
+    pub(crate) fn within_kernel(&self, columns: &[usize]) -> Vec<usize> {
+        self.kernel.clone().filter(|k| columns.contains(k)).map(|k| k - self.kernel.start).collect()
+    }
 }
 
 /// The noise beyond the error bars. A row's variance is the sum of both squares, or a tiny floor if that is more.

@@ -7,19 +7,26 @@
 use std::f64::consts::TAU;
 
 use kernels::{Entries, Points};
+use likelihoods::Domain;
 use linalg_core::{Matrix, solve_upper};
 use ndarray::{Array1, Array2, Axis, aview1};
 
-use super::{JITTER, LatentProcess};
-use crate::dense::dot;
+use super::JITTER;
+use super::propagation::ExpectationPropagation;
+use crate::failure::Failure;
 use crate::mean::Mean;
+use crate::model::Model;
+use crate::products::dot;
 
 /// The most rows. Each step takes several dense factorisations.
 pub const MAX_JOINT_ROWS: usize = 2000;
+/// The step of central differences by the parameters of the likelihood and the mean. Its error and rounding's are both
+/// about 1e-8.
+const STEP: f64 = 1e-4;
 
-/// A [`LatentProcess`] whose function is not integrated out.
+/// The model of an [`ExpectationPropagation`], with its function not integrated out.
 pub struct Standardized<'a> {
-    latent: &'a LatentProcess,
+    latent: &'a ExpectationPropagation,
     /// Where the kernel is evaluated, and the weights that interpolate the rows if that is on a field.
     places: (Points, Option<Array2<f64>>),
     /// The covariance that the mean's coefficients and the jitter add.
@@ -32,7 +39,8 @@ pub struct Joint {
     pub log_density: f64,
     /// The function at each row.
     pub function: Vec<f64>,
-    /// The derivative by the log of each entry of the setting. The kernel's that were not wanted get zero.
+    /// The derivative by the log of each entry of the setting, or by its value if it is signed, as the mean function's
+    /// are. The kernel's that were not wanted get zero.
     pub slopes: Vec<f64>,
     /// The derivative by the white noise.
     pub white_slopes: Vec<f64>,
@@ -48,9 +56,11 @@ fn symmetric(lower: &Matrix) -> Array2<f64> {
 
 impl<'a> Standardized<'a> {
     /// Prepares the parts that no setting changes.
-    pub fn new(latent: &'a LatentProcess) -> Self {
-        let (model, x) = (&latent.model, &latent.dataset.x);
-        let mut fixed = Array2::eye(x.count()) * (JITTER * latent.dataset.spread).powi(2);
+    pub fn new(latent: &'a ExpectationPropagation) -> Self {
+        let model = latent.anchored().model();
+        let dataset = latent.anchored().dataset();
+        let x = &dataset.x;
+        let mut fixed = Array2::eye(x.count()) * (JITTER * dataset.spread).powi(2);
         let sigmas = [model.level.sigma]
             .into_iter()
             .filter(|&sigma| sigma > 0.0)
@@ -71,13 +81,17 @@ impl<'a> Standardized<'a> {
 
     /// The length of the white noise.
     pub fn size(&self) -> usize {
-        2 * self.latent.dataset.count()
+        2 * self.fixed.nrows()
+    }
+
+    fn model(&self) -> &Model {
+        self.latent.anchored().model()
     }
 
     fn covariance(&self, setting: &[f64]) -> Matrix {
         let mut covariance = Matrix::default();
-        self.latent.model.kernel.covariance(
-            setting,
+        self.model().kernel.covariance(
+            &setting[self.model().layout.kernel.clone()],
             Entries::Lower(&self.places.0),
             &mut covariance,
             &mut Matrix::default(),
@@ -91,48 +105,52 @@ impl<'a> Standardized<'a> {
         covariance
     }
 
-    /// The density, with its slopes if any entries are `wanted`. `None` where a covariance cannot be factorised.
-    pub fn at(&self, setting: &[f64], white: &[f64], wanted: Option<&[usize]>) -> Option<Joint> {
-        let (latent, count) = (self.latent, white.len() / 2);
-        let (backend, observed) = (latent.model.backend, &*latent.observed);
-        let (values, noise) = (aview1(&latent.anchor.mean), aview1(&latent.anchor.variance));
+    /// The density, with its slopes if any entries are `wanted`.
+    pub fn at(&self, setting: &[f64], white: &[f64], wanted: Option<&[usize]>) -> Result<Joint, Failure> {
+        let count = white.len() / 2;
+        let model = self.model();
+        let backend = model.backend;
+        let values = aview1(&self.latent.anchor().mean);
+        let noise = aview1(&self.latent.anchor().variance);
         let mut prior = self.covariance(setting);
         let mut system = prior.clone();
         (0..count).for_each(|k| system[(k, k)] += noise[k]);
-        backend.cholesky(&mut prior)?;
-        backend.cholesky(&mut system)?;
+        backend.cholesky(&mut prior).ok_or(Failure::NotPositiveDefinite)?;
+        backend.cholesky(&mut system).ok_or(Failure::NotPositiveDefinite)?;
         let solve = |vector: &Array1<f64>| {
             let mut solved = column(vector);
-            backend.solve_lower(&system, &mut solved)?;
+            backend.solve_lower(&system, &mut solved).ok_or(Failure::NotPositiveDefinite)?;
             solve_upper(&system, &mut solved);
-            Some(Array1::from(solved.column(0).to_vec()))
+            Ok(Array1::from(solved.column(0).to_vec()))
         };
-        let (centred, scatter_noise) =
-            (&values - latent.model.level.mu, &noise.sqrt() * &aview1(&white[count..]));
-        let mut rest = &centred - &scatter_noise;
+        let mut centred = &values - model.level.mu;
+        if let Some(mean) = self.mean_function(setting) {
+            centred -= &mean;
+        }
+        let site_noise = &noise.sqrt() * &aview1(&white[count..]);
+        let mut rest = &centred - &site_noise;
         (0..count).for_each(|j| {
             rest.slice_mut(ndarray::s![j..]).scaled_add(-white[j], &aview1(&prior.column(j)[j..]))
         });
         let (usual, own) = (solve(&centred)?, solve(&rest)?);
-        let residuals = &scatter_noise + &(&noise * &own);
+        let residuals = &site_noise + &(&noise * &own);
         let function = (&values - &residuals).to_vec();
-        let fit = |setting: &[f64]| {
-            let scatter = latent.scatter(setting);
-            (0..count)
-                .map(|row| scatter.log_density(observed.y[row], observed.sizes[row], function[row]))
-                .sum::<f64>()
-        };
+        let distributions = self.latent.rows.at(setting);
+        let fit: f64 = (0..count).map(|row| distributions.log_density(row, function[row])).sum();
         let sites: f64 = (0..count)
             .map(|k| 0.5 * (residuals[k].powi(2) / noise[k] + noise[k].ln()) - system[(k, k)].ln())
             .sum();
         let log_density =
-            fit(setting) + sites - 0.5 * (centred.dot(&usual) + dot(white, white)) - count as f64 * TAU.ln();
+            fit + sites - 0.5 * (centred.dot(&usual) + dot(white, white)) - count as f64 * TAU.ln();
+        if !log_density.is_finite() {
+            return Err(Failure::Overflow);
+        }
         let Some(wanted) = wanted else {
-            return Some(Joint { log_density, function, slopes: Vec::new(), white_slopes: Vec::new() });
+            return Ok(Joint { log_density, function, slopes: Vec::new(), white_slopes: Vec::new() });
         };
-        let scatter = latent.scatter(setting);
+
         let pull = Array1::from_shape_fn(count, |k| {
-            scatter.terms(observed.y[k], observed.sizes[k], function[k])[1] - residuals[k] / noise[k]
+            distributions.terms(k, function[k])[1] - residuals[k] / noise[k]
         });
         let back = solve(&(&pull * &noise))?;
         let by_prior: Vec<f64> =
@@ -141,7 +159,7 @@ impl<'a> Standardized<'a> {
         let white_slopes =
             by_prior.iter().copied().chain(by_noise).zip(white).map(|(slope, white)| slope - white).collect();
         let mut weights = through_factor(&prior, &by_prior, &white[..count]);
-        backend.invert(&system, &mut prior)?;
+        backend.invert(&system, &mut prior).ok_or(Failure::NotPositiveDefinite)?;
         for j in 0..count {
             for i in j..count {
                 let entry = weights[(i, j)]
@@ -153,13 +171,46 @@ impl<'a> Standardized<'a> {
                 weights[(i, j)] = entry;
             }
         }
-        let mut slopes = self.kernel_slopes(setting, wanted, weights);
-        for k in setting.len() - observed.family.keys().len()..setting.len() {
-            let nudged =
-                |factor: f64| fit(&[&setting[..k], &[setting[k] * factor.exp()], &setting[k + 1..]].concat());
-            slopes[k] = (nudged(1e-4) - nudged(-1e-4)) / 2e-4;
+        let mut slopes = vec![0.0; setting.len()];
+        slopes[model.layout.kernel.clone()].copy_from_slice(&self.kernel_slopes(setting, wanted, weights));
+        self.mean_slopes(setting, &(&usual + &back), &mut slopes);
+        self.likelihood_slopes(setting, &function, &mut slopes);
+        Ok(Joint { log_density, function, slopes, white_slopes })
+    }
+
+    fn mean_function(&self, setting: &[f64]) -> Option<Array1<f64>> {
+        self.model().mean_values(setting, &self.latent.anchored().dataset().x).map(Array1::from)
+    }
+
+    /// Writes the mean function's slopes, from the derivative by its value at each row.
+    fn mean_slopes(&self, setting: &[f64], by_mean: &Array1<f64>, slopes: &mut [f64]) {
+        for k in self.model().layout.mean.clone() {
+            // These parameters have the user's units, so only their own size suggests a step.
+            let step = STEP * if setting[k] == 0.0 { 1.0 } else { setting[k].abs() };
+            let nudged = |step: f64| {
+                let mut setting = setting.to_vec();
+                setting[k] += step;
+                self.mean_function(&setting).map_or(0.0, |mean| mean.dot(by_mean))
+            };
+            slopes[k] = (nudged(step) - nudged(-step)) / (2.0 * step);
         }
-        Some(Joint { log_density, function, slopes, white_slopes })
+    }
+
+    /// Writes the slopes of the likelihood's parameters and of the noise.
+    fn likelihood_slopes(&self, setting: &[f64], function: &[f64], slopes: &mut [f64]) {
+        let layout = &self.model().layout;
+        let rows = &self.latent.rows;
+        let parameters = layout.likelihood.clone().zip(rows.observed.family.parameters());
+        let is_signed = parameters.map(|(k, parameter)| (k, parameter.domain == Domain::Signed));
+        for (k, is_signed) in is_signed.chain(layout.noise.clone().map(|k| (k, false))) {
+            let nudged = |step: f64| {
+                let mut setting = setting.to_vec();
+                setting[k] = if is_signed { setting[k] + step } else { setting[k] * step.exp() };
+                let distributions = rows.at(&setting);
+                function.iter().enumerate().map(|(row, &f)| distributions.log_density(row, f)).sum::<f64>()
+            };
+            slopes[k] = (nudged(STEP) - nudged(-STEP)) / (2.0 * STEP);
+        }
     }
 
     /// Takes the lower triangle of twice the derivative by the rows' covariance.
@@ -168,9 +219,10 @@ impl<'a> Standardized<'a> {
             weights = interpolation.t().dot(&symmetric(&weights)).dot(interpolation).view().into();
         }
         (0..weights.rows()).for_each(|k| weights[(k, k)] *= 0.5);
-        self.latent.model.kernel.weighted_slopes(
-            setting,
-            wanted,
+        let block = self.model().layout.kernel.clone();
+        self.model().kernel.weighted_slopes(
+            &setting[block],
+            &self.model().layout.within_kernel(wanted),
             &self.places.0,
             &weights,
             &mut Matrix::default(),

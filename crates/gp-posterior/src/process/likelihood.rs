@@ -42,8 +42,7 @@ impl Process {
             return None;
         }
         let layout = &self.model().layout;
-        let wanted: Vec<usize> =
-            layout.kernel.clone().filter(|k| wanted.contains(k)).map(|k| k - layout.kernel.start).collect();
+        let wanted = layout.within_kernel(wanted);
         let sensitivity = |forms: &[f64]| self.frame.mean.sensitivity(forms.to_vec());
         let gradients =
             self.as_batch(settings, &self.data, |batch| self.solver.gradients(batch, &wanted, &sensitivity))?;
