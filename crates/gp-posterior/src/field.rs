@@ -60,7 +60,8 @@ impl Field {
                     let place = ((points.along(input)[point] - axis.from) / (axis.to - axis.from) * cells)
                         .clamp(0.0, cells);
                     let cell = (place as usize).min(axis.points - 2);
-                    let (upper, fraction) = (corner >> (inputs - 1 - input) & 1, place - cell as f64);
+                    let upper = corner >> (inputs - 1 - input) & 1;
+                    let fraction = place - cell as f64;
                     let share = match (is_slope && input == 0, upper) {
                         (true, _) => (2.0 * upper as f64 - 1.0) * cells / (axis.to - axis.from),
                         (false, 1) => fraction,

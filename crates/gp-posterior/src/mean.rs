@@ -69,7 +69,8 @@ impl Mean {
     /// Turns a setting's forms into ln|S| with the mean's prior in S, then the packed Cholesky factor of the
     /// coefficients' posterior precision bordered by y. Its last entry is left squared, and is the misfit.
     pub fn integrate(&self, forms: &mut [f64]) {
-        let ((log_determinant, gram), last) = (forms.split_at_mut(1), self.count());
+        let (log_determinant, gram) = forms.split_at_mut(1);
+        let last = self.count();
         for (k, term) in self.0.iter().enumerate() {
             gram[packed::at(k, k)] += term.precision;
             gram[packed::at(last, k)] += term.precision * term.mu;
@@ -93,7 +94,8 @@ impl Mean {
     /// with a last entry of 1, it is R⁻ᵀR⁻¹.
     pub fn sensitivity(&self, mut forms: Vec<f64>) -> Vec<f64> {
         self.integrate(&mut forms);
-        let (factor, size) = (&mut forms[1..], self.count() + 1);
+        let factor = &mut forms[1..];
+        let size = self.count() + 1;
         factor[factor.len() - 1] = 1.0;
         let mut inverse = vec![0.0; factor.len()];
         for (i, j) in packed::entries(size) {

@@ -10,7 +10,8 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// The sum of the first `count` products, in each lane.
 #[inline(always)]
 pub(crate) fn dot_lanes<V: Vector>(zero: V, count: usize, a: &[Block], b: &[Block]) -> V {
-    let (a, b) = (&a[..count], &b[..count]);
+    let a = &a[..count];
+    let b = &b[..count];
     let mut sum = zero.load(&a[0]) * zero.load(&b[0]);
     for k in 1..count {
         sum = zero.load(&a[k]).mul_add(zero.load(&b[k]), sum);

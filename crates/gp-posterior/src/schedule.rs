@@ -11,7 +11,8 @@ const WORTHWHILE_TASK: f64 = 20_000.0;
 
 /// The indices below `count` grouped by their key, in order of first appearance.
 pub(crate) fn group_by<K: Hash + Eq + Clone>(count: usize, key: impl Fn(usize) -> K) -> Vec<(K, Vec<usize>)> {
-    let (mut groups, mut places) = (Vec::<(K, Vec<usize>)>::new(), FxHashMap::default());
+    let mut groups = Vec::<(K, Vec<usize>)>::new();
+    let mut places = FxHashMap::default();
     for index in 0..count {
         let place = *places.entry(key(index)).or_insert_with_key(|key| {
             groups.push((key.clone(), Vec::new()));

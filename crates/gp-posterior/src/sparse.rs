@@ -43,8 +43,10 @@ impl SparseRows {
     pub(crate) fn times(&self, a: &Matrix, lower: bool, out: &mut Matrix) {
         out.reshape(self.count(), a.columns());
         for j in 0..a.columns() {
-            let (first, from) = (if lower { j } else { 0 }, a.column(j));
-            let (to, entries) = (&mut out.column_mut(j)[first..], &self.entries[first * self.width..]);
+            let first = if lower { j } else { 0 };
+            let from = a.column(j);
+            let to = &mut out.column_mut(j)[first..];
+            let entries = &self.entries[first * self.width..];
             match entries.as_chunks::<2>() {
                 // One input is the common case, and is twice as fast without the inner loop.
                 (pairs, _) if self.width == 2 => {

@@ -1,13 +1,11 @@
 //! The dense solver, fields and mixtures against the textbook formulas, computed by eigendecomposition.
 
-mod common;
-
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-use common::{example, model, series, uneven};
+use crate::common::{example, model, series, uneven};
 use gp_posterior::{
-    Component, Dataset, Field, FieldAxis, Model, Part, Prediction, Process, SolverChoice, mix,
+    Component, Dataset, Dense, Failure, Field, FieldAxis, Model, Part, Prediction, Process, mix,
 };
 use kernels::{Entries, Points};
 use linalg_core::{Eigen, Matrix, backends};
@@ -47,7 +45,7 @@ fn assert_matches_textbook(model: &Model, data: &Arc<Dataset>, theta: &[f64]) {
         None => 0.1 + 0.1 * (row % 2) as f64,
     });
     for &backend in backends() {
-        let process = Process::new(&Model { backend, ..model.clone() }, data).unwrap();
+        let process = Process::new(&Model { backend, ..model.clone() }, data, &Dense).unwrap();
         let (likelihoods, predictions) =
             (process.likelihoods(settings.view()), process.predict(settings.view(), &targets, Part::WHOLE));
         for (row, setting) in settings.rows().into_iter().enumerate() {
@@ -60,13 +58,13 @@ fn assert_matches_textbook(model: &Model, data: &Arc<Dataset>, theta: &[f64]) {
             let misfit = residual.dot(&inverse.dot(&residual));
             let expected = -0.5 * (misfit + (eigen.values * TAU).ln().sum());
             assert!(
-                (likelihoods[row].log_likelihood - expected).abs() < 1e-6,
+                (likelihoods[row].unwrap().log_likelihood - expected).abs() < 1e-6,
                 "{:?} against {expected}",
                 likelihoods[row]
             );
-            assert!((likelihoods[row].misfit - misfit).abs() < 1e-6);
+            assert!((likelihoods[row].unwrap().misfit - misfit).abs() < 1e-6);
             assert!(
-                (process.log_perfect_fits(&[setting[theta.len()]])[0] + 0.5 * (noise * TAU).ln().sum()).abs()
+                (process.log_perfect_fits(settings.view())[row] + 0.5 * (noise * TAU).ln().sum()).abs()
                     < 1e-8
             );
             let prediction = predictions[row].as_ref().unwrap();
@@ -104,7 +102,7 @@ fn points_match_the_textbook() {
             [("gibbs", &line), ("matern32+cosine*matern12", &line), ("matern52", &plane(37, errors))]
         {
             let example = example(name, 0.7, data);
-            assert_matches_textbook(&model(&example, data, SolverChoice::Dense), data, &example.theta);
+            assert_matches_textbook(&model(&example, data), data, &example.theta);
         }
     }
 }
@@ -116,7 +114,7 @@ fn fields_match_the_textbook() {
             let points = if data.spans.len() == 1 { 17 } else { 5 };
             let field = Field(data.spans.iter().map(|&to| FieldAxis { from: -0.2, to, points }).collect());
             let example = example("squared-exponential", 0.7, &data);
-            let model = Model { field: Some(field), ..model(&example, &data, SolverChoice::Auto) };
+            let model = Model { field: Some(field), ..model(&example, &data) };
             assert_matches_textbook(&model, &data, &example.theta);
         }
     }
@@ -127,10 +125,12 @@ fn a_setting_that_cannot_factorise_fails_alone() {
     let data = series(&uneven(50, 4.0, 0), 1.0, 0.0, false);
     let example = example("squared-exponential", 1.0, &data);
     assert_eq!(example.name, "squared-exponential");
-    let process = Process::new(&model(&example, &data, SolverChoice::Dense), &data).unwrap();
-    let found = process.likelihoods(ndarray::array![[30.0, 1e8, 0.0], [1.0, 1.0, 0.1]].view());
-    assert_eq!(found[0].log_likelihood, f64::NEG_INFINITY);
-    assert!(found[1].log_likelihood.is_finite());
+    let process = Process::new(&model(&example, &data), &data, &Dense).unwrap();
+    let found =
+        process.likelihoods(ndarray::array![[30.0, 1e8, 0.0], [1.0, 1.0, 0.1], [1.0, 1e200, 0.1]].view());
+    assert_eq!(found[0], Err(Failure::NotPositiveDefinite));
+    assert!(found[1].is_ok());
+    assert_eq!(found[2], Err(Failure::Overflow));
 }
 
 #[test]
@@ -163,14 +163,15 @@ fn gradients_match_differences() {
         for with_errors in [false, true] {
             let data = series(&x, 1.0, 0.1, with_errors);
             let example = example(name, 0.6, &data);
-            let process = Process::new(&model(&example, &data, SolverChoice::Dense), &data).unwrap();
+            let process = Process::new(&model(&example, &data), &data, &Dense).unwrap();
             let setting: Vec<f64> = example.theta.iter().copied().chain([0.15]).collect();
             let moved = |index: usize, step: f64| {
                 Array2::from_shape_fn((1, setting.len()), |(_, k)| {
                     setting[k] * (f64::from(k == index) * step).exp()
                 })
             };
-            let height = |index, step| process.likelihoods(moved(index, step).view())[0].log_likelihood;
+            let height =
+                |index, step| process.likelihoods(moved(index, step).view())[0].unwrap().log_likelihood;
             let wanted: Vec<usize> = (0..example.theta.len()).collect();
             let gradient = process.gradients(moved(0, 0.0).view(), &wanted).unwrap();
             assert!((gradient[(0, 0)] - height(0, 0.0)).abs() < 1e-9);
@@ -193,9 +194,5 @@ fn a_field_with_far_more_error_bars_than_nodes_matches_the_textbook() {
     let data = Arc::new(Dataset::new(&[&x], &series(&x, 1.0, 0.1, false).y, Some(&err)));
     let example = example("matern32", 2.0, &data);
     let field = Some(Field(vec![FieldAxis { from: 0.0, to: data.spans[0], points: 3 }]));
-    assert_matches_textbook(
-        &Model { field, ..model(&example, &data, SolverChoice::Auto) },
-        &data,
-        &example.theta,
-    );
+    assert_matches_textbook(&Model { field, ..model(&example, &data) }, &data, &example.theta);
 }

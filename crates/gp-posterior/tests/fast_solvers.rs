@@ -1,35 +1,33 @@
 //! Every kernel, with every fast solver that serves it, on awkward data, against the dense solver.
 
-mod common;
-
 use std::sync::Arc;
 
-use common::{Example, example, model, series, uneven};
-use gp_posterior::{Dataset, Level, Model, Part, Process, SolverChoice};
+use crate::common::{Example, example, model, series, uneven};
+use gp_posterior::{Basis, Cheapest, Dataset, Dense, Level, Model, Part, Process, SolverFactory, StateSpace};
 use kernels::Points;
 use ndarray::{Array2, Axis};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-const KERNELS: [(&str, SolverChoice); 18] = [
-    ("matern12", SolverChoice::StateSpace),
-    ("matern32", SolverChoice::StateSpace),
-    ("matern52", SolverChoice::StateSpace),
-    ("oscillator:30", SolverChoice::StateSpace),
-    ("oscillator:0.5", SolverChoice::StateSpace),
-    ("oscillator:0.5000001", SolverChoice::StateSpace),
-    ("oscillator:0.02", SolverChoice::StateSpace),
-    ("cosine", SolverChoice::StateSpace),
-    ("brownian", SolverChoice::StateSpace),
-    ("spline", SolverChoice::StateSpace),
-    ("matern32*cosine", SolverChoice::StateSpace),
-    ("brownian*cosine", SolverChoice::StateSpace),
-    ("matern12*spline", SolverChoice::StateSpace),
-    ("matern52+oscillator:4", SolverChoice::StateSpace),
-    ("spline+matern32*cosine*matern12+brownian", SolverChoice::StateSpace),
-    ("cosine+cosine", SolverChoice::StateSpace),
-    ("squared-exponential", SolverChoice::Basis),
-    ("squared-exponential*squared-exponential", SolverChoice::Basis),
+const KERNELS: [(&str, &dyn SolverFactory); 18] = [
+    ("matern12", &StateSpace),
+    ("matern32", &StateSpace),
+    ("matern52", &StateSpace),
+    ("oscillator:30", &StateSpace),
+    ("oscillator:0.5", &StateSpace),
+    ("oscillator:0.5000001", &StateSpace),
+    ("oscillator:0.02", &StateSpace),
+    ("cosine", &StateSpace),
+    ("brownian", &StateSpace),
+    ("spline", &StateSpace),
+    ("matern32*cosine", &StateSpace),
+    ("brownian*cosine", &StateSpace),
+    ("matern12*spline", &StateSpace),
+    ("matern52+oscillator:4", &StateSpace),
+    ("spline+matern32*cosine*matern12+brownian", &StateSpace),
+    ("cosine+cosine", &StateSpace),
+    ("squared-exponential", &Basis),
+    ("squared-exponential*squared-exponential", &Basis),
 ];
 
 struct Case {
@@ -89,13 +87,18 @@ fn settings(example: &Example, noise: f64) -> Array2<f64> {
     })
 }
 
-fn compare(example: &Example, solver: SolverChoice, case: &Case, fixed_level: bool) -> Result<(), String> {
-    let process = |solver| {
-        let model = model(example, &case.data, solver);
+fn compare(
+    example: &Example,
+    solver: &dyn SolverFactory,
+    case: &Case,
+    fixed_level: bool,
+) -> Result<(), String> {
+    let process = |solver: &dyn SolverFactory| {
+        let model = model(example, &case.data);
         let level = if fixed_level { Level { mu: 5.0, sigma: 0.0 } } else { model.level };
-        Process::new(&Model { level, ..model }, &case.data).unwrap()
+        Process::new(&Model { level, ..model }, &case.data, solver).unwrap()
     };
-    let (fast, dense) = (process(solver), process(SolverChoice::Dense));
+    let (fast, dense) = (process(solver), process(&Dense));
     let (settings, targets) = (settings(example, case.noise), targets(case));
     let check = |what: &str, found: f64, expected: f64, unit: f64| {
         let fault =
@@ -104,9 +107,11 @@ fn compare(example: &Example, solver: SolverChoice, case: &Case, fixed_level: bo
     };
     for (found, expected) in fast.likelihoods(settings.view()).iter().zip(dense.likelihoods(settings.view()))
     {
+        let found = found.unwrap();
+        let expected = expected.unwrap();
         check("log likelihood", found.log_likelihood, expected.log_likelihood, 1.0 + 0.01 * expected.misfit)?;
     }
-    let misfit = dense.likelihoods(settings.view())[0].misfit;
+    let misfit = dense.likelihoods(settings.view())[0].unwrap().misfit;
     for (found, expected) in fast
         .predict(settings.view(), &targets, Part::WHOLE)
         .into_iter()
@@ -144,12 +149,14 @@ fn draws_centre_on_the_mean_with_the_dense_covariance() {
         for (name, solver) in KERNELS {
             let (example, targets) = (example(name, case.length, &case.data), targets(&case));
             let setting = settings(&example, case.noise).select(Axis(0), &[0; DRAWS]);
-            let process = |solver| Process::new(&model(&example, &case.data, solver), &case.data).unwrap();
-            let exact = process(SolverChoice::Dense)
+            let process = |solver: &dyn SolverFactory| {
+                Process::new(&model(&example, &case.data), &case.data, solver).unwrap()
+            };
+            let exact = process(&Dense)
                 .predict(setting.slice(ndarray::s![..1, ..]), &targets, Part::WHOLE)
                 .remove(0)
                 .unwrap();
-            let moments = |solver| {
+            let moments = |solver: &dyn SolverFactory| {
                 let draws = process(solver).draw(setting.view(), &targets, Part::WHOLE, &seeds);
                 // Another test compares the means, with the allowance for rounding that a huge misfit needs.
                 let own = process(solver)
@@ -162,7 +169,7 @@ fn draws_centre_on_the_mean_with_the_dense_covariance() {
                 standard.t().dot(&standard) / DRAWS as f64
             };
             // Five standard errors of a variance, and of the difference of two.
-            let (found, expected) = (moments(solver), moments(SolverChoice::Dense));
+            let (found, expected) = (moments(solver), moments(&Dense));
             let bound = 5.0 * (2.0 / DRAWS as f64).sqrt();
             assert!(
                 found.diag().iter().all(|variance| (variance - 1.0).abs() < bound),
@@ -192,8 +199,7 @@ fn the_basis_solver_is_within_its_bound_across_scales_and_noise_levels() {
                 noise,
                 tolerance: if noise < 1e-3 { 5e-3 } else { 5e-4 },
             };
-            let outcome =
-                compare(&example("squared-exponential", length, &data), SolverChoice::Basis, &case, false);
+            let outcome = compare(&example("squared-exponential", length, &data), &Basis, &case, false);
             assert_eq!(outcome, Ok(()), "scale {length}, noise {noise}");
         }
     }
@@ -212,9 +218,11 @@ fn auto_agrees_with_dense_on_both_sides_of_each_switch() {
                 tolerance: 1e-4,
             };
             let example = example(name, case.length, &case.data);
-            assert_eq!(compare(&example, SolverChoice::Auto, &case, false), Ok(()));
+            assert_eq!(compare(&example, &Cheapest::default(), &case, false), Ok(()));
             used.push(
-                Process::new(&model(&example, &case.data, SolverChoice::Auto), &case.data).unwrap().solver(),
+                Process::new(&model(&example, &case.data), &case.data, &Cheapest::default())
+                    .unwrap()
+                    .solver(),
             );
         }
         assert!(used[0] == "dense" && used[5] != "dense", "{used:?}");

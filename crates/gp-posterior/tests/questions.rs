@@ -1,34 +1,36 @@
 //! Derivatives, terms, slopes and residuals, on every solver, against slow ways of getting them.
 
-mod common;
-
 use std::sync::Arc;
 
-use common::{example, model, series, uneven};
-use gp_posterior::SolverChoice::{Auto, Basis, Dense, StateSpace};
-use gp_posterior::{Dataset, Field, FieldAxis, Model, Part, Process, Slope, SolverChoice};
+use crate::common::{example, model, series, uneven};
+
+use gp_posterior::{
+    Basis, Dataset, Dense, Field, FieldAxis, Model, Part, Process, Slope, SolverFactory, StateSpace,
+};
 use kernels::Points;
 use ndarray::{Array2, Axis};
 
 /// The last case is a field.
-const CASES: [(&str, SolverChoice); 7] = [
-    ("matern32", StateSpace),
-    ("matern52*cosine+spline", StateSpace),
-    ("oscillator:3+matern32", StateSpace),
-    ("squared-exponential", Basis),
-    ("rational-quadratic+periodic", Dense),
-    ("gibbs", Dense),
-    ("matern52+cosine", Auto),
+const CASES: [(&str, &dyn SolverFactory); 7] = [
+    ("matern32", &StateSpace),
+    ("matern52*cosine+spline", &StateSpace),
+    ("oscillator:3+matern32", &StateSpace),
+    ("squared-exponential", &Basis),
+    ("rational-quadratic+periodic", &Dense),
+    ("gibbs", &Dense),
+    ("matern52+cosine", &Dense),
 ];
 const AT: [f64; 5] = [-0.3, 0.02, 1.31, 2.9, 4.4];
 
-fn each_case(count: usize, check: impl Fn(&str, &Model, &Arc<Dataset>, Array2<f64>)) {
+fn each_case(count: usize, check: impl Fn(&str, Process, Array2<f64>)) {
     for ((name, solver), with_errors) in CASES.into_iter().flat_map(|case| [(case, false), (case, true)]) {
         let data = series(&uneven(count, 4.0, 1), 1.0, 0.2, with_errors);
         let example = example(name, 0.6, &data);
-        let field = (solver == Auto).then(|| Field(vec![FieldAxis { from: -1.0, to: 5.0, points: 38 }]));
+        let field = (name == CASES[CASES.len() - 1].0)
+            .then(|| Field(vec![FieldAxis { from: -1.0, to: 5.0, points: 38 }]));
         let setting = ndarray::Array1::from([&example.theta[..], &[0.15]].concat()).insert_axis(Axis(0));
-        check(&example.name, &Model { field, ..model(&example, &data, solver) }, &data, setting);
+        let process = Process::new(&Model { field, ..model(&example, &data) }, &data, solver).unwrap();
+        check(&example.name, process, setting);
     }
 }
 
@@ -40,8 +42,7 @@ fn assert_near(name: &str, found: f64, expected: f64, tolerance: f64) {
 #[test]
 fn derivatives_match_differences_of_many_draws() {
     const STEP: f64 = 2e-3;
-    each_case(50, |name, model, data, setting| {
-        let process = Process::new(model, data).unwrap();
+    each_case(50, |name, process, setting| {
         let part = Part { steps: Some(&[6e-5]), ..Part::WHOLE };
         let found = process.predict(setting.view(), &Points::line(&AT), part).remove(0).unwrap();
         let pairs: Vec<f64> = AT.iter().flat_map(|x| [x - 0.5 * STEP, x + 0.5 * STEP]).collect();
@@ -60,10 +61,10 @@ fn derivatives_match_differences_of_many_draws() {
 
 #[test]
 fn terms_add_up_to_the_function_and_match_dense() {
-    each_case(50, |name, model, data, setting| {
-        let (count, targets) = (model.kernel.terms.len(), Points::line(&AT));
-        let [own, dense] = [model.solver, Dense]
-            .map(|solver| Process::new(&Model { solver, ..model.clone() }, data).unwrap());
+    each_case(50, |name, process, setting| {
+        let (count, targets) = (process.model().kernel.terms.len(), Points::line(&AT));
+        let dense = process.with_solver(&Dense).unwrap();
+        let own = process;
         let mut rest = own.predict(setting.view(), &targets, Part::WHOLE).remove(0).unwrap().mean;
         for term in 0..count {
             let marked: Vec<bool> = (0..count).map(|k| k == term).collect();
@@ -87,15 +88,13 @@ fn terms_add_up_to_the_function_and_match_dense() {
 #[test]
 fn residuals_match_fits_without_each_row() {
     // More rows than the state-space solver takes in one stretch.
-    each_case(300, |name, model, data, setting| {
-        let process = Process::new(model, data).unwrap();
+    each_case(300, |name, process, setting| {
+        let data = process.dataset();
         let found = process.residuals(setting.view()).remove(0).unwrap();
         for row in [0, 1, 255, 256, 299] {
             let (others, at): (Vec<usize>, _) =
                 ((0..300).filter(|&other| other != row).collect(), data.x.select(&[row]));
-            let without =
-                Process::new(&Model { solver: Dense, ..model.clone() }, &Arc::new(data.subset(&others)))
-                    .unwrap();
+            let without = Process::new(process.model(), &Arc::new(data.subset(&others)), &Dense).unwrap();
             let [alone, with] = [&without, &process]
                 .map(|process| process.predict(setting.view(), &at, Part::WHOLE).remove(0).unwrap());
             let noise = 0.15f64.powi(2) + data.err.as_ref().map_or(0.0, |err| err[row].powi(2));
@@ -113,11 +112,9 @@ fn a_slope_is_the_difference_that_its_input_makes() {
         x.iter().zip(&covariate).map(|(x, c)| (3.0 * x).sin() + 2.0 * c + 0.1 * (1e4 * x).sin()).collect();
     let data = Arc::new(Dataset::new(&[&x, &covariate], &y, None));
     let example = example("matern32", 0.6, &series(&x, 1.0, 0.1, false));
-    let model = Model {
-        slopes: vec![Slope { input: 1, pivot: 0.5, sigma: 10.0 }],
-        ..model(&example, &data, StateSpace)
-    };
-    let (process, setting) = (Process::new(&model, &data).unwrap(), ndarray::array![[0.6, 1.0, 0.1]]);
+    let model = Model { slopes: vec![Slope { input: 1, pivot: 0.5, sigma: 10.0 }], ..model(&example, &data) };
+    let (process, setting) =
+        (Process::new(&model, &data, &StateSpace).unwrap(), ndarray::array![[0.6, 1.0, 0.1]]);
     let pair = Points::from_fn(2, 2, |i, input| if input == 0 { 1.0 } else { i as f64 });
     let sample = process.sample(setting.view(), &pair, Part::WHOLE, &[0], 5000).remove(0).unwrap();
     let slope = process.slopes(setting.view()).remove(0).unwrap();

@@ -1,12 +1,9 @@
 //! The Vecchia solver against the dense one.
 
-#[allow(dead_code)]
-mod common;
-
 use std::sync::Arc;
 
-use common::{example, model, uneven};
-use gp_posterior::{Conditioning, Dataset, Geometry, Part, Plan, Process, SolverChoice};
+use crate::common::{example, model, uneven};
+use gp_posterior::{Conditioning, Dataset, Dense, Geometry, Part, Plan, Process, Vecchia};
 use kernels::Points;
 use ndarray::{Array2, Axis, aview1};
 use proptest::prelude::*;
@@ -31,10 +28,13 @@ fn pair(
     conditioning: Conditioning,
 ) -> ([Process; 2], Array2<f64>) {
     let example = example(name, 0.3, data);
-    let (model, geometry) = (model(&example, data, SolverChoice::Dense), Geometry::new(&data.x, &[1.0, 1.0]));
+    let (model, geometry) = (model(&example, data), Geometry::new(&data.x, &[1.0, 1.0]));
     let plan = Arc::new(Plan::new(Arc::new(geometry), conditioning));
     let setting = aview1(&[&example.theta[..], &[noise]].concat()).insert_axis(Axis(0)).to_owned();
-    ([Some(plan), None].map(|plan| Process::with_plan(&model, data, plan).unwrap()), setting)
+    (
+        [Process::new(&model, data, &Vecchia(plan)), Process::new(&model, data, &Dense)].map(Result::unwrap),
+        setting,
+    )
 }
 
 fn across(count: usize) -> Points {
@@ -43,7 +43,8 @@ fn across(count: usize) -> Points {
 
 /// The difference in log likelihood, and the worst in a mean or a standard deviation, in standard deviations.
 fn errors((processes, setting): &([Process; 2], Array2<f64>), targets: &Points, part: Part) -> (f64, f64) {
-    let [a, b] = processes.each_ref().map(|process| process.likelihoods(setting.view())[0].log_likelihood);
+    let [a, b] =
+        processes.each_ref().map(|process| process.likelihoods(setting.view())[0].unwrap().log_likelihood);
     let [p, q] =
         processes.each_ref().map(|process| process.predict(setting.view(), targets, part).remove(0).unwrap());
     let error = |k: usize| {

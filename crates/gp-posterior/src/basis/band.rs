@@ -50,7 +50,8 @@ impl<R: Real> BandFactor<R> {
     /// Adds the row in `next`, which has `left` entries before its diagonal. No row starts left of the one above.
     #[inline(always)]
     pub fn push(&mut self, left: usize) {
-        let (reach, own) = (self.reach, self.start(self.count));
+        let reach = self.reach;
+        let own = self.start(self.count);
         for j in 0..left {
             let above = self.start(self.count - left + j);
             let mut entry = self.next[j];
@@ -113,7 +114,8 @@ impl BandFactor<f64> {
     pub fn solve_upper(&self, b: impl FnMut(usize) -> f64) -> Vec<f64> {
         let mut x: Vec<f64> = (0..self.count).map(b).collect();
         for row in (1..self.count).rev() {
-            let (left, known) = (row.min(self.reach), x[row]);
+            let left = row.min(self.reach);
+            let known = x[row];
             let multipliers = &self.rows[self.start(row) + self.reach - left..][..left];
             x[row - left..row]
                 .iter_mut()

@@ -116,7 +116,8 @@ impl Sums {
     /// Adds the next `rows` of the data, weighted by the inverse of a noise shape.
     #[inline(always)]
     pub fn add<V: Vector>(&mut self, zero: V, data: &Observations, shape: NoiseShape, rows: Range<usize>) {
-        let (x, tier) = (data.x().along(0), self.numbering.tier);
+        let x = data.x().along(0);
+        let tier = self.numbering.tier;
         let mut current = None;
         for row in rows {
             let (first, fraction) = self.numbering.place(x[row]);
@@ -145,7 +146,8 @@ impl Sums {
 
     #[inline(always)]
     fn flush<V: Vector>(&mut self, zero: V, first: usize) {
-        let (tier, count) = (self.numbering.tier, self.series.len());
+        let tier = self.numbering.tier;
+        let count = self.series.len();
         self.extend();
         for (block, pending) in self.pending.chunks_exact_mut(count).enumerate().take(tier.blocks) {
             let constant =
@@ -169,7 +171,8 @@ impl Sums {
     /// Factorises I + `ratio`·ΦᵀWΦ with the columns ΦᵀWC. `ratio` is the weights' variance over the noise's.
     #[inline(always)]
     pub fn factorise<R: Real>(&self, ratio: R, keep: bool) -> BandFactor<R> {
-        let (Tier { spacing, overlap, .. }, count) = (self.numbering.tier, self.numbering.end);
+        let Tier { spacing, overlap, .. } = self.numbering.tier;
+        let count = self.numbering.end;
         let mut factor =
             BandFactor::new(ratio.constant(0.0), overlap, self.series.len() - 2, keep.then_some(count));
         let mut overlaps = [ratio; MAX_BLOCKS * LANES];

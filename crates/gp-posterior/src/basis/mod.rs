@@ -188,11 +188,13 @@ impl BasisSolver {
         let apart = setting.scale * setting.tier.spacing * setting.tier.overlap as f64 * INDEPENDENT;
         while let Some(&(first, _)) = targets.first() {
             let mut end = x.partition_point(|&x| x < first);
-            let (mut start, mut left) = (end, first);
+            let mut start = end;
+            let mut left = first;
             while start > 0 && left - x[start - 1] < apart {
                 (start, left) = (start - 1, x[start - 1]);
             }
-            let (mut taken, mut right) = (1, first);
+            let mut taken = 1;
+            let mut right = first;
             loop {
                 let datum = x.get(end).copied().unwrap_or(f64::INFINITY);
                 let next = targets.get(taken).map_or(datum, |target| target.0.min(datum));

@@ -59,7 +59,8 @@ pub(super) fn evaluate<V: Vector>(
     variance: V,
     extras: &[Block],
 ) -> Vec<Block> {
-    let (x, zero) = (data.x().along(0), variance.constant(0.0));
+    let x = data.x().along(0);
+    let zero = variance.constant(0.0);
     let first_extra = zero.load(&extras[0]);
     let mut factor = BandFactor::new(zero, reach, data.columns.len(), None);
     for (row, left) in counts(x, scale * range(tier)).enumerate() {

@@ -51,7 +51,8 @@ fn mean_weights(factor: &BandFactor<f64>, setting: &Setting, width: usize) -> Ve
 /// The values of the bumps that cover a point, or their derivatives.
 #[inline(always)]
 fn covering<V: Vector>(zero: V, setting: &Setting, fraction: f64, is_slope: bool) -> [Block; MAX_BLOCKS] {
-    let (mut values, tier) = ([Block::default(); MAX_BLOCKS], setting.tier);
+    let mut values = [Block::default(); MAX_BLOCKS];
+    let tier = setting.tier;
     for block in 0..tier.blocks {
         let factor = if is_slope {
             tier.distances(zero, block, fraction) * (-2.0 / setting.scale)
@@ -88,12 +89,14 @@ pub(super) fn gram_from_residuals<V: Vector>(
     setting: &Setting,
     gram: &mut [f64],
 ) {
-    let (width, tier) = (data.columns.len(), setting.tier);
+    let width = data.columns.len();
+    let tier = setting.tier;
     let weights = mean_weights(&sums.factorise(setting.ratio(), true), setting, width);
     for (entry, (a, b)) in gram.iter_mut().zip(packed::entries(width)) {
         *entry = ndarray::aview1(&weights[a]).dot(&ndarray::aview1(&weights[b])) / setting.weight_variance();
     }
-    let (mut numbering, mut residuals) = (setting.numbering(), vec![0.0; width]);
+    let mut numbering = setting.numbering();
+    let mut residuals = vec![0.0; width];
     for (row, &x) in data.x().along(0).iter().enumerate() {
         let (first, fraction) = numbering.place(x);
         let values = covering(zero, setting, fraction, false);
@@ -116,8 +119,10 @@ pub(super) fn lay_out<V: Vector>(
     setting: &Setting,
     targets: &[(f64, usize)],
 ) -> (Sums, Vec<Place>) {
-    let (x, width) = (data.x().along(0), data.columns.len());
-    let (mut sums, mut places) = (Sums::new(setting.numbering(), width), Vec::new());
+    let x = data.x().along(0);
+    let width = data.columns.len();
+    let mut sums = Sums::new(setting.numbering(), width);
+    let mut places = Vec::new();
     for target in targets.iter().map(|target| target.0).chain([f64::INFINITY]) {
         let end = rows.start + x[rows.clone()].iter().take_while(|&&x| x <= target).count();
         sums.add(zero, data, setting.split.shape, std::mem::replace(&mut rows.start, end)..end);
@@ -137,7 +142,8 @@ pub(super) fn condition<V: Vector>(
     normals: Option<&mut Normals>,
     result: &mut Conditional,
 ) -> bool {
-    let ((width, count), tier) = (result.means.dim(), setting.tier);
+    let (width, count) = result.means.dim();
+    let tier = setting.tier;
     let factor = sums.factorise(setting.ratio(), true);
     let mut weights = mean_weights(&factor, setting, width);
     match normals {
@@ -183,7 +189,8 @@ fn variances<V: Vector>(
     /// The rows that are kept: more than the widest band.
     const RING: usize = 64;
     const MIDDLE: usize = MAX_BLOCKS * LANES;
-    let (tier, cover) = (setting.tier, setting.tier.cover());
+    let tier = setting.tier;
+    let cover = setting.tier.cover();
     // Entry (i, j) is at [i % RING][MIDDLE + j − i].
     let mut band = vec![[0.0; 2 * MIDDLE + 1]; RING];
     let mut waiting = places.iter().zip(targets).rev().peekable();

@@ -37,11 +37,13 @@ impl ErrorTable {
     /// `order` sorts the rows by cell. `None` where a table would not pay, or rows differ in their extra noise.
     pub fn new(data: &Observations, rows: &SparseRows, order: &[usize]) -> Option<Self> {
         let variances = || (0..data.count()).map(|row| data.variance_with(row, 0.0));
-        let (smallest, largest) = (variances().reduce(f64::min)?, variances().reduce(f64::max)?);
-        let (panels, size) =
-            (((largest / smallest).ln() / PANEL) as usize + 1, rows.width() + data.columns.len());
+        let smallest = variances().reduce(f64::min)?;
+        let largest = variances().reduce(f64::max)?;
+        let panels = ((largest / smallest).ln() / PANEL) as usize + 1;
+        let size = rows.width() + data.columns.len();
         let cells: Vec<&[usize]> = order.chunk_by(|&a, &b| rows.row(a)[0].0 == rows.row(b)[0].0).collect();
-        let (length, count) = (packed::length(size), panels * NODES);
+        let length = packed::length(size);
+        let count = panels * NODES;
         if !data.has_errors()
             || data.classes().is_some()
             || data.count() < 2 * cells.len() * count
@@ -54,9 +56,10 @@ impl ErrorTable {
         let barycentric: [f64; NODES] =
             std::array::from_fn(|k| angles[k].sin() * if k % 2 == 0 { 1.0 } else { -1.0 });
         let error = |k: usize| (smallest * (PANEL * ((k / NODES) as f64 + places[k % NODES])).exp(), 0.0);
-        let (mut errors, mut grams) =
-            ((0..count).map(error).collect::<Vec<_>>(), vec![0.0; cells.len() * count * length]);
-        let (mut values, mut products) = (Vec::new(), Vec::new());
+        let mut errors = (0..count).map(error).collect::<Vec<_>>();
+        let mut grams = vec![0.0; cells.len() * count * length];
+        let mut values = Vec::new();
+        let mut products = Vec::new();
         for (cell, grams) in cells.iter().zip(grams.chunks_mut(count * length)) {
             for &row in *cell {
                 values.clear();
@@ -107,7 +110,8 @@ impl ErrorTable {
     /// Each comes with a row of the cell, and holds the corners' weights and then the columns.
     pub fn observations(&self, extra: f64, mut observe: impl FnMut(usize, &[f64])) {
         let length = packed::length(self.size);
-        let (mut gram, mut values) = (vec![0.0; length], vec![0.0; self.size]);
+        let mut gram = vec![0.0; length];
+        let mut values = vec![0.0; self.size];
         for (&row, grams) in self.cells.iter().zip(self.grams.chunks(self.errors.len() * length)) {
             gram.fill(0.0);
             for ((error, _), part) in self.errors.iter().zip(grams.chunks(length)) {

@@ -30,7 +30,8 @@ impl Reduction {
         solved.clear();
         solved.resize(width, 0.0);
         forms.fill(0.0);
-        let (mut determinant, mut inverse_pivot) = (LogProduct::new(0.0), 0.0);
+        let mut determinant = LogProduct::new(0.0);
+        let mut inverse_pivot = 0.0;
         for (i, (diagonal, coupling)) in self.form.diagonal.iter().zip(&self.form.coupling).enumerate() {
             let coupling = variance * coupling;
             let multiplier = coupling * inverse_pivot;

@@ -98,19 +98,22 @@ fn compress(
     gram: &mut [f64],
 ) -> (Response, Matrix) {
     let corners = field.rows.row(0);
-    let (band, width) = (corners[corners.len() - 1].0 - corners[0].0 + 1, data.columns.len());
+    let band = corners[corners.len() - 1].0 - corners[0].0 + 1;
+    let width = data.columns.len();
     // A row of the triangle is its band from the diagonal on, then its observed values.
     let mut triangle = vec![0.0; field.nodes * (band + width)];
     let mut incoming = vec![0.0; band + width];
     let mut observe = |i: usize, values: &[f64]| {
-        let (entries, first) = (field.rows.row(i), field.rows.row(i)[0].0);
+        let entries = field.rows.row(i);
+        let first = field.rows.row(i)[0].0;
         entries.iter().zip(values).for_each(|(&(node, _), &weight)| incoming[node - first] = weight);
         incoming[band..].copy_from_slice(&values[entries.len()..]);
         for row in triangle.chunks_mut(band + width).skip(first).take(band) {
             if incoming[0] != 0.0 {
                 let inverse =
                     (row[0] * row[0] + incoming[0] * incoming[0] + f64::MIN_POSITIVE).sqrt().recip();
-                let (cosine, sine) = (row[0] * inverse, incoming[0] * inverse);
+                let cosine = row[0] * inverse;
+                let sine = incoming[0] * inverse;
                 for (kept, new) in row.iter_mut().zip(&mut incoming) {
                     (*kept, *new) = (cosine * *kept + sine * *new, cosine * *new - sine * *kept);
                 }

@@ -71,7 +71,8 @@ impl<'a> Standardized<'a> {
                 .for_each(|((i, j), entry)| *entry += sigma * sigma * values[i] * values[j]);
         }
         let places = model.field.as_ref().map_or((x.clone(), None), |field| {
-            let (rows, mut weights) = (field.weights(x, false), Array2::zeros((x.count(), field.count())));
+            let rows = field.weights(x, false);
+            let mut weights = Array2::zeros((x.count(), field.count()));
             (0..x.count())
                 .for_each(|i| rows.row(i).iter().for_each(|&(node, weight)| weights[(i, node)] += weight));
             (field.nodes(), Some(weights))
@@ -132,7 +133,8 @@ impl<'a> Standardized<'a> {
         (0..count).for_each(|j| {
             rest.slice_mut(ndarray::s![j..]).scaled_add(-white[j], &aview1(&prior.column(j)[j..]))
         });
-        let (usual, own) = (solve(&centred)?, solve(&rest)?);
+        let usual = solve(&centred)?;
+        let own = solve(&rest)?;
         let residuals = &site_noise + &(&noise * &own);
         let function = (&values - &residuals).to_vec();
         let distributions = self.latent.rows.at(setting);
@@ -234,7 +236,8 @@ impl<'a> Standardized<'a> {
 /// halves the diagonal (Murray 2016).
 fn through_factor(factor: &Matrix, projected: &[f64], white: &[f64]) -> Matrix {
     let count = white.len();
-    let (mut half, mut whole) = (Matrix::zeros(count, count), Matrix::zeros(count, count));
+    let mut half = Matrix::zeros(count, count);
+    let mut whole = Matrix::zeros(count, count);
     for j in 0..count {
         half.column_mut(j)[j..]
             .iter_mut()

@@ -84,7 +84,8 @@ impl<'a> Filter<'a> {
                 match (self.form.terms().len(), self.form.size(), self.width) {
                     $((1, $size, $width) if self.record.is_none() => {
                         const LENGTH: usize = belief_length($size, $width);
-                        let (mut local, mut scratch) = ([Block::default(); LENGTH], [Block::default(); scratch_length($size, $width)]);
+                        let mut local = [Block::default(); LENGTH];
+let mut scratch = [Block::default(); scratch_length($size, $width)];
                         local.copy_from_slice(&belief[..LENGTH]);
                         let terms = std::slice::from_ref(&(0..$size));
                         self.sweep::<V, false>(zero, terms, Belief::new($size, $width, &mut local), &mut scratch, rows, steps);
@@ -111,7 +112,8 @@ impl<'a> Filter<'a> {
         rows: Range<usize>,
         steps: usize,
     ) {
-        let (size, width) = (belief.size, belief.width);
+        let size = belief.size;
+        let width = belief.width;
         let first_extra = zero.load(&self.extras[0]);
         let unobserved = width - self.data.columns.len();
         let mut determinant = LogProduct::new(zero);
@@ -126,8 +128,8 @@ impl<'a> Filter<'a> {
                 );
             }
             for (term, states) in terms.iter().enumerate() {
-                let (area, (transitions, noises)) =
-                    ((states.end - states.start).pow(2), self.transitions.steps(term));
+                let area = (states.end - states.start).pow(2);
+                let (transitions, noises) = self.transitions.steps(term);
                 let matrices = (&transitions[step * area..][..area], &noises[step * area..][..area]);
                 belief.move_columns(zero, states.clone(), matrices, scratch);
             }

@@ -55,14 +55,17 @@ fn step_back<V: Vector>(
     first: usize,
     results: &mut [Conditional],
 ) {
-    let (size, width, terms) = (later.size, later.width, form.terms());
-    let (mut scratch, mut pull) =
-        (vec![Block::default(); scratch_length(size, width)], vec![Block::default(); size]);
-    let (mut transposed, nothing) =
-        (vec![vec![Block::default(); size * size]; terms.len()], vec![Block::default(); size * size]);
+    let size = later.size;
+    let width = later.width;
+    let terms = form.terms();
+    let mut scratch = vec![Block::default(); scratch_length(size, width)];
+    let mut pull = vec![Block::default(); size];
+    let mut transposed = vec![vec![Block::default(); size * size]; terms.len()];
+    let nothing = vec![Block::default(); size * size];
     for (step, entry) in record.chunks(size + width + 1).enumerate().rev() {
-        let (shared, innovations, inverse) =
-            (&entry[..size], &entry[size..], zero.load(&entry[size + width]));
+        let shared = &entry[..size];
+        let innovations = &entry[size..];
+        let inverse = zero.load(&entry[size + width]);
         for c in 0..width {
             let solved = (zero.load(&innovations[c])
                 - dot_lanes(zero, size, shared, &later.means[c * size..]))
@@ -96,7 +99,8 @@ fn step_back<V: Vector>(
             }
         }
         for (term, states) in terms.iter().enumerate() {
-            let (count, forward) = (states.len(), &transitions.steps(term).0[step * states.len().pow(2)..]);
+            let count = states.len();
+            let forward = &transitions.steps(term).0[step * states.len().pow(2)..];
             (0..count * count).for_each(|k| transposed[term][k] = forward[k % count * count + k / count]);
             later.move_rows(zero, states.clone(), &transposed[term], &mut scratch);
         }

@@ -96,7 +96,9 @@ impl<'a> Smoother<'a> {
 
     /// Conditions on ascending `targets`. With `normals`, one for each setting, it makes as many draws as `each`.
     pub fn condition(&self, targets: &[Target], normals: &mut [Normals], each: usize) -> Vec<Conditional> {
-        let (size, length, columns) = (self.form.size(), self.link_length(), self.batch.data.columns.len());
+        let size = self.form.size();
+        let length = self.link_length();
+        let columns = self.batch.data.columns.len();
         let mut results: Vec<_> =
             (0..self.batch.count()).map(|_| Conditional::zeros(columns, targets.len(), each)).collect();
         let (before, after) = targets.split_at(targets.partition_point(|target| target.0 < 0.0));
@@ -132,7 +134,8 @@ impl<'a> Smoother<'a> {
 
     /// The prior at the origin, a link to each target, and a link through the remaining data.
     fn links(&self, targets: &[Target], with_data: bool) -> Vec<Block> {
-        let (size, length) = (self.form.size(), self.link_length());
+        let size = self.form.size();
+        let length = self.link_length();
         let x = if with_data { self.batch.data.x().along(0) } else { &[] };
         let mut links = vec![Block::default(); (targets.len() + 2) * length];
         let filter = || Filter::new(self.form, self.batch, self.width());
@@ -140,7 +143,8 @@ impl<'a> Smoother<'a> {
         let per_task =
             (targets.len() + 1).div_ceil((x.len() + STEPS_PER_LINK * targets.len()) / STEPS_PER_TASK + 1);
         links[length..].par_chunks_mut(per_task * length).enumerate().for_each(|(task, links)| {
-            let (mut filter, first) = (filter(), task * per_task);
+            let mut filter = filter();
+            let first = task * per_task;
             let mut from = if first == 0 { 0.0 } else { targets[first - 1].0 };
             let mut row = if first == 0 { 0 } else { x.partition_point(|&x| x <= from) };
             for (k, link) in links.chunks_mut(length).enumerate() {
@@ -157,15 +161,17 @@ impl<'a> Smoother<'a> {
     /// What a link's data say about its start is a few unit-noise observations of the previous link's end.
     #[inline(always)]
     fn fold_backward<V: Vector>(&self, zero: V, links: &mut [Block]) {
-        let (size, width, length) = (self.form.size(), self.width(), self.link_length());
+        let size = self.form.size();
+        let width = self.width();
+        let length = self.link_length();
         let mut scratch = vec![Block::default(); size + 3 * width];
         let (shared, rest) = scratch.split_at_mut(size);
         let (innovations, rest) = rest.split_at_mut(width);
         let (row, diagonal) = rest.split_at_mut(width);
         for k in (1..links.len() / length).rev() {
             let (earlier, later) = links[(k - 1) * length..][..2 * length].split_at_mut(length);
-            let (mut belief, gram) =
-                (Belief::new(size, width, earlier), Belief::new(size, width, later).gram);
+            let mut belief = Belief::new(size, width, earlier);
+            let gram = Belief::new(size, width, later).gram;
             for pivot in 0..size {
                 eliminate(zero, gram, pivot, diagonal, row);
                 for i in 0..size {
@@ -192,9 +198,11 @@ impl<'a> Smoother<'a> {
         normals: &mut [Normals],
         results: &mut [Conditional],
     ) {
-        let (size, width, columns) = (self.form.size(), self.width(), self.batch.data.columns.len());
-        let (mut transition, mut scratch) =
-            (vec![Block::default(); size * size], vec![Block::default(); size * (size + 3)]);
+        let size = self.form.size();
+        let width = self.width();
+        let columns = self.batch.data.columns.len();
+        let mut transition = vec![Block::default(); size * size];
+        let mut scratch = vec![Block::default(); size * (size + 3)];
         for (k, link) in links.chunks_mut(self.link_length()).enumerate() {
             let link = Belief::new(size, width, link);
             for i in 0..size * size {

@@ -48,7 +48,9 @@ impl<'a> Belief<'a> {
         transition: &[Block],
         scratch: &mut [Block],
     ) {
-        let (size, first, count) = (self.size, states.start, states.end - states.start);
+        let size = self.size;
+        let first = states.start;
+        let count = states.end - states.start;
         let (rows, moved) = scratch.split_at_mut(size * size);
         for i in 0..count {
             for j in 0..size {
@@ -77,7 +79,9 @@ impl<'a> Belief<'a> {
         (transition, noise): (&[Block], &[Block]),
         rows: &[Block],
     ) {
-        let (size, first, count) = (self.size, states.start, states.end - states.start);
+        let size = self.size;
+        let first = states.start;
+        let count = states.end - states.start;
         for j in 0..count {
             for i in first + j..size {
                 let mut sum =

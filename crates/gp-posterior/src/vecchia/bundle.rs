@@ -59,14 +59,15 @@ impl<'a> Bundle<'a> {
         indices: &'a [u32],
         targets: Option<Targets<'a>>,
     ) -> Self {
-        let (data, stride) = (solver.data, shape.size());
+        let data = solver.data;
+        let stride = shape.size();
         if targets.is_some() {
             let used =
                 |set: &[u32]| set[shape.given()..].iter().take_while(|&&index| index != ABSENT).count();
             shape.members = indices.chunks(stride).map(used).max().unwrap_or(0).next_multiple_of(TILE);
         }
-        let (size, observed) =
-            (shape.size(), if targets.is_some() { shape.knots + shape.data } else { shape.size() });
+        let size = shape.size();
+        let observed = if targets.is_some() { shape.knots + shape.data } else { shape.size() };
         let mut flat = vec![ABSENT; size * LANES];
         for (lane, set) in indices.chunks(stride).enumerate() {
             set[..size].iter().enumerate().for_each(|(place, &index)| flat[place * LANES + lane] = index);
@@ -79,15 +80,16 @@ impl<'a> Bundle<'a> {
         ];
         for (places, source) in sources {
             for input in 0..points.inputs() {
-                let (range, from) = (places.start * LANES..places.end * LANES, source.along(input));
+                let range = places.start * LANES..places.end * LANES;
+                let from = source.along(input);
                 for (to, &index) in points.along_mut(input)[range.clone()].iter_mut().zip(&flat[range]) {
                     *to = from.get(index as usize).copied().unwrap_or(0.0);
                 }
             }
         }
         let width = data.columns.len();
-        let (mut errors, mut columns) =
-            (Vec::with_capacity(size), Matrix::zeros(width.next_multiple_of(TILE) * LANES, size));
+        let mut errors = Vec::with_capacity(size);
+        let mut columns = Matrix::zeros(width.next_multiple_of(TILE) * LANES, size);
         for (place, lanes) in flat.as_chunks::<LANES>().0.iter().enumerate() {
             let is_observed = (shape.knots..observed).contains(&place);
             errors.push(Block(lanes.map(|index| match index {
@@ -118,8 +120,8 @@ impl<'a> Bundle<'a> {
     /// Factorises the first `pivots` columns of each set's covariance, and solves the observations' columns.
     pub fn factorise(&self, setting: usize, pivots: usize, work: &mut Workspace) {
         let theta = self.solver.batch.theta(setting);
-        let (Workspace { factor, solved, coefficients, scratch }, entries) =
-            (work, Entries::Sets(&self.points));
+        let Workspace { factor, solved, coefficients, scratch } = work;
+        let entries = Entries::Sets(&self.points);
         self.solver.kernel.covariance(theta, entries, factor, scratch);
         if let Some(part) = self.part {
             part.covariance(theta, entries, coefficients, scratch);
@@ -173,7 +175,8 @@ impl<'a> Bundle<'a> {
 
     /// Makes the coefficients the members' rows of the factor's inverse, which turn the set into white noise.
     pub fn whiten(&self, work: &mut Workspace) {
-        let (given, size) = (self.shape.given(), self.shape.size());
+        let given = self.shape.given();
+        let size = self.shape.size();
         work.coefficients.reshape(self.shape.members.next_multiple_of(TILE) * LANES, size);
         for j in 0..size {
             let unit =

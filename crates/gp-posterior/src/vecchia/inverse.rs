@@ -15,13 +15,14 @@ use crate::solver::Conditional;
 /// For each observation of each set, its column of B times: the whitened columns, itself, and each knot's column of A.
 #[inline(always)]
 fn products<V: Vector>(zero: V, bundle: &Bundle, width: usize, work: &Workspace) -> Vec<Block> {
-    let (shape, mut out) = (bundle.shape, Vec::new());
+    let shape = bundle.shape;
+    let mut out = Vec::new();
     let whitened: Vec<Vec<Block>> = (0..width)
         .map(|c| (shape.given()..shape.size()).map(|place| work.solved.blocks(place)[c]).collect())
         .collect();
     for place in shape.knots..shape.size() {
-        let (own, knots) =
-            (work.coefficients.blocks(place), (0..shape.knots).map(|knot| work.coefficients.blocks(knot)));
+        let own = work.coefficients.blocks(place);
+        let knots = (0..shape.knots).map(|knot| work.coefficients.blocks(knot));
         for other in whitened.iter().map(Vec::as_slice).chain([own]).chain(knots) {
             out.push(dot_lanes(zero, shape.members, own, other).block());
         }
@@ -31,7 +32,9 @@ fn products<V: Vector>(zero: V, bundle: &Bundle, width: usize, work: &Workspace)
 
 impl Call<'_> {
     pub(super) fn inverse_at(&self, setting: usize, knots: &Knots) -> Conditional {
-        let (sets, width, shape) = (&self.plan.sets, self.data.columns.len(), self.plan.sets.shape);
+        let sets = &self.plan.sets;
+        let width = self.data.columns.len();
+        let shape = self.plan.sets.shape;
         let shares = |bundle: &Bundle, work: &mut Workspace| {
             bundle.factorise(setting, shape.size(), work);
             bundle.whiten(work);

@@ -44,11 +44,13 @@ impl Sums {
 
     /// Adds a bundle's log determinant and its packed Gram matrix of the columns and then the sets' knots.
     pub fn add(&mut self, shape: Shape, indices: &[u32], blocks: &[Block]) {
-        let (own, columns) = (self.forms.len(), self.pull.columns());
+        let own = self.forms.len();
+        let columns = self.pull.columns();
         self.forms.iter_mut().zip(blocks).for_each(|(sum, block)| *sum += block.0.iter().sum::<f64>());
         for (lane, set) in (0..LANES).zip(indices.chunks(shape.size())).filter(|_| blocks.len() > own) {
             for (a, &first) in set[..shape.knots].iter().enumerate().filter(|(_, knot)| **knot != ABSENT) {
-                let (row, first) = (&blocks[1 + packed::at(columns + a, 0)..], first as usize);
+                let row = &blocks[1 + packed::at(columns + a, 0)..];
+                let first = first as usize;
                 (0..columns).for_each(|c| self.pull[(first, c)] += row[c].0[lane]);
                 for (&second, block) in set[..=a].iter().zip(&row[columns..]) {
                     self.precision[(first.max(second as usize), first.min(second as usize))] += block.0[lane];
@@ -60,7 +62,8 @@ impl Sums {
     /// Adds the knots' prior precision to theirs and factorises it. Returns the log determinant that they add.
     fn factorise(&mut self, solver: &Call, setting: usize) -> Result<f64, Failure> {
         let theta = solver.batch.theta(setting);
-        let (mut prior, mut inverse) = (Matrix::default(), Matrix::default());
+        let mut prior = Matrix::default();
+        let mut inverse = Matrix::default();
         solver.kernel.covariance(theta, Entries::Lower(solver.knots), &mut prior, &mut inverse);
         (0..prior.rows()).for_each(|k| prior[(k, k)] = jittered(prior[(k, k)]));
         solver.backend.cholesky(&mut prior).ok_or_else(|| solver.batch.bad_pivot(setting))?;

@@ -125,7 +125,8 @@ impl Call<'_> {
     }
 
     fn sums(&self, settings: Range<usize>) -> Vec<Sums> {
-        let (sets, columns) = (&self.plan.sets, self.data.columns.len());
+        let sets = &self.plan.sets;
+        let columns = self.data.columns.len();
         let length = 1 + packed::length(columns + sets.shape.knots);
         let terms = |bundle: &Bundle, work: &mut Workspace| {
             let mut blocks = Vec::with_capacity(settings.len() * length);
@@ -186,8 +187,9 @@ fn push_terms<V: Vector>(
     work: &mut Workspace,
     out: &mut Vec<Block>,
 ) {
-    let (given, members, mut determinant) =
-        (bundle.shape.given(), bundle.shape.members, LogProduct::new(zero));
+    let given = bundle.shape.given();
+    let members = bundle.shape.members;
+    let mut determinant = LogProduct::new(zero);
     let mut whitened = Vec::with_capacity(columns * members);
     for place in given..given + members {
         determinant.include(bundle.if_present(

@@ -52,8 +52,8 @@ impl Geometry {
         const CLUSTER: usize = 100;
         /// One in this many is spread out.
         const SPREAD: usize = 5;
-        let (total, mut points) =
-            (self.order.len(), self.order[..self.order.len().min(count / SPREAD)].to_vec());
+        let total = self.order.len();
+        let mut points = self.order[..self.order.len().min(count / SPREAD)].to_vec();
         let clusters = ((SPREAD - 1) * count / SPREAD / CLUSTER).max(1);
         for centre in (0..clusters).map(|k| ((2 * k + 1) * total / (2 * clusters)) as u32) {
             points.extend(self.nearest(self.tree.point(centre), CLUSTER, total, &[]));
@@ -112,7 +112,8 @@ pub struct Conditioning {
 
 impl Conditioning {
     pub(super) fn shape(self, rows: usize) -> Shape {
-        let (knots, data) = (self.knots.min(self.neighbours), self.neighbours.min(rows));
+        let knots = self.knots.min(self.neighbours);
+        let data = self.neighbours.min(rows);
         let members = (knots + data + self.group).next_multiple_of(TILE) - knots - data;
         Shape { knots, data, earlier: 0, members }
     }
@@ -127,8 +128,8 @@ impl Conditioning {
         /// The knots' two factorisations and their inverse, in dense likelihoods.
         const KNOT_SOLVES: f64 = 4.0;
         let shape = self.shape(rows);
-        let (size, solved) =
-            (shape.size() as f64, if self.knots > 0 { 2 * shape.members } else { TILE } as f64);
+        let size = shape.size() as f64;
+        let solved = if self.knots > 0 { 2 * shape.members } else { TILE } as f64;
         let set = size * (POINT + size * (PAIR + TRIPLE * size + SOLVED * solved));
         set * rows.div_ceil(self.group) as f64 + KNOT_SOLVES * dense_cost(self.knots)
     }
@@ -194,7 +195,8 @@ pub struct Plan {
 impl Plan {
     /// Finds every group and its neighbours. There can be no more knots than points.
     pub fn new(geometry: Arc<Geometry>, conditioning: Conditioning) -> Self {
-        let (Conditioning { group, knots, .. }, mut order) = (conditioning, geometry.order.clone());
+        let Conditioning { group, knots, .. } = conditioning;
+        let mut order = geometry.order.clone();
         // Knots replace the coarse levels, whose groups would be too wide to share theirs.
         let levels = geometry.levels(group.max(knots * group / 2));
         levels.iter().for_each(|level| geometry.tree.tile(&mut order[level.clone()], group));

@@ -31,7 +31,8 @@ fn members<'a>(
     bundle: &Bundle<'a>,
     sets: &Sets,
 ) -> impl Iterator<Item = (usize, &'a [u32], usize)> + use<'a> {
-    let (given, count) = (bundle.shape.given(), bundle.shape.members);
+    let given = bundle.shape.given();
+    let count = bundle.shape.members;
     let of_set = move |(lane, set): (usize, &'a [u32])| {
         (0..count)
             .take_while(move |member| set[given + member] != ABSENT)
@@ -98,8 +99,10 @@ impl Call<'_> {
         targets: Targets,
         (seed, each): (u64, usize),
     ) -> Conditional {
-        let (shape, mut normals) = (sets.shape, Normals::new(seed));
-        let (of_knots, first_drawn) = (knots.deviations(each, &mut normals), shape.knots + shape.data);
+        let shape = sets.shape;
+        let mut normals = Normals::new(seed);
+        let of_knots = knots.deviations(each, &mut normals);
+        let first_drawn = shape.knots + shape.data;
         let regress = |bundle: &Bundle, work: &mut Workspace| {
             bundle.factorise(setting, bundle.shape.size(), work);
             bundle.regress(work);
@@ -116,17 +119,16 @@ impl Call<'_> {
             };
             members(bundle, sets).map(one).collect::<Vec<_>>()
         };
-        let (mut drawn, mut white) =
-            (Array2::zeros((each, targets.points.count())), Array2::zeros((each, shape.members)));
+        let mut drawn = Array2::zeros((each, targets.points.count()));
+        let mut white = Array2::zeros((each, shape.members));
         let mut means = Array2::zeros((self.data.columns.len(), targets.points.count()));
         self.in_waves(sets, Some(targets), regress, |wave| {
             for (indices, regressions) in wave {
                 for (lane, known, weights, own) in regressions {
-                    let (set, member) = (&indices[lane * shape.size()..], own.len() - 1);
-                    let (target, earlier) = (
-                        set[shape.given() + member] as usize,
-                        (&set[first_drawn..], &weights[first_drawn..]),
-                    );
+                    let set = &indices[lane * shape.size()..];
+                    let member = own.len() - 1;
+                    let target = set[shape.given() + member] as usize;
+                    let earlier = (&set[first_drawn..], &weights[first_drawn..]);
                     for (c, known) in known.iter().enumerate() {
                         means[(c, target)] = known + combine(earlier.0, earlier.1, |other| means[(c, other)]);
                     }

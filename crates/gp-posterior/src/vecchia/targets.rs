@@ -41,8 +41,10 @@ const IN_A_GAP: usize = 384;
 
 impl Plan {
     fn target_shape(&self, data: usize, knots: usize, earlier: usize) -> Shape {
-        let (own, rows) = (self.conditioning(), self.geometry().order.len());
-        let (knots, data) = (knots.max(own.neighbours).min(own.knots), data.max(own.neighbours).min(rows));
+        let own = self.conditioning();
+        let rows = self.geometry().order.len();
+        let knots = knots.max(own.neighbours).min(own.knots);
+        let data = data.max(own.neighbours).min(rows);
         Shape {
             knots,
             data: (knots + data).next_multiple_of(TILE) - knots,
@@ -77,7 +79,8 @@ impl Plan {
     /// The knots and the observations for a cell. Half the observations come from ever coarser levels of the order,
     /// which surround a target even deep inside a gap.
     fn surroundings(&self, cell: &[u64], shape: Shape) -> [Vec<u32>; 2] {
-        let (geometry, at) = (self.geometry(), cell.iter().copied().map(f64::from_bits).collect::<Vec<_>>());
+        let geometry = self.geometry();
+        let at = cell.iter().copied().map(f64::from_bits).collect::<Vec<_>>();
         let spread = |total: usize, count: usize| {
             let levels: Vec<usize> =
                 std::iter::successors(Some(total / COARSENING), |level| Some(level / COARSENING))
@@ -141,7 +144,8 @@ impl Plan {
             .into_par_iter()
             .map(|target| self.cell(&self.place(targets, target), shape))
             .collect();
-        let (mut order, mut groups) = (Vec::new(), Vec::new());
+        let mut order = Vec::new();
+        let mut groups = Vec::new();
         for level in own.levels(1) {
             let mut points = own.order[level].to_vec();
             points.sort_unstable();
@@ -154,7 +158,8 @@ impl Plan {
         }
         let ranks = own.tree.ranks(&order);
         Sets::new(Shape { members: DRAWN_TOGETHER, ..shape }, &groups, |_, (cell, group)| {
-            let ([knots, data], members) = (self.surroundings(cell, shape), &order[group.clone()]);
+            let [knots, data] = self.surroundings(cell, shape);
+            let members = &order[group.clone()];
             let before = own.tree.nearest(&own.coordinates(members), earlier, (&ranks, group.start), &[]);
             let before = before.into_iter().map(|(_, point)| own.row(point)).collect();
             [knots, data, before, members.iter().map(|&point| own.row(point)).collect()]

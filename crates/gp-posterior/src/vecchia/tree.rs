@@ -4,7 +4,18 @@
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+/// The most points in a leaf, which are quicker to scan than to split.
 const LEAF: usize = 16;
+/// This many points tell which input is the widest.
+const SAMPLED: usize = 256;
+/// More points than this repay splitting on two threads.
+const PARALLEL_SPLIT: usize = 4096;
+/// Searches are exact in up to this many inputs.
+const EXACT_INPUTS: f64 = 3.0;
+/// The power of the inputs beyond that by which the slack grows, which keeps a search's time in bounds.
+const SLACK_POWER: f64 = 1.5;
+/// An input counts in full once the widest is no more than this many times as wide.
+const FULL_WIDTH: f64 = 4.0;
 
 /// Points are known by their place in the tree's own order.
 pub(super) struct Tree {
@@ -52,7 +63,8 @@ fn arrange(coordinates: &[f64], inputs: usize, points: &mut [u32], unit: usize) 
     }
     let at = |point: &u32, input: usize| coordinates[*point as usize * inputs + input];
     let width = |input: usize| {
-        let (low, high) = extent(points.iter().step_by(points.len() / 256 + 1).map(|point| at(point, input)));
+        let (low, high) =
+            extent(points.iter().step_by(points.len() / SAMPLED + 1).map(|point| at(point, input)));
         (high - low, input)
     };
     let (_, widest) = (0..inputs).map(width).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
@@ -60,7 +72,7 @@ fn arrange(coordinates: &[f64], inputs: usize, points: &mut [u32], unit: usize) 
     points.select_nth_unstable_by(cut, |a, b| at(a, widest).total_cmp(&at(b, widest)));
     let (lower, upper) = points.split_at_mut(cut);
     let half = |points: &mut [u32]| arrange(coordinates, inputs, points, unit);
-    if cut > 4096 {
+    if cut > PARALLEL_SPLIT {
         rayon::join(|| half(lower), || half(upper));
     } else {
         [lower, upper].into_iter().for_each(half);
@@ -84,7 +96,7 @@ impl Tree {
             slack: 1.0,
         };
         tree.enclose(tree.root());
-        tree.slack = (tree.dimension() / 3.0).max(1.0).powf(1.5);
+        tree.slack = (tree.dimension() / EXACT_INPUTS).max(1.0).powf(SLACK_POWER);
         tree
     }
 
@@ -112,7 +124,7 @@ impl Tree {
     pub fn dimension(&self) -> f64 {
         let widths = || self.bounds(&self.root()).iter().map(|(low, high)| high - low);
         let widest = widths().fold(f64::MIN_POSITIVE, f64::max);
-        widths().map(|width| (4.0 * width / widest).min(1.0)).sum::<f64>().max(1.0)
+        widths().map(|width| (FULL_WIDTH * width / widest).min(1.0)).sum::<f64>().max(1.0)
     }
 
     pub fn point(&self, point: u32) -> &[f64] {
@@ -145,9 +157,10 @@ impl Tree {
     /// Every point, of which each of the first `count` is the farthest from those before it.
     pub fn max_min_order(&self, count: usize) -> Vec<u32> {
         let total = self.rows.len();
-        let (mut gaps, mut widest) =
-            (vec![f64::INFINITY; total], vec![f64::INFINITY; self.boxes.len() / self.inputs]);
-        let (mut order, mut next) = (Vec::with_capacity(total), total / 2);
+        let mut gaps = vec![f64::INFINITY; total];
+        let mut widest = vec![f64::INFINITY; self.boxes.len() / self.inputs];
+        let mut order = Vec::with_capacity(total);
+        let mut next = total / 2;
         while order.len() < count {
             order.push(next as u32);
             gaps[next] = -1.0;
@@ -214,7 +227,8 @@ impl Tree {
             false => self.to_node(around.iter().copied(), node),
         };
         // The bits of a positive float are ordered as it is.
-        let (mut found, mut bound) = (BinaryHeap::<(u64, u32)>::with_capacity(count + 1), f64::INFINITY);
+        let mut found = BinaryHeap::<(u64, u32)>::with_capacity(count + 1);
+        let mut bound = f64::INFINITY;
         let mut pending = vec![(0.0, self.root())];
         while let Some((distance, node)) = pending.pop().filter(|_| count > 0) {
             if distance >= bound || ranks.least[node.0] as usize >= below {
@@ -248,7 +262,7 @@ impl Tree {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::solver::Normals;
+    use crate::normals::Normals;
 
     fn cloud(count: usize) -> Tree {
         let mut normals = Normals::new(count as u64);
@@ -269,7 +283,8 @@ mod tests {
     #[test]
     fn the_search_finds_what_sorting_every_point_does() {
         for (count, below) in [(5, 5), (17, 3), (500, 120), (500, 500)] {
-            let (tree, group) = (cloud(count), [0.1, 0.2, -0.3, 1.0, 0.0, 0.4]);
+            let tree = cloud(count);
+            let group = [0.1, 0.2, -0.3, 1.0, 0.0, 0.4];
             let order = tree.max_min_order(count / 2);
             let mut all: Vec<_> =
                 order[1..below].iter().map(|&point| (tree.to_point(&group, point as usize), point)).collect();

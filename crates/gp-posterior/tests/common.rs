@@ -1,9 +1,9 @@
-//! Kernels, awkward data sets and a textbook solution, shared by the solver tests.
+//! Kernels and data sets, shared by the solver tests.
 
 use std::sync::Arc;
 
-use gp_posterior::{Dataset, Level, Model, Slope, SolverChoice};
-use kernels::{Factor, Kernel, Product, Registry};
+use gp_posterior::{Dataset, Level, MeanFunction, Model, Slope};
+use kernels::{Factor, Kernel, Points, Product, Registry};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -43,18 +43,15 @@ pub fn example(name: &str, length: f64, data: &Dataset) -> Example {
     Example { name: name.into(), kernel: Kernel { terms, spans: data.spans.clone() }, theta }
 }
 
-pub fn model(example: &Example, data: &Dataset, solver: SolverChoice) -> Model {
+pub fn model(example: &Example, data: &Dataset) -> Model {
+    let level = Level { mu: data.mean + data.spread, sigma: 3.0 * data.spread };
     let has_slope = example.kernel.factors().any(|factor| factor.kind.free_slope);
     Model {
-        kernel: example.kernel.clone(),
-        level: Level { mu: data.mean + data.spread, sigma: 3.0 * data.spread },
         slopes: has_slope
             .then_some(Slope { input: 0, pivot: 0.0, sigma: data.spread / data.spans[0] })
             .into_iter()
             .collect(),
-        field: None,
-        solver,
-        backend: linalg_core::backends()[0],
+        ..Model::new(example.kernel.clone(), level)
     }
 }
 
@@ -70,4 +67,26 @@ pub fn series(x: &[f64], unit: f64, noise: f64, with_errors: bool) -> Arc<Datase
 pub fn uneven(count: usize, span: f64, seed: u64) -> Vec<f64> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     (0..count).map(|_| rng.random_range(0.0..span)).collect()
+}
+
+/// A wave on random points, followed by a column of groups whose noises differ.
+pub fn grouped(count: usize, inputs: usize, groups: usize, with_errors: bool) -> Arc<Dataset> {
+    let mut columns: Vec<Vec<f64>> =
+        (0..inputs).map(|input| uneven(count, 4.0, (count + input) as u64)).collect();
+    columns.push((0..count).map(|row| (row % groups) as f64).collect());
+    let scatter = uneven(count, 0.3, 7);
+    let y: Vec<f64> = (0..count)
+        .map(|k| 5.0 + (3.0 * columns[0][k]).sin() + scatter[k] * (1.0 + columns[inputs][k]))
+        .collect();
+    let columns: Vec<&[f64]> = columns.iter().map(Vec::as_slice).collect();
+    Arc::new(Dataset::new(&columns, &y, with_errors.then_some(&uneven(count, 0.2, 8))))
+}
+
+/// a·exp(b·x).
+pub struct Decay;
+
+impl MeanFunction for Decay {
+    fn values(&self, parameters: &[f64], points: &Points) -> Vec<f64> {
+        points.along(0).iter().map(|x| parameters[0] * (parameters[1] * x).exp()).collect()
+    }
 }
