@@ -1,5 +1,6 @@
 //! The Fisher metric at one point, 1 + JᵀFJ: solving with it, and drawing from its inverse.
 
+use gp_posterior::Failure;
 use linalg_core::{Eigen, conjugate_gradients};
 use ndarray::{Array1, Array2, Zip, aview1};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -11,7 +12,12 @@ use crate::preconditioner::Preconditioner;
 use crate::problem::Model;
 use crate::torus::Modes;
 
+/// Conjugate gradients stop here, which bounds the time on a metric that the preconditioner suits badly.
 const MOST_ITERATIONS: usize = 400;
+/// The error left in how the modes follow a global, in squared standard deviations. It is under a prior's precision.
+const COUPLING_ERROR: f64 = 0.3;
+/// The least precision of the globals in any direction: that of a prior three units wide.
+const FLATTEST: f64 = 0.1;
 
 /// A point of the posterior, or an offset from one.
 #[derive(Clone)]
@@ -107,7 +113,7 @@ impl<'a> Metric<'a> {
             let absorbed = self.solve(
                 force,
                 earlier.filter(|earlier| earlier.len() == guess.len()).unwrap_or(guess),
-                0.3,
+                COUPLING_ERROR,
             );
             let left = direct.iter().zip(model.observe(self.amplitudes, &absorbed)).zip(&self.information);
             (
@@ -180,10 +186,12 @@ impl Coupling {
 }
 
 /// A power of a small symmetric matrix, which may be empty. No direction is flatter than a wide prior.
-pub(crate) fn power(matrix: &Array2<f64>, exponent: f64) -> Option<Array2<f64>> {
+pub(crate) fn power(matrix: &Array2<f64>, exponent: f64) -> Result<Array2<f64>, Failure> {
     if matrix.is_empty() {
-        Some(matrix.clone())
+        Ok(matrix.clone())
     } else {
-        Some(Eigen::of(matrix.view())?.map(|value| value.abs().max(0.1).powf(exponent)))
+        Ok(Eigen::of(matrix.view())
+            .ok_or(Failure::Overflow)?
+            .map(|value| value.abs().max(FLATTEST).powf(exponent)))
     }
 }

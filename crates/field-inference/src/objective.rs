@@ -1,7 +1,6 @@
 //! Minus the log of the joint density, averaged over mirrored deviations: the Kullback-Leibler divergence up to a constant.
 
-use likelihoods::{Observed, Scatter};
-use linalg_core::{Block, LANES, Vector, with_lanes};
+use likelihoods::{Distribution, Mirrored, Observed};
 use ndarray::{Array1, Array2, aview1};
 use rayon::prelude::*;
 
@@ -9,7 +8,10 @@ use crate::metric::State;
 use crate::problem::Model;
 use crate::torus::Modes;
 
+/// The step of differences, far under the width of the coordinates' features and far over rounding.
 const STEP: f64 = 1e-3;
+/// A cap on the slope of a log amplitude. Steeper ones belong to modes that are lost in rounding.
+const STEEPEST_GROWTH: f64 = 30.0;
 
 /// The objective at one point.
 pub(crate) struct Evaluation {
@@ -21,42 +23,32 @@ pub(crate) struct Evaluation {
     pub information: Vec<f64>,
 }
 
-/// For one pair of sides: the mean log likelihood, and each row's mean slope and information.
-#[inline(always)]
-fn mirrored<V: Vector>(
-    zero: V,
-    scatter: &Scatter,
-    observed: &Observed,
-    centre: &[f64],
-    offset: &[f64],
-) -> (f64, [Vec<f64>; 2]) {
-    let (mut total, mut out) = (0.0, [(); 2].map(|()| Vec::with_capacity(centre.len())));
-    for start in (0..centre.len()).step_by(LANES) {
-        let rows = start..centre.len().min(start + LANES);
-        let [y, size, centre, offset] = [&observed.y[..], &observed.sizes, centre, offset]
-            .map(|column| Block::padded(column[rows.clone()].iter().copied()));
-        let (y, size, centre, offset) =
-            (zero.load(&y), zero.load(&size), zero.load(&centre), zero.load(&offset));
-        let (up, down) = (scatter.terms(y, size, centre + offset), scatter.terms(y, size, centre - offset));
-        let information =
-            scatter.information(size, centre + offset) + scatter.information(size, centre - offset);
-        total += 0.5 * (up[0] + down[0]).block().0[..rows.len()].iter().sum::<f64>();
-        let sums = [up[1] + down[1], information];
-        for k in 0..2 {
-            out[k].extend_from_slice(&(sums[k] * 0.5).block().0[..rows.len()]);
-        }
-    }
-    (total, out)
-}
-
 impl Model<'_> {
-    fn constants(&self, scatter: &Scatter) -> f64 {
-        let Observed { family, y, sizes } = self.problem.observed;
-        if family.keys().is_empty() {
-            0.0
-        } else {
-            y.iter().zip(sizes).map(|(&y, &size)| scatter.constant(y, size)).sum()
-        }
+    /// The part of the log likelihood that does not depend on the function.
+    fn constants(&self, distribution: &Distribution) -> f64 {
+        let Observed { y, sizes, .. } = self.problem.observed;
+        y.iter().zip(sizes).map(|(&y, &size)| distribution.constant(y, size)).sum()
+    }
+
+    fn has_fixed_constants(&self) -> bool {
+        let family = self.problem.observed.family;
+        family.is_discrete() && family.parameters().is_empty()
+    }
+
+    /// The constants that a hyperparameter can change. The objective leaves out the others, which are slow to sum.
+    fn changing_constants(&self, distribution: &Distribution) -> f64 {
+        if self.has_fixed_constants() { 0.0 } else { self.constants(distribution) }
+    }
+
+    /// The log joint density at an evaluation without deviations, less the ½ ln 2π of each standard normal.
+    pub fn log_joint(&self, globals: &[f64], at: &Evaluation) -> f64 {
+        let left_out =
+            if self.has_fixed_constants() { self.constants(&self.distribution(globals)) } else { 0.0 };
+        left_out - at.value
+    }
+
+    fn mirrored(&self, distribution: &Distribution, centre: &[f64], offset: &[f64]) -> Mirrored {
+        distribution.mirrored(&self.problem.observed.y, &self.problem.observed.sizes, centre, offset)
     }
 
     fn log_prior(&self, globals: &[f64]) -> f64 {
@@ -66,20 +58,20 @@ impl Model<'_> {
 
     /// `offsets` has what each deviation adds behind the observations.
     pub fn evaluate(&self, state: &State, amplitudes: &Modes, offsets: &[Vec<f64>]) -> Evaluation {
-        let (scatter, centre) =
-            (self.scatter(&state.globals), self.behind_data(amplitudes, &state.white, &state.globals, false));
-        let pair = |offset: &Vec<f64>| with_lanes!(zero => mirrored(zero, &scatter, self.problem.observed, &centre, offset));
-        let (pairs, share): (Vec<_>, _) =
-            (offsets.par_iter().map(pair).collect(), (offsets.len() as f64).recip());
-        let mean = |k: usize| {
-            pairs.iter().fold(Array1::zeros(centre.len()), |sum, (_, columns)| sum + aview1(&columns[k]))
-                * share
+        let distribution = self.distribution(&state.globals);
+        let centre = self.behind_data(amplitudes, &state.white, &state.globals, false);
+        let pairs: Vec<Mirrored> =
+            offsets.par_iter().map(|offset| self.mirrored(&distribution, &centre, offset)).collect();
+        let share = (offsets.len() as f64).recip();
+        let mean = |column: fn(&Mirrored) -> &[f64]| {
+            pairs.iter().fold(Array1::zeros(centre.len()), |sum, pair| sum + aview1(column(pair))) * share
         };
-        let fit = pairs.iter().map(|(total, _)| total * share).sum::<f64>() + self.constants(&scatter);
+        let fit = pairs.iter().map(|pair| pair.log_likelihood * share).sum::<f64>()
+            + self.changing_constants(&distribution);
         Evaluation {
             value: 0.5 * state.white.dot(&state.white) - self.log_prior(&state.globals) - fit,
-            slopes: mean(0).to_vec(),
-            information: mean(1).to_vec(),
+            slopes: mean(|pair| &pair.slopes).to_vec(),
+            information: mean(|pair| &pair.information).to_vec(),
             centre,
         }
     }
@@ -105,21 +97,23 @@ impl Model<'_> {
         at: &Evaluation,
         offsets: &[Vec<f64>],
     ) -> (Array1<f64>, Array2<f64>) {
-        let mut known: Vec<(Scatter, f64)> = Vec::new();
-        let has_own =
-            (0..globals.len()).any(|k| self.scatter(&nudged(globals, &[(k, STEP)])) != self.scatter(globals));
+        let mut known: Vec<(Distribution, f64)> = Vec::new();
+        let has_own = (0..globals.len())
+            .any(|k| self.distribution(&nudged(globals, &[(k, STEP)])) != self.distribution(globals));
         let mut height = |moves: &[(usize, f64)]| {
             let point = nudged(globals, moves);
-            let scatter = self.scatter(&point);
-            if has_own && known.iter().all(|(other, _)| *other != scatter) {
-                let pair = |offset: &Vec<f64>| {
-                    with_lanes!(zero => mirrored(zero, &scatter, self.problem.observed, &at.centre, offset)).0
-                };
+            let distribution = self.distribution(&point);
+            if has_own && known.iter().all(|(other, _)| *other != distribution) {
+                let pair =
+                    |offset: &Vec<f64>| self.mirrored(&distribution, &at.centre, offset).log_likelihood;
                 let total: f64 = offsets.par_iter().map(pair).collect::<Vec<_>>().iter().sum();
-                known.push((scatter, total / offsets.len() as f64 + self.constants(&scatter)));
+                known.push((
+                    distribution.clone(),
+                    total / offsets.len() as f64 + self.changing_constants(&distribution),
+                ));
             }
             self.log_prior(&point)
-                + known.iter().find(|(other, _)| *other == scatter).map_or(0.0, |(_, fit)| *fit)
+                + known.iter().find(|(other, _)| *other == distribution).map_or(0.0, |(_, fit)| *fit)
         };
         let force = (0..globals.len())
             .map(|k| (height(&[(k, STEP)]) - height(&[(k, -STEP)])) / (2.0 * STEP))
@@ -143,7 +137,7 @@ impl Model<'_> {
             let point = nudged(globals, &[(k, STEP)]);
             (self.theta(&point) != self.theta(globals)).then(|| {
                 (self.amplitudes(&point) / amplitudes)
-                    .mapv_into(|ratio| ((ratio - 1.0) / STEP).clamp(-30.0, 30.0))
+                    .mapv_into(|ratio| ((ratio - 1.0) / STEP).clamp(-STEEPEST_GROWTH, STEEPEST_GROWTH))
             })
         };
         (0..self.free()).into_par_iter().map(by).collect()

@@ -9,6 +9,9 @@ use rand_distr::StandardNormal;
 
 use crate::Interpolation;
 
+/// Deviations of a field that varies by less than this would underflow single precision unless scaled.
+const TINY: f64 = 1e-20;
+
 /// The values at the nodes, followed by the covariates' coefficients.
 pub struct FieldPosterior {
     field: Field,
@@ -26,7 +29,7 @@ impl FieldPosterior {
             field,
             deviations: Array2::zeros((mean.len(), pairs)),
             mean,
-            unit: if unit > 1e-20 || unit == 0.0 { unit.max(1.0) } else { unit },
+            unit: if unit > TINY || unit == 0.0 { unit.max(1.0) } else { unit },
         }
     }
 

@@ -9,8 +9,14 @@ use ndarray::Zip;
 
 use crate::torus::{Modes, Torus};
 
-/// The signal-to-noise ratio of the one band that is usually enough, and of the first of two.
-const RATIOS: (f64, f64) = (100.0, 30.0);
+/// The signal-to-noise ratio of the one band that is usually enough.
+const ONLY_RATIO: f64 = 100.0;
+/// That of the first of two bands. The second has its square.
+const FIRST_RATIO: f64 = 30.0;
+/// Under this ratio in every wave, the diagonal alone is good enough.
+const WEAK: f64 = 10.0;
+/// A floor on a band's mean squared frequency, which keeps a band of only the constant finite.
+const LEAST_SQUARE: f64 = 1e-12;
 /// Beyond this ratio in any wave, a second band repays its transforms.
 const STRONG: f64 = 6e4;
 /// The least information that the second band assumes anywhere, as a share of the mean.
@@ -27,7 +33,7 @@ impl Preconditioner {
     pub fn new(torus: &Torus, ratios: &Modes, information: &[f64]) -> Self {
         let strongest = ratios.iter().skip(2).copied().fold(0.0, f64::max);
         let (count, base) =
-            if strongest > STRONG { (2, RATIOS.1) } else { (usize::from(strongest > 10.0), RATIOS.0) };
+            if strongest > STRONG { (2, FIRST_RATIO) } else { (usize::from(strongest > WEAK), ONLY_RATIO) };
         let levels = ratios.mapv(|ratio| (ratio.ln_1p() / base.ln()).min(count as f64));
         let share = |band: usize| levels.mapv(|level| (1.0 - (level - band as f64).abs()).max(0.0));
         let (squares, spread) = (
@@ -36,7 +42,7 @@ impl Preconditioner {
         );
         let band = |band: usize| {
             let (share, ratio) = (share(band), base.powi(band as i32) - 1.0);
-            let typical = (share.dot(&squares) / share.sum()).max(1e-12);
+            let typical = (share.dot(&squares) / share.sum()).max(LEAST_SQUARE);
             let mut weights = torus
                 .synthesise(squares.mapv(|square| (-0.5 * square / typical).exp()) * &spread, torus.padded);
             weights

@@ -1,8 +1,8 @@
 //! What is to be inferred.
 
-use gp_posterior::{Field, Level};
+use gp_posterior::{Failure, Field, Layout, Level};
 use kernels::Kernel;
-use likelihoods::{Observed, Scatter};
+use likelihoods::{Distribution, Observed};
 
 use crate::Response;
 use crate::spectrum::amplitudes;
@@ -10,9 +10,9 @@ use crate::torus::{Modes, Torus};
 
 /// Hyperparameters, in unbounded coordinates whose features are about one unit wide or less.
 pub trait Hyperparameters: Sync {
-    /// The kernel's values and then the likelihood's, as [`Scatter::of`] reads them.
+    /// Their values, in the blocks of [`Problem::layout`].
     fn setting(&self, point: &[f64]) -> Vec<f64>;
-    /// The log of the prior density.
+    /// The log of the prior density over these coordinates. The evidence needs it to be normalised.
     fn log_prior(&self, point: &[f64]) -> f64;
 }
 
@@ -31,16 +31,41 @@ pub struct Problem<'a> {
     pub response: &'a dyn Response,
     /// What was observed.
     pub observed: &'a Observed,
+    /// The blocks of a setting. That of the mean is empty, and that of the noise has at most one entry.
+    pub layout: &'a Layout,
     /// The least noise.
     pub noise_floor: f64,
     /// The priors.
     pub hyperparameters: &'a dyn Hyperparameters,
     /// The coordinates to start from.
     pub start: &'a [f64],
-    /// The seed of the samples.
+    /// The seed of the samples. Give rival kernels the same one, so that the errors of their evidences cancel.
     pub seed: u64,
+    /// Whether to estimate the evidence.
+    pub wants_evidence: bool,
+    /// The best log evidence of any rival model so far, or minus infinity. Far below it, the work is cut short.
+    pub rival: f64,
     /// Called as the work goes on. It ends early once this is false.
     pub goes_on: &'a (dyn Fn() -> bool + Sync),
+}
+
+impl Problem<'_> {
+    pub(crate) fn check_layout(&self) -> Result<(), Failure> {
+        if self.layout.mean.is_empty() && self.layout.noise.len() <= 1 {
+            Ok(())
+        } else {
+            Err(Failure::Unsupported)
+        }
+    }
+
+    pub(crate) fn check_goes_on(&self) -> Result<(), Failure> {
+        if (self.goes_on)() { Ok(()) } else { Err(Failure::NotConverged) }
+    }
+
+    /// The kernel's block of the setting at a point.
+    pub(crate) fn theta(&self, point: &[f64]) -> Vec<f64> {
+        self.hyperparameters.setting(point)[self.layout.kernel.clone()].to_vec()
+    }
 }
 
 /// A problem on its torus. Its globals are the hyperparameters' coordinates, and then the covariates' coefficients.
@@ -65,19 +90,16 @@ impl<'a> Model<'a> {
         self.problem.start.len()
     }
 
-    pub fn setting(&self, globals: &[f64]) -> Vec<f64> {
-        self.problem.hyperparameters.setting(&globals[..self.free()])
-    }
-
-    /// The kernel's part of a setting.
+    /// The kernel's block of the setting.
     pub fn theta(&self, globals: &[f64]) -> Vec<f64> {
-        let mut setting = self.setting(globals);
-        setting.truncate(setting.len() - self.problem.observed.family.keys().len().max(1));
-        setting
+        self.problem.theta(&globals[..self.free()])
     }
 
-    pub fn scatter(&self, globals: &[f64]) -> Scatter {
-        Scatter::of(self.problem.observed.family, &self.setting(globals), self.problem.noise_floor)
+    pub fn distribution(&self, globals: &[f64]) -> Distribution {
+        let Problem { layout, observed, noise_floor, hyperparameters, .. } = self.problem;
+        let setting = hyperparameters.setting(&globals[..self.free()]);
+        let noise = setting[layout.noise.clone()].first().map_or(noise_floor, |noise| noise.max(noise_floor));
+        observed.family.at(&setting[layout.likelihood.clone()], noise)
     }
 
     pub fn amplitudes(&self, globals: &[f64]) -> Modes {

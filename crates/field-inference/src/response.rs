@@ -6,6 +6,11 @@ use ndarray::{ArrayViewMut3, Axis, Slice};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+/// Coordinates in a file are rounded, so a point within this share of a cell counts as on its node.
+const ON_NODE: f64 = 2e-3;
+/// A blur is cut at this many standard deviations, where its weight is under a thousandth.
+const BLUR_REACH: f64 = 4.0;
+
 /// A linear map from a field's nodes, with the last input changing fastest, to the function behind each observation.
 pub trait Response: Sync {
     /// The value behind each observation.
@@ -46,11 +51,10 @@ impl Interpolation {
     /// The points are measured as the field's axes are. With `is_slope`, it gives the slope along the first input.
     pub fn new(field: &Field, points: &Points, is_slope: bool) -> Self {
         let (corners, rows) = (1 << field.0.len(), field.weights(points, is_slope));
-        // Coordinates in a file are rounded, so a pixel is seldom exactly on its node.
         let on_node = |row: usize| {
             rows.row(row)
                 .iter()
-                .find(|(_, weight)| !is_slope && *weight > 1.0 - 2e-3)
+                .find(|(_, weight)| !is_slope && *weight > 1.0 - ON_NODE)
                 .map(|&(node, _)| (node as u32, 1.0))
         };
         match (0..points.count()).map(on_node).collect() {
@@ -120,7 +124,7 @@ impl<R> Blurred<R> {
             let mut sums = nodes.clone();
             let [from, mut to] = [&mut nodes, &mut sums]
                 .map(|values| ArrayViewMut3::from_shape(self.shape, values).expect("a value for each node"));
-            for offset in 1..=((4.0 * width).ceil() as isize).min(self.shape[axis] as isize - 1) {
+            for offset in 1..=((BLUR_REACH * width).ceil() as isize).min(self.shape[axis] as isize - 1) {
                 let (weight, sides) = (
                     (-0.5 * (offset as f64 / width).powi(2)).exp(),
                     [Slice::from(offset..), Slice::from(..-offset)],
