@@ -10,6 +10,7 @@ use ndarray::{Array1, Array2, aview1};
 use rayon::prelude::*;
 
 use crate::metric::Metric;
+use crate::objective::along;
 use crate::probes::Probes;
 use crate::problem::Model;
 use crate::torus::Modes;
@@ -59,8 +60,33 @@ impl<'a> Whitened<'a> {
         self.model.trace_back(self.amplitudes, &(&self.weights * &aview1(rows)).to_vec())
     }
 
+    fn probe_count(&self) -> usize {
+        (PROBED_NODES / self.model.problem.field.count()).clamp(FEWEST_PROBES, MOST_PROBES)
+    }
+
+    /// The log determinant's derivative by each coordinate, given those of the log amplitudes and of the rows' log
+    /// standard deviations.
+    pub fn slopes(
+        &self,
+        metric: &Metric,
+        growth: &[Option<Modes>],
+        noise_growth: &[Option<Array1<f64>>],
+    ) -> Array1<f64> {
+        let count = self.probe_count();
+        let probes = Probes::new(&self.model.problem, count);
+        let share = |probe: usize| {
+            let signs = probes.get(probe);
+            let force = self.adjoint(&signs);
+            let solution = metric.solve(force.clone(), Modes::zeros(force.len()), SOLVE_ERROR / count as f64);
+            let leverages = self.apply(&solution) * aview1(&signs);
+            (along(growth, &(force * solution)) - along(noise_growth, &leverages)) * 2.0
+        };
+        let shares: Vec<Array1<f64>> = (0..count).into_par_iter().map(share).collect();
+        shares.iter().fold(Array1::zeros(growth.len()), |sum, own| sum + own)
+    }
+
     pub fn log_determinant(&self) -> Result<Estimate, Failure> {
-        let probes = (PROBED_NODES / self.model.problem.field.count()).clamp(FEWEST_PROBES, MOST_PROBES);
+        let probes = self.probe_count();
         let exact = (self.weights.len() <= probes * PRODUCTS_PER_PROBE).then(|| self.factorised()).flatten();
         exact.map_or_else(|| self.probed(probes), |value| Ok(Estimate { value, standard_error: 0.0 }))
     }

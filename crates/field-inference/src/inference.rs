@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, aview1, s};
 
 use crate::descent::{Curvature, Descent, SETTLED};
 use crate::determinant::Estimate;
-use crate::evidence::log_evidence;
+use crate::evidence::Evidence;
 use crate::posterior::FieldPosterior;
 use crate::problem::{Model, Problem};
 use crate::sampling::sample;
@@ -35,7 +35,7 @@ const LOSER_PAIRS: usize = 2;
 const LOST: f64 = 15.0;
 /// The iterations after which a model is compared with its rival. They thin out, since each costs an evidence.
 const CHECKPOINTS: [usize; 3] = [3, 9, 27];
-/// The log evidence is taken to rise by at most this times the last step's square: twenty such Newton steps.
+/// The log evidence is taken to rise by at most this times the squared distance to its peak: twenty Newton steps' worth.
 const MOST_GAIN: f64 = 10.0;
 /// The torus is too small once a scale needs this many times the padding that it has.
 const OUTGROWN: f64 = 1.5;
@@ -118,10 +118,10 @@ fn race(descent: &mut Descent) -> Result<Option<Inferred>, Failure> {
                 break;
             }
             let curvature = descent.curvature()?;
-            let evidence = log_evidence(descent, &curvature.root)?;
-            let deficit = problem.rival - LOST - evidence.value;
-            if deficit > MOST_GAIN * descent.last_step.powi(2) {
-                return Inferred::new(descent, &curvature, Some(evidence)).map(Some);
+            let evidence = Evidence::of(descent, &curvature)?;
+            let deficit = problem.rival - LOST - evidence.log.value;
+            if deficit > MOST_GAIN * evidence.distance.powi(2) {
+                return Inferred::new(descent, &curvature, Some(evidence.log)).map(Some);
             } else if deficit < 0.0 {
                 break;
             }
@@ -155,8 +155,8 @@ pub fn infer(problem: Problem) -> Result<Inferred, Failure> {
             }
             None => {
                 let curvature = descent.curvature()?;
-                let evidence = problem.wants_evidence.then(|| log_evidence(&descent, &curvature.root));
-                Inferred::new(&descent, &curvature, evidence.transpose()?)?
+                let evidence = problem.wants_evidence.then(|| Evidence::of(&descent, &curvature));
+                Inferred::new(&descent, &curvature, evidence.transpose()?.map(|evidence| evidence.log))?
             }
         };
         return Ok(Inferred { iterations: earlier_iterations + found.iterations, ..found });

@@ -109,28 +109,19 @@ impl<'a> Metric<'a> {
                 }
                 None => (model.problem.covariates[global - growth.len()].clone(), Modes::zeros(white.len())),
             };
-            let force = model.trace_back(self.amplitudes, &self.weighted(direct.clone()));
-            let absorbed = self.solve(
-                force,
-                earlier.filter(|earlier| earlier.len() == guess.len()).unwrap_or(guess),
-                COUPLING_ERROR,
-            );
-            let left = direct.iter().zip(model.observe(self.amplitudes, &absorbed)).zip(&self.information);
-            (
-                absorbed,
-                left.map(|((direct, absorbed), information)| (direct - absorbed) * information.sqrt())
-                    .collect(),
-            )
+            self.absorb(direct, earlier.filter(|earlier| earlier.len() == guess.len()).unwrap_or(guess))
         };
-        let (absorbed, left): (Vec<Modes>, Vec<Vec<f64>>) =
-            earlier.into_par_iter().enumerate().map(follow).unzip();
-        // As a sum of squares, the Schur complement has only a second-order error from the solves.
-        let precision =
-            Array2::from_shape_fn((count, count), |(i, j)| match left[i].is_empty() || left[j].is_empty() {
-                true => 0.0,
-                false => absorbed[i].dot(&absorbed[j]) + aview1(&left[i]).dot(&aview1(&left[j])),
-            });
-        Coupling { absorbed, precision }
+        Coupling::new(earlier.into_par_iter().enumerate().map(follow).collect())
+    }
+
+    /// The white modes that best mimic a change behind the observations, and what they leave of it, whitened.
+    pub fn absorb(&self, change: Vec<f64>, guess: Modes) -> (Modes, Vec<f64>) {
+        let force = self.model.trace_back(self.amplitudes, &self.weighted(change.clone()));
+        let absorbed = self.solve(force, guess, COUPLING_ERROR);
+        let rows = change.iter().zip(self.model.observe(self.amplitudes, &absorbed)).zip(&self.information);
+        let left =
+            rows.map(|((change, mimicked), information)| (change - mimicked) * information.sqrt()).collect();
+        (absorbed, left)
     }
 }
 
@@ -142,6 +133,17 @@ pub(crate) struct Coupling {
 }
 
 impl Coupling {
+    /// Takes what [`Metric::absorb`] gives for each global, or nothing for one that changes nothing.
+    pub fn new(parts: Vec<(Modes, Vec<f64>)>) -> Self {
+        let (absorbed, left): (Vec<Modes>, Vec<Vec<f64>>) = parts.into_iter().unzip();
+        // As a sum of squares, the Schur complement has only a second-order error from the solves.
+        let entry = |(i, j): (usize, usize)| match left[i].is_empty() || left[j].is_empty() {
+            true => 0.0,
+            false => absorbed[i].dot(&absorbed[j]) + aview1(&left[i]).dot(&aview1(&left[j])),
+        };
+        Self { precision: Array2::from_shape_fn((left.len(), left.len()), entry), absorbed }
+    }
+
     /// The precision with the hyperparameters' part doubled. The metric sees the mean move with the spectrum but not
     /// the variance, and so holds half of what the data say.
     pub fn doubled(&self, free: usize) -> Array2<f64> {

@@ -100,7 +100,7 @@ impl Model<'_> {
         let mut known: Vec<(Distribution, f64)> = Vec::new();
         let has_own = (0..globals.len())
             .any(|k| self.distribution(&nudged(globals, &[(k, STEP)])) != self.distribution(globals));
-        let mut height = |moves: &[(usize, f64)]| {
+        let height = |moves: &[(usize, f64)]| {
             let point = nudged(globals, moves);
             let distribution = self.distribution(&point);
             if has_own && known.iter().all(|(other, _)| *other != distribution) {
@@ -115,20 +115,24 @@ impl Model<'_> {
             self.log_prior(&point)
                 + known.iter().find(|(other, _)| *other == distribution).map_or(0.0, |(_, fit)| *fit)
         };
-        let force = (0..globals.len())
-            .map(|k| (height(&[(k, STEP)]) - height(&[(k, -STEP)])) / (2.0 * STEP))
-            .collect();
-        let curvature = Array2::from_shape_fn((globals.len(), globals.len()), |(i, j)| {
-            let second = match i == j {
-                true => height(&[(i, STEP)]) + height(&[(i, -STEP)]) - 2.0 * height(&[]),
-                false => {
-                    height(&[(i, STEP), (j, STEP)]) - height(&[(i, STEP)]) - height(&[(j, STEP)])
-                        + height(&[])
-                }
-            };
-            -second / (STEP * STEP)
-        });
-        (force, curvature)
+        differences(globals.len(), height)
+    }
+
+    /// The same from the prior alone.
+    pub fn of_prior(&self, globals: &[f64]) -> (Array1<f64>, Array2<f64>) {
+        differences(globals.len(), |moves| self.log_prior(&nudged(globals, moves)))
+    }
+
+    /// The derivative of each row's log standard deviation by each coordinate that changes it, for Gaussian data.
+    pub fn noise_growth(&self, globals: &[f64]) -> Vec<Option<Array1<f64>>> {
+        let here = self.distribution(globals);
+        let by = |k: usize| {
+            let there = self.distribution(&nudged(globals, &[(k, STEP)]));
+            let slope =
+                |size: f64| 0.5 * (here.information(size, 0.0) / there.information(size, 0.0)).ln() / STEP;
+            (there != here).then(|| aview1(&self.problem.observed.sizes).mapv(slope))
+        };
+        (0..self.free()).map(by).collect()
     }
 
     /// The derivative of the log amplitudes by each coordinate that changes them.
@@ -150,6 +154,21 @@ pub(crate) fn along(directions: &[Option<Modes>], values: &Modes) -> Array1<f64>
         .iter()
         .map(|direction| direction.as_ref().map_or(0.0, |direction| direction.dot(values)))
         .collect()
+}
+
+/// The gradient and minus the Hessian of a height, which is given at moves along some of `count` coordinates.
+fn differences(count: usize, mut height: impl FnMut(&[(usize, f64)]) -> f64) -> (Array1<f64>, Array2<f64>) {
+    let force = (0..count).map(|k| (height(&[(k, STEP)]) - height(&[(k, -STEP)])) / (2.0 * STEP)).collect();
+    let curvature = Array2::from_shape_fn((count, count), |(i, j)| {
+        let second = match i == j {
+            true => height(&[(i, STEP)]) + height(&[(i, -STEP)]) - 2.0 * height(&[]),
+            false => {
+                height(&[(i, STEP), (j, STEP)]) - height(&[(i, STEP)]) - height(&[(j, STEP)]) + height(&[])
+            }
+        };
+        -second / (STEP * STEP)
+    });
+    (force, curvature)
 }
 
 fn nudged(globals: &[f64], moves: &[(usize, f64)]) -> Vec<f64> {
