@@ -17,5 +17,15 @@ impl From<tables::TableError> for Error {
     }
 }
 
+impl From<gp_inference::Error> for Error {
+    fn from(error: gp_inference::Error) -> Self {
+        use gp_inference::Error::{Cancelled, Input, Model, Numerical};
+        match error {
+            Input(_) | Model { .. } => Self::Input(error.to_string()),
+            Numerical { .. } | Cancelled => Self::Failed(error.to_string()),
+        }
+    }
+}
+
 /// A value, or why the run stopped.
 pub type Result<T> = std::result::Result<T, Error>;

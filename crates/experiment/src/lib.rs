@@ -1,7 +1,7 @@
 //! A config and its data in, results out.
 //!
-//! This crate holds the config schema and the default priors, and wires kernels, solvers and integrators
-//! together. It neither prints nor draws. [`run`] does what a config asks; [`Fit`] is the same from arrays:
+//! This crate turns TOML and tables into the typed model of [`gp_inference`], and puts what that finds into words. It
+//! holds no mathematics, and neither prints nor draws. [`run`] does what a config asks; [`Fit`] is the same from arrays:
 //!
 //! ```
 //! # use experiment::{Columns, Config, Data, Fit, Registry, Source};
@@ -19,41 +19,37 @@
 mod batch;
 mod config;
 mod data;
-mod engine;
 mod error;
-pub mod figures;
 mod fit;
 mod lessons;
 mod listing;
-mod model;
-mod predict;
-mod progress;
-mod registry;
+mod predictor;
+mod reading;
 mod results;
 mod run;
+mod stored;
 mod sweep;
 
-pub use batch::Batch;
+pub use batch::{Batch, Group, GroupResult, GroupSink};
 pub use config::{Config, Source};
-pub use data::{Columns, Data, NewPoints, Reading, Series, Truth};
+pub use data::{Data, Points};
 pub use error::{Error, Result};
-pub use field_inference::{Response, adjoint_error};
 pub use fit::Fit;
-pub use gp_posterior::Band;
-pub use lessons::{MeanVariance, PriorDraws};
-pub use likelihoods::{Family, Link};
-pub use listing::{Listed, Listing};
-pub use predict::functionals::{Interval, Maximum};
-pub use predict::residuals::{Residuals, Score};
-pub use predict::targets::Layout;
-pub use predict::{Curve, Ensemble, Stored};
-pub use progress::Progress;
-pub use registry::Registry;
-pub use results::{
-    Accuracy, ColumnNames, Density, Derivative, Drawn, Mode, Seconds, SettingRow, Settings, Smoothing,
-    Statistics, Summary,
+pub use gp_inference::lessons::MeanVariance;
+pub use gp_inference::simulate::Accuracy;
+pub use gp_inference::{
+    Band, Columns, Curve, Density, Ensemble, Family, Interval, Layout, Link, Maximum, Mode, NewPoints,
+    Progress, Registry, Residuals, Response, Score, Series, SettingRow, Settings, Statistics, Truth,
+    adjoint_error,
 };
+pub use lessons::PriorDraws;
+pub use listing::{Listed, Listing, listings};
+pub use predictor::Predictor;
+pub use reading::Reading;
+pub use results::{ColumnNames, Derivative, Drawn, Seconds, Smoothing, Summary};
 pub use run::{KEPT_DATA, Kept, Outcome, Run, run};
+pub use series::figures;
+pub use stored::{Restored, Stored};
 pub use sweep::{Estimate, Sweep, Trial};
 
 /// The version of a run folder's format.

@@ -3,15 +3,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use gp_posterior::SolverChoice;
-use indexmap::IndexMap;
-use toml::Value;
-
-use crate::config::choice::level_to_toml;
 use crate::config::resolved::Resolved;
-use crate::config::{Axis, Choice, DataConfig, FileConfig, Section, TargetConfig};
+use crate::config::{DataConfig, FileConfig, Section, TargetConfig, axis, choice};
 use crate::{
-    Batch, Config, Data, MeanVariance, PriorDraws, Progress, Registry, Result, Smoothing, Source, Sweep,
+    Batch, Config, Data, GroupSink, MeanVariance, PriorDraws, Progress, Registry, Result, Smoothing, Source,
+    Sweep, lessons,
 };
 
 /// The name under which a run's folder keeps data that came from no file.
@@ -27,7 +23,7 @@ pub enum Outcome {
     PriorDraws(PriorDraws),
     /// A comparison of many fits.
     Sweep(Sweep),
-    /// Many series, still to be fitted.
+    /// Many series, each fitted on its own.
     Batch(Box<Batch>),
 }
 
@@ -61,8 +57,13 @@ enum Task {
 const TASKS: [(&str, Task); 3] =
     [("smooth", Task::Smooth), ("prior-draws", Task::PriorDraws), ("mean-variance", Task::MeanVariance)];
 
-/// Does what a config asks.
-pub fn run(mut source: Source, registry: &Registry, progress: &dyn Progress) -> Result<Run> {
+/// Does what a config asks. Under `data.by`, each group's curves go to `groups`.
+pub fn run(
+    mut source: Source,
+    registry: &Registry,
+    progress: &dyn Progress,
+    groups: &mut impl GroupSink,
+) -> Result<Run> {
     source.read_standard_input()?;
     let root = Section::root(&source);
     let task = root.read("task", |entry| entry.choice(TASKS))?.unwrap_or(Task::Smooth);
@@ -70,7 +71,9 @@ pub fn run(mut source: Source, registry: &Registry, progress: &dyn Progress) -> 
     let piped = source.piped.clone();
     resolved.fill(&["task"], "smooth");
     let outcome = match task {
-        Task::MeanVariance => Outcome::MeanVariance(Box::new(MeanVariance::run(&source, &mut resolved)?)),
+        Task::MeanVariance => {
+            Outcome::MeanVariance(Box::new(lessons::mean_variance(&source, &mut resolved)?))
+        }
         Task::PriorDraws => Outcome::PriorDraws(PriorDraws::run(&source, registry, &mut resolved)?),
         Task::Smooth => {
             for table in ["data", "predict"] {
@@ -86,7 +89,7 @@ pub fn run(mut source: Source, registry: &Registry, progress: &dyn Progress) -> 
             }
             match root.get("sweep") {
                 Some(_) => Outcome::Sweep(Sweep::run(&source, registry, progress)?),
-                None => smooth(Config::new(source, registry)?, &mut resolved, progress)?,
+                None => smooth(Config::new(source, registry)?, &mut resolved, progress, groups)?,
             }
         }
     };
@@ -101,8 +104,8 @@ impl Run {
 
     /// The run of a fit to columns that the caller held. Its folder keeps them as [`KEPT_DATA`].
     pub fn of(smoothing: Smoothing) -> Self {
-        let (mut resolved, given) =
-            (Resolved(smoothing.fit.config.source.table.clone()), &smoothing.fit.data.given);
+        let mut resolved = Resolved(smoothing.fit.config().source.table.clone());
+        let given = &smoothing.fit.data().given;
         resolved.fill(&["task"], "smooth");
         // The kept table is written in one plain form, whatever form the caller's cells had.
         resolved.remove("data", &["decimal", "missing", "dates"]);
@@ -110,7 +113,7 @@ impl Run {
         resolved.fill(&["data", "x"], (1..=given.x.len() as i64).collect::<Vec<_>>());
         resolved.fill(&["data", "y"], given.x.len() as i64 + 1);
         given.err.iter().for_each(|_| resolved.fill(&["data", "err"], given.x.len() as i64 + 2));
-        if let TargetConfig::File(points) = &smoothing.fit.config.predict.targets {
+        if let TargetConfig::File(points) = &smoothing.fit.config().predict.targets {
             resolved.set_path(&["predict", "file"], points);
         }
         write_defaults(&smoothing, &mut resolved);
@@ -122,11 +125,16 @@ impl Run {
     }
 }
 
-fn smooth(config: Config, resolved: &mut Resolved, progress: &dyn Progress) -> Result<Outcome> {
+fn smooth(
+    config: Config,
+    resolved: &mut Resolved,
+    progress: &dyn Progress,
+    groups: &mut impl GroupSink,
+) -> Result<Outcome> {
     progress.stage("reading", None);
     if let DataConfig::File(file @ FileConfig { by: Some(_), .. }) = &config.data {
-        let batch = Batch::new(file, config.clone())?;
-        batch.loaded.keys.iter().for_each(|(key, column)| resolved.fill(&["data", key], column.clone()));
+        let batch = Batch::run(file, config.clone(), progress, groups)?;
+        batch.keys.iter().for_each(|(key, column)| resolved.fill(&["data", key], column.clone()));
         return Ok(Outcome::Batch(Box::new(batch)));
     }
     let start = Instant::now();
@@ -140,49 +148,34 @@ fn smooth(config: Config, resolved: &mut Resolved, progress: &dyn Progress) -> R
 }
 
 fn write_defaults(smoothing: &Smoothing, resolved: &mut Resolved) {
-    let (config, members) = (&smoothing.fit.config, &smoothing.fit.members);
+    let fit = &smoothing.fit;
+    let config = fit.config();
     if let DataConfig::Simulate(simulation) = &config.data {
         resolved.fill(&["data", "simulate", "n"], simulation.count as i64);
         resolved.fill(&["data", "simulate", "seed"], simulation.seed as i64);
     }
     // The priors that a function is drawn from have units of their own, which the fit's would replace.
-    let is_drawn = smoothing.fit.data.truth.as_ref().is_some_and(|truth| !truth.hyperparameters.is_empty());
-    if let Some(first) = members.first().filter(|_| !is_drawn) {
-        resolved.fill(&["mean", "level"], level_to_toml(first.model.candidate().model.level));
-        let mut types: Vec<&str> = config.kernel.members.iter().map(|member| member.name).collect();
-        types.retain(|name| !config.is_default_kernel || members.iter().any(|member| member.name() == *name));
+    let is_drawn = fit.data().truth.as_ref().is_some_and(|truth| !truth.hyperparameters.is_empty());
+    if let Some(level) = fit.level().filter(|_| !is_drawn) {
+        resolved.fill(&["mean", "level"], choice::level_to_toml(level));
+        let was_fitted = |name: &str| smoothing.summary.kernels.contains_key(name);
+        let kept =
+            config.model.kernel.alternatives.iter().filter(|own| !own.is_on_trial || was_fitted(own.name));
+        let types: Vec<&str> = kept.map(|alternative| alternative.name).collect();
         if !types.is_empty() {
             resolved.fill(&["kernel", "type"], types);
         }
-        resolved.fill(&["likelihood", "type"], config.likelihood.family.name());
-        // A default that differs between kernels has no one value to write.
-        let mut defaults: IndexMap<&[String], Option<&Choice>> = IndexMap::new();
-        for parameter in members.iter().flat_map(|member| &member.model.candidate().parameters) {
-            let shared =
-                defaults.entry(&parameter.path).or_insert(parameter.is_default.then_some(&parameter.choice));
-            shared.take_if(|choice| **choice != parameter.choice);
-        }
-        for (path, choice) in defaults.into_iter().filter_map(|(path, choice)| Some((path, choice?))) {
-            resolved.fill(path, choice.to_toml());
-        }
+        resolved.fill(&["likelihood", "type"], config.model.likelihood.family.name());
+        fit.defaults().into_iter().for_each(|(path, default)| resolved.fill(path, choice::to_toml(default)));
     }
     let inference = &config.inference;
-    let solver = SolverChoice::ALL
-        .iter()
-        .find(|(_, choice)| *choice == inference.solver)
-        .map_or("auto", |(name, _)| name);
     resolved.fill(&["inference", "method"], inference.method.name());
-    resolved.fill(&["inference", "solver"], solver);
+    resolved.fill(&["inference", "solver"], inference.solver.name());
     resolved.fill(&["inference", "backend"], inference.backend.name());
     resolved.fill(&["inference", "joint_map"], inference.joint_map);
     resolved.fill(&["inference", "seed"], inference.seed as i64);
-    if let (TargetConfig::Default, Some(axes)) = (&config.predict.targets, &smoothing.default_grid) {
-        let grid = if let [axis] = axes[..] {
-            axis.to_toml()
-        } else {
-            Value::Array(axes.iter().copied().map(Axis::to_toml).collect())
-        };
-        resolved.fill(&["predict", "grid"], grid);
+    if let Some(axes) = &smoothing.default_grid {
+        resolved.fill(&["predict", "grid"], axis::grid_to_toml(axes));
     }
     resolved.fill(&["predict", "draws"], config.predict.draws() as i64);
 }

@@ -1,13 +1,17 @@
 //! Runs every combination of some config keys, and measures each.
 
+use gp_inference::Silent;
 use indexmap::{IndexMap, IndexSet};
+use statrs::statistics::Statistics;
 use toml::Value;
 
 use crate::config::{DataConfig, Entry, Section};
-use crate::progress::Silent;
+
 use crate::{Config, Data, Error, Progress, Reading, Registry, Result, Smoothing, Source, Summary};
 
+/// More than a figure or a reader could tell apart, and few enough to check all before the first fit.
 const MAX_COMBINATIONS: usize = 10_000;
+/// Enough to know a coverage to a tenth of a percent.
 const MAX_REPEATS: usize = 100_000;
 
 /// A measure's average over the repeats.
@@ -62,7 +66,7 @@ impl Sweep {
         }
         let fullest = contexts.values().max_by_key(|own| own.len()).filter(|own| own.len() > 1)?;
         let whole: Vec<_> = contexts.values().filter(|own| own.keys().eq(fullest.keys())).collect();
-        let mean = |value: &str| whole.iter().map(|own| own[value]).sum::<f64>() / whole.len() as f64;
+        let mean = |value: &str| whole.iter().map(|own| own[value]).mean();
         let mut ranking: Vec<(&str, f64)> = fullest.keys().map(|&value| (value, mean(value))).collect();
         ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
         Some(ranking)
@@ -79,7 +83,7 @@ impl Sweep {
             .map(|(_, source)| Config::new(source.clone(), registry))
             .collect::<Result<Vec<_>>>()?;
         // Every combination must see the same data, whatever likelihood it fits them with.
-        let family = configs.iter().map(|config| config.likelihood.family).next();
+        let family = configs.iter().map(|config| config.model.likelihood.family).next();
         for config in &mut configs {
             if let DataConfig::Simulate(simulation) = &mut config.data {
                 simulation.family = simulation.family.or(family);
@@ -93,7 +97,8 @@ impl Sweep {
         if configs.iter().any(|config| matches!(&config.data, DataConfig::File(file) if file.by.is_some())) {
             return Err(source.fault("data.by", "a sweep compares single fits, so it cannot have `by`"));
         }
-        let (mut trials, mut reading) = (Vec::new(), None);
+        let mut trials = Vec::new();
+        let mut reading = None;
         progress.stage("fitting", Some((configs.len() * repeats, "fits")));
         // Fits take turns, each on every thread, so that their times can be compared.
         for ((values, _), config) in combinations.into_iter().zip(&configs) {
@@ -189,10 +194,8 @@ fn averages(repeats: &[IndexMap<String, f64>]) -> IndexMap<String, Estimate> {
     let mut values: IndexMap<&String, Vec<f64>> = IndexMap::new();
     repeats.iter().flatten().for_each(|(name, value)| values.entry(name).or_default().push(*value));
     let estimate = |(name, values): (&String, Vec<f64>)| {
-        let count = values.len() as f64;
-        let mean = values.iter().sum::<f64>() / count;
-        let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
-        (name.clone(), Estimate { mean, standard_error: (variance / count).sqrt() })
+        let standard_error = values.iter().std_dev() / (values.len() as f64).sqrt();
+        (name.clone(), Estimate { mean: values.mean(), standard_error })
     };
     values.into_iter().map(estimate).collect()
 }

@@ -79,6 +79,12 @@ impl SolverChoice {
         self.exact().map_or("vecchia", |solver| solver.name())
     }
 
+    /// One line for `gpsmooth list`.
+    pub fn about(&self) -> &'static str {
+        self.exact()
+            .map_or("nearest neighbours, for many rows in two or more inputs", |solver| solver.about())
+    }
+
     /// The solver that needs no approximation, if one is allowed.
     pub(crate) fn exact(&self) -> Result<&dyn SolverFactory> {
         match self {
@@ -144,7 +150,9 @@ impl Inference {
         match model.likelihood.free_spread().filter(|_| self.joint_map) {
             Some(key) => Err(Error::at(
                 "inference.joint_map",
-                format!("it needs a fixed `likelihood.{key}`, since the joint density has no maximum otherwise"),
+                format!(
+                    "it needs a fixed `likelihood.{key}`, since the joint density has no maximum otherwise"
+                ),
             )),
             None => Ok(()),
         }

@@ -72,7 +72,10 @@ const ONE_SIGMA: f64 = 0.3413;
 enum Scale {
     Log,
     /// Steps of `unit` from `centre`.
-    Linear { centre: f64, unit: f64 },
+    Linear {
+        centre: f64,
+        unit: f64,
+    },
 }
 
 /// The prior of a hyperparameter.
@@ -121,8 +124,16 @@ impl Prior {
         let distribution = (spec.family.build)(&spec.values).ok_or(PriorError::NoMass)?;
         let end = |cut: f64| if spec.is_signed { cut } else { cut.max(0.0).powf(spec.power.recip()) };
         let (low, high) = (end(spec.low), end(spec.high));
-        let mut prior =
-            Self { spec, distribution, low, high, scale: Scale::Log, ends: (low, high), mass: 1.0, bulk: Arc::default() };
+        let mut prior = Self {
+            spec,
+            distribution,
+            low,
+            high,
+            scale: Scale::Log,
+            ends: (low, high),
+            mass: 1.0,
+            bulk: Arc::default(),
+        };
         prior.mass = prior.cdf(high);
         if prior.spec.is_signed {
             let quantile = |probability| bisect(probability, |place| prior.cdf(place.sinh())).sinh();

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use convert::Column;
-use experiment::{Config, Data, Fit, Source};
+use experiment::{Config, Data, Fit, Registry, Source};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use report::Files;
@@ -24,11 +24,13 @@ fn fit(
     threads: usize,
     is_brief: bool,
 ) -> PyResult<Results> {
-    let (source, (x, y, err, others)) = (convert::source(Source::default(), tables)?, columns);
-    let (inputs, has_err) = (x.len(), err.is_some());
+    let source = convert::source(Source::default(), tables)?;
+    let (x, y, err, others) = columns;
+    let inputs = x.len();
+    let has_err = err.is_some();
     let table = convert::table(x.into_iter().chain([y]).chain(err).chain(others))?;
     let fit = work::run(py, threads, move |progress| {
-        let config = Config::for_columns(source, &runner::registry(), is_brief)?;
+        let config = Config::for_columns(source, &Registry::builtin(), is_brief)?;
         let data = Data::of_table(table, inputs, has_err, &config)?;
         Fit::new(config, data, progress)
     })?;
@@ -39,10 +41,7 @@ fn fit(
 #[pyfunction]
 fn run(py: Python, path: PathBuf, tables: &Bound<PyDict>, threads: usize) -> PyResult<Results> {
     let source = convert::source(Source::read(&path).map_err(work::raised)?, tables)?;
-    work::run(py, threads, move |progress| {
-        let (inputs, run) = (source.inputs(), experiment::run(source, &runner::registry(), progress)?);
-        Results::ran(run, runner::run_name(&path), inputs, threads, progress)
-    })
+    work::run(py, threads, move |progress| Results::ran(source, runner::run_name(&path), threads, progress))
 }
 
 /// Opens a run's folder.
@@ -60,7 +59,7 @@ fn unpack(py: Python, files: Vec<(String, Vec<u8>)>) -> PyResult<Results> {
 /// Runs the `gpsmooth` command, and returns its exit status.
 #[pyfunction]
 fn execute(py: Python, words: Vec<OsString>) -> u8 {
-    py.detach(|| runner::execute(words, runner::registry()))
+    py.detach(|| runner::execute(words, Registry::builtin()))
 }
 
 #[pymodule]

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use experiment::{
-    Ensemble, Error, Fit, NewPoints, Progress, Result, Run, SUMMARY, Series, Smoothing, Stored,
+    Error, Fit, Predictor, Progress, Registry, Restored, Result, Run, SUMMARY, Series, Smoothing, Source,
+    Stored,
 };
 use numpy::{IntoPyArray, PyArray1, PyArray2, ToPyArray};
 use pyo3::prelude::*;
-use report::{Destination, Files};
-use tables::Table;
+use report::{Destination, Draft, Files};
+use tempfile::TempDir;
 
 use crate::{convert, work};
 
@@ -22,7 +23,7 @@ type Warned<T> = (T, Vec<String>);
 
 enum Content {
     Fitted(Arc<Fit>, Box<OnceLock<Run>>),
-    Stored(Files, Option<Box<Ensemble>>),
+    Stored(Files, Option<Box<Restored>>),
 }
 
 struct Inner {
@@ -38,13 +39,11 @@ pub(crate) struct Results {
     threads: usize,
 }
 
-/// What saving a run would write.
-fn files(run: &Run, name: &str, progress: &dyn Progress) -> Result<Files> {
+/// A place to write a run that is wanted in memory. It lasts as long as the first value.
+fn scratch() -> Result<(TempDir, Destination)> {
     let scratch = tempfile::tempdir()
         .map_err(|error| Error::Failed(format!("cannot make a temporary folder: {error}")))?;
-    let folder = scratch.path().join("run");
-    report::save(run, name, &Destination::new(&folder, &[])?, progress)?;
-    Files::read(&folder)
+    Destination::new(&scratch.path().join("run"), &[]).map(|destination| (scratch, destination))
 }
 
 fn whole_run<'a>(fit: &Arc<Fit>, run: &'a OnceLock<Run>, progress: &dyn Progress) -> Result<&'a Run> {
@@ -55,25 +54,31 @@ fn whole_run<'a>(fit: &Arc<Fit>, run: &'a OnceLock<Run>, progress: &dyn Progress
 }
 
 impl Inner {
-    fn ensemble(&self) -> Result<&Ensemble> {
+    fn predictor(&self) -> Result<Predictor<'_>> {
         match &self.content {
-            Content::Fitted(fit, _) => Ok(fit.ensemble()),
-            Content::Stored(_, ensemble) => {
-                ensemble.as_deref().ok_or_else(|| Error::Input("only a single fit can predict".into()))
+            Content::Fitted(fit, _) => Ok(fit.predictor()),
+            Content::Stored(_, Some(restored)) => Ok(restored.predictor()),
+            Content::Stored(_, None) => Err(Error::Input("only a single fit can predict".into())),
+        }
+    }
+
+    fn save(&self, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+        match &self.content {
+            Content::Fitted(fit, run) => {
+                Draft::new(destination).save(whole_run(fit, run, progress)?, &self.name).map(drop)
             }
+            Content::Stored(files, _) => files.save(destination),
         }
     }
 
-    fn points(&self, table: &Table) -> Result<NewPoints> {
-        let ensemble = self.ensemble()?;
-        NewPoints::of_table(table, ensemble.data(), &ensemble.config().options_for_points())
-    }
-
+    /// What saving would write.
     fn files(&self, progress: &dyn Progress) -> Result<Files> {
-        match &self.content {
-            Content::Fitted(fit, run) => files(whole_run(fit, run, progress)?, &self.name, progress),
-            Content::Stored(files, _) => Ok(files.clone()),
+        if let Content::Stored(files, _) = &self.content {
+            return Ok(files.clone());
         }
+        let (_scratch, destination) = scratch()?;
+        self.save(&destination, progress)?;
+        Files::read(destination.path())
     }
 }
 
@@ -83,16 +88,15 @@ impl Results {
         Self { inner: Arc::new(Inner { content, name: "fit".into(), inputs: Vec::new() }), threads }
     }
 
-    /// A run that is no single fit is written at once, since a batch does its work as it is written.
-    pub fn ran(
-        run: Run,
-        name: String,
-        inputs: Vec<PathBuf>,
-        threads: usize,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
+    /// A run that is no single fit is kept as its files.
+    pub fn ran(source: Source, name: String, threads: usize, progress: &dyn Progress) -> Result<Self> {
+        let inputs = source.inputs();
+        let (_scratch, destination) = scratch()?;
+        let mut draft = Draft::new(&destination);
+        let run = experiment::run(source, &Registry::builtin(), progress, &mut draft)?;
         let Some(fit) = run.smoothing().map(|smoothing| smoothing.fit.clone()) else {
-            return Self::stored(files(&run, &name, progress)?, inputs, threads);
+            draft.save(&run, &name)?;
+            return Self::stored(Files::read(destination.path())?, inputs, threads);
         };
         Ok(Self {
             inner: Arc::new(Inner { content: Content::Fitted(fit, Box::new(run.into())), name, inputs }),
@@ -109,10 +113,9 @@ impl Results {
             data: files.0.get(Stored::DATA).cloned().unwrap_or_default(),
             summary: files.0.get(SUMMARY).cloned(),
         });
-        let ensemble =
-            stored.map(|stored| Ensemble::restore(&stored, &runner::registry()).map(Box::new)).transpose()?;
+        let restored = stored.map(|stored| stored.restore(&Registry::builtin()).map(Box::new)).transpose()?;
         Ok(Self {
-            inner: Arc::new(Inner { content: Content::Stored(files, ensemble), name: String::new(), inputs }),
+            inner: Arc::new(Inner { content: Content::Stored(files, restored), name: String::new(), inputs }),
             threads,
         })
     }
@@ -137,14 +140,14 @@ impl Results {
     fn inputs(&self) -> PyResult<Vec<String>> {
         Ok(match &self.inner.content {
             Content::Fitted(fit, _) => fit.data().inputs.clone(),
-            Content::Stored(..) => self.inner.ensemble().map_err(work::raised)?.data().inputs.clone(),
+            Content::Stored(..) => self.inner.predictor().map_err(work::raised)?.data().inputs.clone(),
         })
     }
 
     /// The inputs, y as a figure shows it, and any error bars, with the number of inputs and whether x is logged.
     fn data<'py>(&self, py: Python<'py>) -> PyResult<(Vec<Column<'py>>, usize, bool)> {
-        let adjusted = self.work(py, |inner, _| inner.ensemble()?.adjusted_rows())?;
-        let data = self.inner.ensemble().map_err(work::raised)?.data();
+        let adjusted = self.work(py, |inner, _| Ok(inner.predictor()?.ensemble.adjusted_rows()?))?;
+        let data = self.inner.predictor().map_err(work::raised)?.data();
         let shown = || (0..data.given.y.values.len()).map(|row| data.shown(row)).collect();
         let y = data.given.y.with_values(adjusted.unwrap_or_else(shown));
         let column = |own: &Series| (own.name.clone(), own.title(), own.values.to_pyarray(py), own.is_date());
@@ -162,8 +165,8 @@ impl Results {
     ) -> PyResult<Warned<Vec<(String, Array<'py>)>>> {
         let table = convert::table(points)?;
         let (columns, warnings) = self.work(py, move |inner, progress| {
-            let points = inner.points(&table)?;
-            Ok((inner.ensemble()?.predict_at(&points, progress)?.columns(), points.warnings))
+            let points = inner.predictor()?.points(&table)?;
+            Ok((inner.predictor()?.curve(&points.new, progress)?.columns(), points.warnings))
         })?;
         Ok((columns.into_iter().map(|(name, values)| (name, values.into_pyarray(py))).collect(), warnings))
     }
@@ -177,8 +180,8 @@ impl Results {
     ) -> PyResult<Warned<Bound<'py, PyArray2<f64>>>> {
         let table = convert::table(points)?;
         let (draws, warnings) = self.work(py, move |inner, progress| {
-            let points = inner.points(&table)?;
-            Ok((inner.ensemble()?.draw(&points, count, seed, progress)?, points.warnings))
+            let points = inner.predictor()?.points(&table)?;
+            Ok((inner.predictor()?.draw(&points.new, count, seed, progress)?, points.warnings))
         })?;
         Ok((draws.into_pyarray(py), warnings))
     }
@@ -216,15 +219,6 @@ impl Results {
     }
 
     fn save(&self, py: Python, folder: PathBuf) -> PyResult<()> {
-        self.work(py, move |inner, progress| {
-            let destination = Destination::new(&folder, &inner.inputs)?;
-            match &inner.content {
-                Content::Fitted(fit, run) => {
-                    report::save(whole_run(fit, run, progress)?, &inner.name, &destination, progress)
-                        .map(drop)
-                }
-                Content::Stored(files, _) => files.save(&destination),
-            }
-        })
+        self.work(py, move |inner, progress| inner.save(&Destination::new(&folder, &inner.inputs)?, progress))
     }
 }

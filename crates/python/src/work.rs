@@ -58,7 +58,8 @@ pub(crate) fn run<T: Send + 'static>(
     threads: usize,
     work: impl FnOnce(&dyn Progress) -> experiment::Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    let (cancel, (sender, mut receiver)) = (Arc::new(Cancel(AtomicBool::new(false))), channel());
+    let cancel = Arc::new(Cancel(AtomicBool::new(false)));
+    let (sender, mut receiver) = channel();
     let seen = cancel.clone();
     spawn(threads, move || drop(sender.send(work(&*seen))))?;
     loop {

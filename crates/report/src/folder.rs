@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use experiment::{Error, Result, Source};
+use experiment::{Error, Result, SUMMARY, Source};
 use indexmap::IndexMap;
 
 use crate::staging::{self, Movable, Staging};
-use crate::{CONFIG, REPORT, SUMMARY};
+
+/// The name of the report in a run's folder.
+pub const REPORT: &str = "report.html";
+pub(crate) const CONFIG: &str = "config.toml";
 
 fn in_the_way(problem: String) -> Error {
     Error::Input(format!("{problem}. Choose another folder for the results"))
@@ -30,7 +33,9 @@ impl Files {
     /// Writes them as a run's folder.
     pub fn save(&self, destination: &Destination) -> Result<()> {
         let mut files = self.0.iter().filter_map(|(name, bytes)| Some((Path::new(name).file_name()?, bytes)));
-        destination.replace(|folder| files.try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes)))
+        destination.replace(destination.stage()?, |folder| {
+            files.try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))
+        })
     }
 }
 
@@ -91,7 +96,7 @@ impl Destination {
         &self.path
     }
 
-    fn failed(&self, error: io::Error) -> Error {
+    pub(crate) fn failed(&self, error: io::Error) -> Error {
         error.downcast().unwrap_or_else(|error| {
             Error::Failed(format!("cannot write to {}: {error}", self.path.display()))
         })
@@ -122,8 +127,12 @@ impl Destination {
         Err(in_the_way(format!("{} {why}, and would be overwritten", self.path.join(name).display())))
     }
 
+    pub(crate) fn stage(&self) -> Result<Staging> {
+        self.staging().map_err(|error| self.failed(error))
+    }
+
     /// Inside the folder itself, files get its group and its access rules, and are on its file system.
-    fn stage(&self) -> io::Result<Staging> {
+    fn staging(&self) -> io::Result<Staging> {
         let path = self.real_path()?;
         let parent = path.parent().unwrap_or(&path);
         [&path, parent].into_iter().for_each(staging::sweep);
@@ -138,9 +147,12 @@ impl Destination {
         self.path.canonicalize().or_else(|_| std::path::absolute(&self.path))
     }
 
-    /// Lets `write` fill an empty folder, and then puts its files in place of the earlier run's.
-    pub(crate) fn replace<T>(&self, write: impl FnOnce(&Path) -> io::Result<T>) -> Result<T> {
-        let mut staging = self.stage().map_err(|error| self.failed(error))?;
+    /// Lets `write` complete the staged folder, and then puts its files in place of the earlier run's.
+    pub(crate) fn replace<T>(
+        &self,
+        mut staging: Staging,
+        write: impl FnOnce(&Path) -> io::Result<T>,
+    ) -> Result<T> {
         let written = write(&staging.files()).map_err(|error| self.failed(error))?;
         let new = names(&staging.files()).map_err(|error| self.failed(error))?;
         self.check(&new)?;
@@ -151,7 +163,8 @@ impl Destination {
     }
 
     fn move_in(&self, staging: &mut Movable, new: &[String]) -> io::Result<()> {
-        let (path, old) = (self.real_path()?, self.replaceable());
+        let path = self.real_path()?;
+        let old = self.replaceable();
         if !path.exists() {
             return fs::rename(staging.files(), path);
         }
@@ -186,7 +199,8 @@ fn can_swap(folder: &Path, new: &Path) -> bool {
     const ATTRIBUTE_BYTES: usize = 1 << 16;
     let owners = |path: &Path| path.metadata().map(|own| (own.uid(), own.gid())).ok();
     let attributes = |path: &Path| {
-        let (mut names, mut value) = (vec![0u8; ATTRIBUTE_BYTES], vec![0u8; ATTRIBUTE_BYTES]);
+        let mut names = vec![0u8; ATTRIBUTE_BYTES];
+        let mut value = vec![0u8; ATTRIBUTE_BYTES];
         let length = rustix::fs::listxattr(path, &mut names[..]).unwrap_or(0);
         let read = |name: &[u8]| {
             let length = rustix::fs::getxattr(path, name, &mut value[..]).unwrap_or(0);

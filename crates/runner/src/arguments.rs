@@ -59,6 +59,9 @@ pub(crate) struct Fit {
     /// Fit each value of this column on its own.
     #[arg(long, value_name = "COL")]
     by: Option<String>,
+    /// Give each value of this column a noise of its own.
+    #[arg(long, value_name = "COL")]
+    noise_by: Option<String>,
     /// Work in the log of x.
     #[arg(long)]
     log_x: bool,
@@ -114,6 +117,7 @@ impl Fit {
             ("--exposure", "data.exposure", self.exposure.as_slice()),
             ("--trials", "data.trials", self.trials.as_slice()),
             ("--by", "data.by", self.by.as_slice()),
+            ("--noise-by", "likelihood.noise_by", self.noise_by.as_slice()),
             ("--kernel", "kernel.type", &self.kernel[..]),
             ("--likelihood", "likelihood.type", self.likelihood.as_slice()),
         ];

@@ -1,4 +1,15 @@
 //! The `gpsmooth` command, as a library so that a crate with its own kernels can build its own executable.
+//!
+//! ```
+//! let scratch = tempfile::tempdir()?;
+//! let table = scratch.path().join("growth.csv");
+//! std::fs::write(&table, "day,height\n1,2.1\n2,3.9\n4,7.2\n7,9.8\n9,10.4\n")?;
+//! let out = scratch.path().join("results");
+//! let words = ["gpsmooth".into(), "fit".into(), table.into(), "--out".into(), out.clone().into()];
+//! assert_eq!(runner::execute(words, runner::Registry::builtin()), 0);
+//! assert!(out.join("curve.csv").exists());
+//! # Ok::<(), std::io::Error>(())
+//! ```
 
 mod arguments;
 mod progress;
@@ -13,9 +24,9 @@ pub use arguments::run_name;
 use arguments::{Arguments, Command, Options};
 use clap::Parser;
 pub use experiment::Registry;
-use experiment::{Ensemble, Error, NewPoints, Source, Stored};
+use experiment::{Error, Progress, Source, Stored};
 use progress::Status;
-use report::Destination;
+use report::{Destination, Draft};
 
 /// More threads than any machine has cores would only exhaust the system.
 const MAX_THREADS: usize = 1024;
@@ -25,11 +36,6 @@ const MAX_THREADS: usize = 1024;
 /// The exit status is 0 when done, 2 for bad input or config, and 1 for anything else.
 pub fn main(registry: Registry) -> ExitCode {
     ExitCode::from(execute(std::env::args_os(), registry))
-}
-
-/// The parts that the `gpsmooth` command ships with.
-pub fn registry() -> Registry {
-    Registry::builtin().with_kernel::<kernel_gibbs::Gibbs>()
 }
 
 /// Runs a command line, which starts with the program's name, and returns its exit status.
@@ -61,8 +67,10 @@ fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -
     let status = Status::default();
     let work = || {
         pool.install(|| {
-            let run = experiment::run(source, registry, &status)?;
-            report::save(&run, name, &destination, &status)
+            let mut draft = Draft::new(&destination);
+            let run = experiment::run(source, registry, &status, &mut draft)?;
+            status.stage("writing", None);
+            draft.save(&run, name)
         })
     };
     let saved = if options.quiet { work() } else { status.show_during(work) }?;
@@ -86,14 +94,14 @@ fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -
 
 fn predict(folder: &Path, points: &Path, registry: &Registry) -> experiment::Result<()> {
     let status = Status::default();
-    let (ensemble, curve) = status.show_during(|| -> experiment::Result<_> {
-        experiment::Progress::stage(&status, "reading", None);
-        let ensemble = Ensemble::restore(&Stored::read(folder)?, registry)?;
-        let points = NewPoints::read(points, ensemble.data(), ensemble.config())?;
+    let (restored, curve) = status.show_during(|| -> experiment::Result<_> {
+        status.stage("reading", None);
+        let restored = Stored::read(folder)?.restore(registry)?;
+        let points = restored.predictor().read_points(points)?;
         points.warnings.iter().for_each(|warning| warn("warning", warning));
-        ensemble.predict_at(&points, &status).map(|curve| (ensemble, curve))
+        restored.predictor().curve(&points.new, &status).map(|curve| (restored, curve))
     })?;
-    printed(report::write_curve(ensemble.data(), &curve, io::stdout().lock()))
+    printed(report::write_curve(restored.predictor().data(), &curve, io::stdout().lock()))
 }
 
 /// Text from a user's file must not be able to command the terminal.
@@ -122,7 +130,7 @@ fn warn(kind: &str, message: &str) {
 
 fn listing(registry: &Registry) -> String {
     let mut text = String::new();
-    for listing in registry.listings() {
+    for listing in experiment::listings(registry) {
         text += &format!("{}\n", listing.title);
         let keys: Vec<String> = listing.items.iter().map(|item| item.keys.join(", ")).collect();
         let width = keys.iter().map(String::len).max().unwrap_or(0);

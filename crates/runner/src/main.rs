@@ -1,5 +1,5 @@
 //! The `gpsmooth` command.
 
 fn main() -> std::process::ExitCode {
-    runner::main(runner::registry())
+    runner::main(runner::Registry::builtin())
 }

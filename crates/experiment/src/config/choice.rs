@@ -1,68 +1,34 @@
 //! A hyperparameter as a config states it: a number or a prior.
 
-use gp_posterior::Level;
+use gp_inference::Level;
+use gp_inference::model::Choice;
+use likelihoods::Domain;
 use priors::{Prior, Spec};
 use toml::{Table, Value};
 
-use super::Entry;
+use super::entry::Entry;
 use crate::Result;
 
-/// Values beyond this would overflow once squared and summed.
-const LARGEST: f64 = 1e120;
-
-#[derive(Clone, Debug)]
-pub(crate) enum Choice {
-    Fixed(f64),
-    Free(Prior),
+pub(super) fn read(entry: &Entry, families: &priors::Registry, domain: Domain) -> Result<Choice> {
+    let choice = if entry.value.is_table() {
+        Prior::new(read_spec(entry, families, domain)?).map_err(|error| entry.fault(error))?.into()
+    } else {
+        Choice::Fixed(entry.length().map_err(|_| entry.expected("a number or a table with a `prior`"))?)
+    };
+    choice.mismatch(domain).map_or(Ok(choice), |wanted| Err(entry.expected(wanted)))
 }
 
-impl PartialEq for Choice {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Fixed(a), Self::Fixed(b)) => a == b,
-            (Self::Free(a), Self::Free(b)) => a.spec() == b.spec(),
-            _ => false,
-        }
-    }
-}
-
-impl Choice {
-    pub fn read(entry: &Entry, families: &priors::Registry, may_be_zero: bool) -> Result<Self> {
-        if entry.value.is_table() {
-            return Prior::new(read_spec(entry, families)?)
-                .map(Self::Free)
-                .map_err(|error| entry.fault(error));
-        }
-        match entry.length().map_err(|_| entry.expected("a number or a table with a `prior`"))? {
-            0.0 if may_be_zero => Ok(Self::Fixed(0.0)),
-            value if value <= 0.0 => {
-                Err(entry.expected(if may_be_zero { "zero or more" } else { "a number above zero" }))
-            }
-            value if !(LARGEST.recip()..LARGEST).contains(&value) => {
-                Err(entry.expected("a number between 1e-120 and 1e120"))
-            }
-            value => Ok(Self::Fixed(value)),
-        }
-    }
-
-    pub fn prior(&self) -> Option<&Prior> {
-        match self {
-            Self::Fixed(_) => None,
-            Self::Free(prior) => Some(prior),
-        }
-    }
-
-    /// The value that [`Choice::read`] reads back.
-    pub fn to_toml(&self) -> Value {
-        let Spec { family, values, power, low, high } = match self {
-            Self::Fixed(value) => return Value::Float(*value),
-            Self::Free(prior) => prior.spec(),
-        };
-        let extras = [("power", *power, 1.0), ("low", *low, 0.0), ("high", *high, f64::INFINITY)];
-        let extras =
-            extras.into_iter().filter(|(_, value, usual)| value != usual).map(|(key, value, _)| (key, value));
-        prior_table(family.name, family.keys.iter().copied().zip(values.iter().copied()).chain(extras))
-    }
+/// The value that [`read`] reads back.
+pub(crate) fn to_toml(choice: &Choice) -> Value {
+    let Spec { family, values, power, low, high, is_signed } = match choice {
+        Choice::Fixed(value) => return Value::Float(*value),
+        Choice::Free(prior) => prior.spec(),
+    };
+    let lowest = if *is_signed { f64::NEG_INFINITY } else { 0.0 };
+    let extras = [("power", *power, 1.0), ("low", *low, lowest), ("high", *high, f64::INFINITY)];
+    let extras =
+        extras.into_iter().filter(|(_, value, usual)| value != usual).map(|(key, value, _)| (key, value));
+    prior_table(family.name, family.keys.iter().copied().zip(values.iter().copied()).chain(extras))
 }
 
 fn prior_table<'a>(name: &str, values: impl IntoIterator<Item = (&'a str, f64)>) -> Value {
@@ -70,7 +36,7 @@ fn prior_table<'a>(name: &str, values: impl IntoIterator<Item = (&'a str, f64)>)
     Value::Table([("prior".to_string(), name.into())].into_iter().chain(values).collect::<Table>())
 }
 
-fn read_spec(entry: &Entry, families: &priors::Registry) -> Result<Spec> {
+fn read_spec(entry: &Entry, families: &priors::Registry, domain: Domain) -> Result<Spec> {
     let section = entry.section()?;
     if section.get("prior").is_none() {
         let keys = families.all().iter().flat_map(|family| family.keys.iter().copied());
@@ -86,7 +52,8 @@ fn read_spec(entry: &Entry, families: &priors::Registry) -> Result<Spec> {
     {
         return Err(entry.expected("the natural log of a number of days"));
     }
-    let mut spec = Spec::new(family, &values);
+    let mut spec =
+        if domain == Domain::Signed { Spec::signed(family, &values) } else { Spec::new(family, &values) };
     for (key, slot) in [("power", &mut spec.power), ("low", &mut spec.low), ("high", &mut spec.high)] {
         *slot = section.read(key, Entry::length)?.unwrap_or(*slot);
     }
@@ -102,7 +69,7 @@ pub(crate) fn read_level(entry: &Entry) -> Result<Level> {
     section.require("prior")?.choice([("normal", ())])?;
     let section = section.allow(&["prior", "mu", "sigma"])?;
     let sigma = section.require("sigma")?;
-    if !(LARGEST.recip()..LARGEST).contains(&sigma.number()?) {
+    if Choice::Fixed(sigma.number()?).mismatch(Domain::Positive).is_some() {
         return Err(sigma.expected("a number above zero"));
     }
     Ok(Level { mu: section.require("mu")?.number()?, sigma: sigma.number()? })

@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
+use gp_inference::model::View;
+use gp_inference::simulate::{FUNCTIONS, Simulation};
 use tables::{Column, Decimal, Options, Order};
 
-use super::{Entry, Section};
-use crate::data::{FUNCTIONS, Shape};
-use crate::{Family, Result};
+use super::entry::{Entry, Section};
+use super::likelihood::read_family;
+use crate::{Registry, Result};
 
 /// The most rows that can be simulated.
 const MAX_SIMULATED: usize = 100_000_000;
+/// Enough to show the test functions, and few enough to leave them uncertain.
+const USUAL_SIMULATED: usize = 100;
 
 #[derive(Clone, Debug)]
 pub(crate) enum DataConfig {
@@ -28,23 +32,13 @@ pub(crate) struct FileConfig {
     pub by: Option<Column>,
 }
 
-/// How the fit sees the data, wherever they come from.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct View {
-    pub log_x: bool,
-    pub log_y: bool,
-    /// Ranges of the first input whose rows are not fitted.
-    pub exclude: Vec<(f64, f64)>,
-    /// How a table's cells are read.
-    pub options: Options,
-}
-
 /// The keys that also apply to columns from a caller.
 const VIEW_KEYS: [&str; 8] =
     ["log_x", "log_y", "exclude", "exposure", "trials", "decimal", "missing", "dates"];
 const FILE_KEYS: [&str; 8] = ["file", "x", "y", "err", "by", "sheet", "skip", "encoding"];
 
-fn read_options(section: &Section) -> Result<Options> {
+/// How a table's cells are read.
+pub(super) fn read_options(section: &Section) -> Result<Options> {
     let decimal = |entry: &Entry| entry.choice([(".", Decimal::Point), (",", Decimal::Comma)]);
     let dates =
         |entry: &Entry| entry.choice([("day-first", Order::DayFirst), ("month-first", Order::MonthFirst)]);
@@ -66,35 +60,20 @@ fn read_options(section: &Section) -> Result<Options> {
     })
 }
 
-impl View {
-    pub fn read(section: &Section) -> Result<Self> {
-        let ranges = |entry: &Entry| match entry.value.get(0) {
-            Some(first) if !first.is_array() => entry.range(Entry::position).map(|range| vec![range]),
-            _ => entry.each_or_none(|range| range.range(Entry::position)),
-        };
-        Ok(Self {
-            log_x: section.read("log_x", Entry::boolean)?.unwrap_or(false),
-            log_y: section.read("log_y", Entry::boolean)?.unwrap_or(false),
-            exclude: section.read("exclude", ranges)?.unwrap_or_default(),
-            options: read_options(section)?,
-        })
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Simulation {
-    pub shape: Shape,
-    pub count: usize,
-    pub noise: Option<f64>,
-    pub seed: u64,
-    /// How the values scatter, if not as the config's likelihood says.
-    pub family: Option<Family>,
-    /// Whether the noise is passed on as known error bars.
-    pub error_bars: Option<bool>,
+pub(super) fn read_view(section: &Section) -> Result<View> {
+    let ranges = |entry: &Entry| match entry.value.get(0) {
+        Some(first) if !first.is_array() => entry.range(Entry::position).map(|range| vec![range]),
+        _ => entry.each_or_none(|range| range.range(Entry::position)),
+    };
+    Ok(View {
+        log_x: section.read("log_x", Entry::boolean)?.unwrap_or(false),
+        log_y: section.read("log_y", Entry::boolean)?.unwrap_or(false),
+        exclude: section.read("exclude", ranges)?.unwrap_or_default(),
+    })
 }
 
 impl DataConfig {
-    pub fn read(section: Section) -> Result<Self> {
+    pub fn read(section: Section, registry: &Registry) -> Result<Self> {
         let section = section.allow(&[&FILE_KEYS[..], &VIEW_KEYS, &["simulate"]].concat())?;
         if let (None, Some(entry)) = (section.get("file"), FILE_KEYS.iter().find_map(|key| section.get(key)))
         {
@@ -102,7 +81,7 @@ impl DataConfig {
         }
         match section.one_of(&["file", "simulate"])? {
             None => Ok(Self::Supplied),
-            Some(("simulate", entry)) => Simulation::read(&entry).map(Self::Simulate),
+            Some(("simulate", entry)) => read_simulation(&entry, registry).map(Self::Simulate),
             Some((_, file)) => Ok(Self::File(FileConfig {
                 path: section.source.path(file.text()?),
                 x: section.read("x", |entry| entry.each(Entry::column))?,
@@ -114,21 +93,18 @@ impl DataConfig {
     }
 }
 
-impl Simulation {
-    fn read(entry: &Entry) -> Result<Self> {
-        let section =
-            entry.section()?.allow(&["function", "n", "noise", "seed", "error_bars", "likelihood"])?;
-        let noise = |entry: &Entry| match entry.number()? {
-            noise @ 0.0..1e100 => Ok(noise),
-            _ => Err(entry.expected("zero or more")),
-        };
-        Ok(Self {
-            shape: section.require("function")?.choice(FUNCTIONS)?,
-            count: section.read("n", |entry| entry.count(2, MAX_SIMULATED))?.unwrap_or(100),
-            noise: section.read("noise", noise)?,
-            seed: section.read("seed", Entry::seed)?.unwrap_or(0),
-            family: section.read("likelihood", |entry| entry.choice(Family::ALL))?,
-            error_bars: section.read("error_bars", Entry::boolean)?,
-        })
-    }
+fn read_simulation(entry: &Entry, registry: &Registry) -> Result<Simulation> {
+    let section = entry.section()?.allow(&["function", "n", "noise", "seed", "error_bars", "likelihood"])?;
+    let noise = |entry: &Entry| match entry.number()? {
+        noise @ 0.0..1e100 => Ok(noise),
+        _ => Err(entry.expected("zero or more")),
+    };
+    Ok(Simulation {
+        shape: section.require("function")?.choice(FUNCTIONS)?,
+        count: section.read("n", |entry| entry.count(2, MAX_SIMULATED))?.unwrap_or(USUAL_SIMULATED),
+        noise: section.read("noise", noise)?,
+        seed: section.read("seed", Entry::seed)?.unwrap_or(0),
+        family: section.read("likelihood", |entry| read_family(entry, registry))?,
+        error_bars: section.read("error_bars", Entry::boolean)?,
+    })
 }

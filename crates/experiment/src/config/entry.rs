@@ -2,9 +2,11 @@
 
 use std::fmt::Display;
 
+use series::suggestion;
 use toml::{Table, Value};
 
-use crate::{Error, Result, Source};
+use super::source::Source;
+use crate::{Error, Result};
 
 /// One value, with its dotted key.
 #[derive(Clone)]
@@ -20,23 +22,6 @@ pub(crate) struct Section<'a> {
     pub source: &'a Source,
     pub key: String,
     table: Option<&'a Table>,
-}
-
-/// The end of a message about a word that is not among `known`.
-pub(crate) fn suggestion(word: &str, known: &[&str]) -> String {
-    match tables::nearest(word, known.iter().copied()) {
-        Some(near) => format!("Did you mean `{near}`?"),
-        None if known.is_empty() => "None is possible here".into(),
-        None => format!("The choices are `{}`", known.join("`, `")),
-    }
-}
-
-/// A column as the config refers to it.
-pub(crate) fn column_name(column: &tables::Column) -> String {
-    match column {
-        tables::Column::Name(name) => name.clone(),
-        tables::Column::Position(position) => format!("column {position}"),
-    }
 }
 
 impl<'a> Section<'a> {
@@ -153,7 +138,8 @@ impl<'a> Entry<'a> {
 
     /// The option that the text names.
     pub fn choice<T>(&self, options: impl IntoIterator<Item = (&'static str, T)>) -> Result<T> {
-        let (word, mut known) = (self.text()?, Vec::new());
+        let word = self.text()?;
+        let mut known = Vec::new();
         for (name, option) in options {
             if name == word {
                 return Ok(option);

@@ -1,83 +1,84 @@
 //! The `[likelihood]` table, and the keys of `[data]` that belong with it.
 
-use likelihoods::{Family, Link};
-use tables::Column;
+use gp_inference::model::Observation;
+use likelihoods::{Domain, Family, Size};
 
-use super::{Choice, Entry, Section};
-use crate::Result;
+use super::choice;
+use super::entry::{Entry, Section};
+use crate::{Registry, Result};
 
-#[derive(Clone, Debug)]
-pub(crate) struct LikelihoodConfig {
-    pub family: Family,
-    /// The noise or the dispersion. It is fixed at zero for a family that has neither.
-    pub noise: Option<Choice>,
-    pub nu: Option<Choice>,
-    /// The key and the column of the exposures or trials.
-    pub size: Option<(&'static str, Column)>,
+/// The keys of a likelihood whose scatter has a free scale.
+const NOISE_KEYS: [&str; 2] = ["noise", "noise_by"];
+
+/// The keys that a family takes, beside `type`.
+pub(crate) fn keys(family: Family) -> Vec<&'static str> {
+    let noise = NOISE_KEYS.into_iter().filter(|_| Observation::from(family).has_noise());
+    family.parameters().iter().map(|parameter| parameter.name).chain(noise).collect()
 }
 
-impl LikelihoodConfig {
-    pub fn read(section: Section, data: &Section, priors: &priors::Registry) -> Result<Self> {
-        let section = section.allow(&["type", "noise", "nu", "dispersion"])?;
-        let family = section.read("type", |entry| entry.choice(Family::ALL))?.unwrap_or(Family::Gaussian);
-        let (name, keys) = (family.name(), family.keys());
-        if let Some((key, entry)) = section.entries().find(|(key, _)| *key != "type" && !keys.contains(key)) {
-            let owners: Vec<&str> = Family::ALL
-                .iter()
-                .filter(|(_, other)| other.keys().contains(&key))
-                .map(|(name, _)| *name)
-                .collect();
-            return Err(entry.fault(format!(
-                "the {name} likelihood has no `{key}`, which belongs to {}",
-                owners.join(" and ")
-            )));
-        }
-        let is_logged = data.read("log_y", Entry::boolean)? == Some(true);
-        let unsuited = [
-            (
-                "exposure",
-                family.link() != Link::Log,
-                "an exposure is for the poisson and negative-binomial likelihoods",
-            ),
-            ("trials", family.link() != Link::Logit, "trials are for the bernoulli likelihood"),
-            (
-                "err",
-                family.is_discrete(),
-                "counts and yes/no data bring their own scatter, and take no error bars",
-            ),
-            (
-                "log_y",
-                family.is_discrete() && is_logged,
-                "counts and yes/no data are fitted as they are, through the likelihood's own link",
-            ),
-        ];
-        if let Some((entry, why)) = unsuited
-            .into_iter()
-            .find_map(|(key, is_unsuited, why)| Some((data.get(key).filter(|_| is_unsuited)?, why)))
-        {
-            return Err(entry.fault(format!("{why}. The likelihood here is {name}")));
-        }
-        let size = match family.link() {
-            Link::Logit => data.read("trials", Entry::column)?.map(|column| ("data.trials", column)),
-            _ => data.read("exposure", Entry::column)?.map(|column| ("data.exposure", column)),
-        };
-        Ok(Self {
-            noise: match keys.last() {
-                Some(key) => section.read(key, |entry| Choice::read(entry, priors, true))?,
-                None => Some(Choice::Fixed(0.0)),
-            },
-            nu: section.read("nu", |entry| Choice::read(entry, priors, false))?,
-            family,
-            size,
-        })
-    }
+pub(super) fn read_family(entry: &Entry, registry: &Registry) -> Result<Family> {
+    entry.choice(registry.likelihoods.iter().map(|&family| (family.name(), family)))
+}
 
-    pub fn is_gaussian(&self) -> bool {
-        self.family == Family::Gaussian
-    }
+/// The names of the families that pass a test.
+fn named(registry: &Registry, test: impl Fn(Family) -> bool) -> String {
+    let families = registry.likelihoods.iter().filter(|family| test(**family));
+    families.map(|family| family.name()).collect::<Vec<_>>().join(" and ")
+}
 
-    /// Whether error bars are all the scatter that there may be.
-    pub fn is_noiseless(&self) -> bool {
-        !self.family.is_discrete() && self.noise == Some(Choice::Fixed(0.0))
+pub(super) fn read(section: Section, data: &Section, registry: &Registry) -> Result<Observation> {
+    let mut known = vec!["type"];
+    for key in registry.likelihoods.iter().flat_map(|&family| keys(family)) {
+        known.extend((!known.contains(&key)).then_some(key));
+    }
+    let section = section.allow(&known)?;
+    let family = section.read("type", |entry| read_family(entry, registry))?.unwrap_or(Family::GAUSSIAN);
+    let own = keys(family);
+    if let Some((key, entry)) = section.entries().find(|(key, _)| *key != "type" && !own.contains(key)) {
+        let owners = named(registry, |other| keys(other).contains(&key));
+        return Err(entry
+            .fault(format!("the {} likelihood has no `{key}`, which belongs to {owners}", family.name())));
+    }
+    check_data_keys(family, data, registry)?;
+    let choice = |key: &str, domain| section.read(key, |entry| choice::read(entry, &registry.priors, domain));
+    let mut given = Vec::new();
+    for parameter in family.parameters() {
+        given.extend(choice(parameter.name, parameter.domain)?.map(|choice| (parameter.name.into(), choice)));
+    }
+    Ok(Observation {
+        family,
+        given,
+        noise: choice("noise", Domain::NonNegative)?,
+        noise_by: section.read("noise_by", Entry::column)?,
+        size: data.read(size_key(family), Entry::column)?,
+    })
+}
+
+/// The key of `[data]` for the column of a discrete family's sizes.
+pub(super) fn size_key(family: Family) -> &'static str {
+    if family.size() == Size::Trials { "trials" } else { "exposure" }
+}
+
+fn check_data_keys(family: Family, data: &Section, registry: &Registry) -> Result<()> {
+    let is_logged = data.read("log_y", Entry::boolean)? == Some(true);
+    let taking = |size: Size| named(registry, |other| other.size() == size);
+    let why = |key: &str| match key {
+        "exposure" if family.size() != Size::Exposure => {
+            Some(format!("an exposure is for the {} likelihoods", taking(Size::Exposure)))
+        }
+        "trials" if family.size() != Size::Trials => {
+            Some(format!("trials are for the {} likelihood", taking(Size::Trials)))
+        }
+        "err" if family.is_discrete() => {
+            Some("counts and yes/no data bring their own scatter, and take no error bars".into())
+        }
+        "log_y" if family.is_discrete() && is_logged => {
+            Some("counts and yes/no data are fitted as they are, through the likelihood's own link".into())
+        }
+        _ => None,
+    };
+    match data.entries().find_map(|(key, entry)| Some((entry, why(key)?))) {
+        Some((entry, why)) => Err(entry.fault(format!("{why}. The likelihood here is {}", family.name()))),
+        None => Ok(()),
     }
 }

@@ -2,12 +2,18 @@
 
 use std::path::PathBuf;
 
-use super::{Axis, Entry, Section};
+use gp_inference::model::Axis;
+
+use super::axis;
+use super::entry::{Entry, Section};
 use crate::Result;
 
 /// The most points to predict at.
-pub(crate) const MAX_TARGETS: usize = field_inference::MAX_NODES;
-const MAX_DRAWS: usize = 100_000;
+pub(crate) const MAX_TARGETS: usize = gp_inference::MAX_NODES;
+/// Each is a column of `draws.csv`, and this many give any probability to a few parts in a thousand.
+pub(crate) const MAX_DRAWS: usize = 100_000;
+/// Enough to show how curves may differ, and few enough to tell apart.
+const USUAL_DRAWS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) enum TargetConfig {
@@ -34,7 +40,7 @@ impl Predict {
         let section = section.allow(&["grid", "file", "at", "draws", "derivative", "integral", "maximum"])?;
         let targets = match section.one_of(&["grid", "file", "at"])? {
             None => TargetConfig::Default,
-            Some(("grid", entry)) => TargetConfig::Grid(Axis::read_grid(&entry, MAX_TARGETS)?),
+            Some(("grid", entry)) => TargetConfig::Grid(axis::read_grid(&entry, MAX_TARGETS)?),
             Some(("file", entry)) => TargetConfig::File(section.source.path(entry.text()?)),
             Some((_, entry)) => TargetConfig::At(entry.each(|point| point.each(Entry::position))?),
         };
@@ -53,6 +59,6 @@ impl Predict {
     }
 
     pub fn draws(&self) -> usize {
-        self.draws.unwrap_or(if self.is_brief { 0 } else { 8 })
+        self.draws.unwrap_or(if self.is_brief { 0 } else { USUAL_DRAWS })
     }
 }

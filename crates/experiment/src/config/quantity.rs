@@ -1,9 +1,11 @@
 //! Dates and durations in a config. Both become days, and need data whose input is a date.
 
+use series::Series;
 use toml::Value;
 
-use super::{Entry, Section};
-use crate::{Data, Result, Source};
+use super::entry::{Entry, Section};
+use super::source::Source;
+use crate::Result;
 
 const UNITS: [(&str, f64); 7] = [
     ("second", 1.0 / 86400.0),
@@ -60,7 +62,7 @@ impl Entry<'_> {
 }
 
 /// A number where the data have dates, or a date where they have numbers, would be a silent mistake.
-pub(crate) fn check_kinds(source: &Source, data: &Data) -> Result<()> {
+pub(crate) fn check_kinds(source: &Source, inputs: &[Series]) -> Result<()> {
     const POSITIONS: [(&str, &str); 6] = [
         ("data", "exclude"),
         ("field", "grid"),
@@ -69,14 +71,15 @@ pub(crate) fn check_kinds(source: &Source, data: &Data) -> Result<()> {
         ("predict", "integral"),
         ("predict", "maximum"),
     ];
-    let (root, dated) = (Section::root(source), data.given.x.iter().filter(|input| input.is_date()).count());
+    let root = Section::root(source);
+    let dated = inputs.iter().filter(|input| input.is_date()).count();
     for (table, key) in POSITIONS {
         for leaf in
             root.section(table)?.get(key).iter().flat_map(Entry::leaves).filter(|leaf| !leaf.value.is_bool())
         {
             match date(leaf.value) {
                 Some(_) if dated == 0 => return Err(leaf.expected("a number, since the data's x is no date")),
-                None if dated == data.inputs.len() => {
+                None if dated == inputs.len() => {
                     return Err(leaf.expected("a date such as 2020-03-04, as the data's x is"));
                 }
                 _ => {}

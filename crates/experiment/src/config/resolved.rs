@@ -4,7 +4,9 @@ use std::path::Path;
 
 use toml::{Table, Value};
 
-use super::TABLES;
+/// The tables of a config, in the order in which they are written.
+pub(super) const TABLES: [&str; 9] =
+    ["task", "data", "mean", "kernel", "likelihood", "field", "inference", "predict", "sweep"];
 
 /// A config that is being completed.
 #[derive(Clone, Debug)]

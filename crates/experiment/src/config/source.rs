@@ -8,7 +8,7 @@ use std::sync::Arc;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
-use crate::data::EarlierTable;
+use crate::reading::{EarlierTable, read_file};
 use crate::{Error, Result};
 
 /// The most bytes in a config. Long lists of points belong in `predict.file`.
@@ -30,11 +30,17 @@ pub struct Source {
     pub(crate) earlier: Option<EarlierTable>,
 }
 
+impl From<Table> for Source {
+    fn from(table: Table) -> Self {
+        Self { table, ..Self::default() }
+    }
+}
+
 impl Source {
     /// Reads a config file. Its paths are relative to its folder.
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let text = tables::decode(crate::data::read_file(path)?);
+        let text = tables::decode(read_file(path)?);
         let source = Self { folder: path.parent().unwrap_or(path).into(), ..Self::parse(&name, &text)? };
         Ok(Self {
             earlier: source.file("data").and_then(|table| EarlierTable::beside(path, table)),
@@ -137,6 +143,14 @@ impl Source {
         match self.place(key) {
             "" => Error::Input(format!("`{key}`: {problem}")),
             place => Error::Input(format!("{place}: `{key}`: {problem}")),
+        }
+    }
+
+    /// An error of the engine, with the place of the key that it is about.
+    pub(crate) fn locate(&self, error: gp_inference::Error) -> Error {
+        match error {
+            gp_inference::Error::Model { key, problem } => self.fault(&key, problem),
+            other => other.into(),
         }
     }
 

@@ -1,24 +1,20 @@
 //! A table's columns, each read as its role in the fit requires.
 
-use std::path::Path;
-
+use gp_inference::model::Role;
+use likelihoods::Size;
 use tables::{Column, Kind, Order, Table};
 use toml::Value;
 
-use super::{Columns, Reading, Series};
-use crate::config::{FileConfig, column_name};
-use crate::{Config, Error, Family, Result};
-
-pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(|error| Error::Input(format!("cannot read {}: {error}", path.display())))
-}
+use crate::config::FileConfig;
+use crate::reading::read_file;
+use crate::{Columns, Config, Reading, Result, Series};
 
 /// The table's column for each role.
 struct Chosen {
     x: Vec<usize>,
     y: usize,
     err: Option<usize>,
-    /// Those of [`Config::other_columns`].
+    /// Those of [`gp_inference::Model::other_columns`].
     others: Vec<usize>,
     by: Option<usize>,
 }
@@ -26,17 +22,18 @@ struct Chosen {
 impl Chosen {
     /// The columns of [`Columns::all`] and then `by`, each with how it is read.
     fn kinds(&self, config: &Config) -> Vec<(usize, Kind)> {
-        let is_yes_or_no = config.likelihood.family == Family::Bernoulli && config.likelihood.size.is_none();
-        let other = |(k, &column): (usize, &usize)| match k.checked_sub(config.groups.len()) {
-            None => (column, Kind::Labels),
-            Some(covariate) if covariate < config.covariates.len() => (column, Kind::NumbersOrTimes),
-            Some(_) => (column, Kind::Numbers),
+        let likelihood = &config.model.likelihood;
+        let is_yes_or_no = likelihood.family.size() == Size::Trials && likelihood.size.is_none();
+        let other = |(&column, (role, _)): (&usize, (Role, Column))| match role {
+            Role::Group | Role::NoiseGroup => (column, Kind::Labels),
+            Role::Covariate => (column, Kind::NumbersOrTimes),
+            Role::Size(_) => (column, Kind::Numbers),
         };
         let inputs = self.x.iter().map(|&column| (column, Kind::NumbersOrTimes));
         inputs
             .chain([(self.y, if is_yes_or_no { Kind::YesNo } else { Kind::Numbers })])
             .chain(self.err.map(|column| (column, Kind::Numbers)))
-            .chain(self.others.iter().enumerate().map(other))
+            .chain(self.others.iter().zip(config.model.other_columns()).map(other))
             .chain(self.by.map(|column| (column, Kind::Labels)))
             .collect()
     }
@@ -45,8 +42,12 @@ impl Chosen {
     fn in_file(file: &FileConfig, config: &Config, table: &Table) -> Result<Self> {
         let find =
             |key: &str, column: &Column| table.find(column).map_err(|error| config.source.fault(key, error));
-        let others =
-            config.other_columns().map(|(key, column)| find(key, column)).collect::<Result<Vec<_>>>()?;
+        let others = config
+            .model
+            .other_columns()
+            .iter()
+            .map(|(role, column)| find(role.key(), column))
+            .collect::<Result<Vec<_>>>()?;
         let by = file.by.as_ref().map(|column| find("data.by", column)).transpose()?;
         let mut x =
             file.x.iter().flatten().map(|column| find("data.x", column)).collect::<Result<Vec<_>>>()?;
@@ -61,8 +62,8 @@ impl Chosen {
                 });
                 let roles = table.roles(x.first().copied(), y, &free)?;
                 let has_bars = |&column: &usize| {
-                    !config.likelihood.family.is_discrete()
-                        && !table.is_empty_column(column, &config.view.options)
+                    !config.model.likelihood.family.is_discrete()
+                        && !table.is_empty_column(column, &config.options)
                 };
                 x.extend(x.is_empty().then_some(roles.x));
                 err = err.or(roles.err.filter(has_bars));
@@ -119,7 +120,7 @@ impl Loaded {
             None => (file.path.display().to_string(), read_file(&file.path)?),
         };
         let checksum = crc32fast::hash(&bytes);
-        let table = Table::parse(&name, bytes, &config.view.options)?;
+        let table = Table::parse(&name, bytes, &config.options)?;
         let chosen = Chosen::in_file(file, config, &table)?;
         let mut loaded = Self::read(table, &chosen, config)?;
         loaded.keys.splice(..0, chosen.keys(&loaded.table));
@@ -128,12 +129,15 @@ impl Loaded {
 
     /// For a table of this many inputs, y, perhaps error bars, and then columns that the config finds by name.
     pub fn in_order(table: Table, inputs: usize, has_err: bool, config: &Config) -> Result<Self> {
-        let (names, first_other) = (table.names(), inputs + 1 + usize::from(has_err));
-        let find = |(key, column): (&str, &Column)| {
-            let exact = (first_other..names.len()).find(|&other| names[other] == column_name(column));
-            exact.map_or_else(|| table.find(column), Ok).map_err(|error| config.source.fault(key, error))
+        let names = table.names();
+        let first_other = inputs + 1 + usize::from(has_err);
+        let find = |(role, column): (Role, Column)| {
+            let exact = (first_other..names.len()).find(|&other| names[other] == column.name());
+            exact
+                .map_or_else(|| table.find(&column), Ok)
+                .map_err(|error| config.source.fault(role.key(), error))
         };
-        let others = config.other_columns().map(find).collect::<Result<_>>()?;
+        let others = config.model.other_columns().into_iter().map(find).collect::<Result<_>>()?;
         let chosen = Chosen {
             x: (0..inputs).collect(),
             y: inputs,
@@ -145,21 +149,20 @@ impl Loaded {
     }
 
     fn read(table: Table, chosen: &Chosen, config: &Config) -> Result<Self> {
-        let (wanted, mut names) = (chosen.kinds(config), table.names());
+        let wanted = chosen.kinds(config);
+        let mut names = table.names();
         for (k, &column) in chosen.x.iter().enumerate() {
             if chosen.x[..k].iter().any(|&earlier| names[earlier] == names[column]) {
                 names[column] += &format!(" {}", column + 1);
             }
         }
-        let read = table.read(&wanted, &config.view.options)?;
+        let read = table.read(&wanted, &config.options)?;
         let order = read.iter().find_map(|values| values.order);
         let dates = order.map(|order| {
             ("dates", if order == Order::DayFirst { "day-first" } else { "month-first" }.into())
         });
-        let mut series = wanted
-            .iter()
-            .zip(read)
-            .map(|(&(column, kind), values)| Series::read(&names[column], kind, values));
+        let mut series =
+            wanted.iter().zip(read).map(|(&(column, kind), values)| values.into_series(&names[column], kind));
         let columns = Columns {
             x: series.by_ref().take(chosen.x.len()).collect(),
             y: series.next().unwrap_or_default(),
@@ -180,8 +183,8 @@ impl Loaded {
         self.table.name()
     }
 
-    pub fn fault(&self, row: usize, column: usize, problem: &str) -> Error {
-        self.table.fault(row, self.chosen[column], problem).into()
+    pub fn fault(&self, row: usize, column: usize, problem: &str) -> gp_inference::Error {
+        gp_inference::Error::Input(self.table.fault(row, self.chosen[column], problem).to_string())
     }
 
     /// Warns if the file has changed since the config was stored. `rows` are those that are fitted and skipped.

@@ -1,37 +1,24 @@
-//! New points to predict at, with any groups and covariates of their own.
+//! Points to predict at, from a table.
 
 use std::path::Path;
 
-use ndarray::{Array2, ArrayView2};
-use tables::{Column, Kind, Measure, Options, Table};
+use gp_inference::model::Role;
+use gp_inference::{Data, label_places};
+use ndarray::Array2;
+use series::Measure;
+use tables::{Column, Kind, Options, Table};
 
-use super::matched::places;
-use super::{Data, Series, read_file};
 use crate::config::MAX_TARGETS;
-use crate::{Config, Error, Result};
+use crate::reading::read_file;
+use crate::{Config, Error, NewPoints, Result, Series};
 
-/// Points to predict at, in the units of the data.
-#[derive(Clone, Debug, Default)]
-pub struct NewPoints {
-    /// A row for each point and a column for each input.
-    pub x: Array2<f64>,
-    /// Groups and covariates, under the names that they have in the data. Without its column a covariate is at its
-    /// mean, and the function is what the groups share.
-    pub others: Vec<Series>,
-    /// What to beware of in the table that they came from.
+/// Points that were read from a table.
+#[derive(Clone, Debug)]
+pub struct Points {
+    /// The points, with any groups and covariates of their own.
+    pub new: NewPoints,
+    /// What to beware of in the table.
     pub warnings: Vec<String>,
-}
-
-impl From<Array2<f64>> for NewPoints {
-    fn from(x: Array2<f64>) -> Self {
-        Self { x, ..Self::default() }
-    }
-}
-
-impl From<ArrayView2<'_, f64>> for NewPoints {
-    fn from(x: ArrayView2<f64>) -> Self {
-        x.to_owned().into()
-    }
 }
 
 /// The column that has a fitted column's name, or its title as results write it.
@@ -69,6 +56,23 @@ fn input_columns(table: &Table, data: &Data, taken: &[usize]) -> Result<Vec<usiz
     Err(error.unwrap_or_else(|| Error::Input(format!("{}: there is no column `{name}`", table.name()))))
 }
 
+/// The data's other columns that a point may have its own value of, each with its place and how it is read.
+fn own_columns(data: &Data) -> Vec<(usize, &Series, Kind)> {
+    let mut columns: Vec<(usize, &Series, Kind)> = Vec::new();
+    for (other, (series, role)) in data.given.others.iter().zip(&data.roles).enumerate() {
+        let kind = match role {
+            Role::Group | Role::NoiseGroup => Kind::Labels,
+            Role::Covariate => Kind::Like(series.measure),
+            Role::Size(_) => continue,
+        };
+        // One column may name both the groups and their noises.
+        if !columns.iter().any(|(_, earlier, own)| earlier.name == series.name && *own == kind) {
+            columns.push((other, series, kind));
+        }
+    }
+    columns
+}
+
 /// What a column of times is taken for, where its cells or its header suggest otherwise.
 fn assumption(table: &Table, column: usize, fitted: &Series, options: &Options) -> Option<String> {
     let own = || Some(table.read(&[(column, Kind::NumbersOrTimes)], options).ok()?.pop()?.measure);
@@ -86,10 +90,11 @@ fn assumption(table: &Table, column: usize, fitted: &Series, options: &Options) 
     }
 }
 
-impl NewPoints {
+impl Points {
     /// Reads a file of them.
-    pub fn read(path: &Path, data: &Data, config: &Config) -> Result<Self> {
-        let (bytes, options) = (read_file(path)?, config.options_for_points());
+    pub(crate) fn read(path: &Path, data: &Data, config: &Config) -> Result<Self> {
+        let bytes = read_file(path)?;
+        let options = config.options_for_points();
         let parse = |options: &Options| Table::parse(&path.display().to_string(), &bytes[..], options);
         let table = parse(&options)?;
         Self::of_table(&table, data, &options).or_else(|error| {
@@ -104,11 +109,11 @@ impl NewPoints {
     }
 
     /// Takes them from a table, whose columns are read as those of the data were.
-    pub fn of_table(table: &Table, data: &Data, options: &Options) -> Result<Self> {
+    pub(crate) fn of_table(table: &Table, data: &Data, options: &Options) -> Result<Self> {
         let has_only_inputs = !table.has_header() && table.content().len() == data.inputs.len();
-        let (mut others, mut absent) = (Vec::new(), Vec::new());
-        for (other, series) in data.given.others.iter().enumerate().take(data.usual.len()) {
-            let kind = if other < data.groups { Kind::Labels } else { Kind::Like(series.measure) };
+        let mut others = Vec::new();
+        let mut absent = Vec::new();
+        for (other, series, kind) in own_columns(data) {
             match find(table, data, series)? {
                 _ if has_only_inputs || data.input_behind(other).is_some() => {}
                 Some(column) => others.push((series, (column, kind))),
@@ -138,20 +143,22 @@ impl NewPoints {
             .iter()
             .zip(&wanted)
             .filter_map(|(fitted, &(column, _))| assumption(table, column, fitted, options));
-        let (mut warnings, mut columns): (Vec<String>, _) = (assumed.collect(), Vec::new());
+        let mut warnings: Vec<String> = assumed.collect();
+        let mut columns = Vec::new();
         for ((fitted, &(column, kind)), values) in fitted.into_iter().zip(&wanted).zip(read) {
             if let Some(row) = values.numbers.iter().position(|value| value.is_nan()) {
                 return Err(table
                     .fault(row, column, "a point to predict at cannot have a missing value")
                     .into());
             }
-            columns.push(Series { measure: fitted.measure, ..Series::read(&fitted.name, kind, values) });
+            columns.push(Series { measure: fitted.measure, ..values.into_series(&fitted.name, kind) });
         }
         let others = columns.split_off(data.inputs.len());
         warnings.extend(others.iter().filter_map(|own| new_groups(own, data)));
         let lines = table.lines();
         if lines.comments + lines.closing > 0 {
-            let (name, count) = (table.name(), lines.comments + lines.closing);
+            let name = table.name();
+            let count = lines.comments + lines.closing;
             warnings.push(format!(
                 "Lines of {name} that start with `#` or follow the table are no points: {count}."
             ));
@@ -162,16 +169,8 @@ impl NewPoints {
                 format!("The points have no column `{name}`, so the curve is for a typical value of it.")
             }));
         }
-        Ok(Self {
-            x: Array2::from_shape_fn((count, columns.len()), |(row, input)| columns[input].values[row]),
-            others,
-            warnings,
-        })
-    }
-
-    /// How many there are.
-    pub fn count(&self) -> usize {
-        self.x.nrows()
+        let x = Array2::from_shape_fn((count, columns.len()), |(row, input)| columns[input].values[row]);
+        Ok(Self { new: NewPoints { x, others }, warnings })
     }
 }
 
@@ -180,7 +179,7 @@ fn new_groups(own: &Series, data: &Data) -> Option<String> {
     let labels = own.labels.as_ref()?;
     let mut new = labels
         .iter()
-        .zip(places(labels, fitted))
+        .zip(label_places(labels, fitted))
         .filter(|(_, place)| place.is_none())
         .map(|(label, _)| label);
     let first = new.next()?;

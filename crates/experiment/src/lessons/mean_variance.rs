@@ -1,146 +1,57 @@
-//! One datum from a normal distribution of unknown mean and variance: the volume effect in two dimensions.
+//! The config of the lesson on one datum from a normal distribution of unknown mean and variance.
 
-use std::f64::consts::TAU;
-
-use grid_inference::{Context, FixedGrid, GridAxis, Guide, Integrator, LogDensity, Score};
-use ndarray::{Array2, ArrayView2};
-use rand::SeedableRng;
-use rand::distr::Distribution;
-use rand::distr::weighted::WeightedIndex;
-use rand::rngs::Xoshiro256PlusPlus;
+use gp_inference::Level;
+use gp_inference::model::Axis;
 
 use crate::config::choice::{level_to_toml, read_level};
 use crate::config::resolved::Resolved;
-use crate::config::{Axis, Entry, Section, axis};
-use crate::{Error, Result, Source};
+use crate::config::{Entry, MAX_DRAWS, Section, axis};
+use crate::{Error, MeanVariance, Result, Source};
 
 const NAMES: [&str; 2] = ["mu", "log_v"];
+/// Each node is a row of the lesson's table.
 const MAX_POINTS: usize = 1_000_000;
+/// Wide beside the usual datum of 1, so that the likelihood's funnel shows.
+const PRIOR_VARIANCE: f64 = 5.0;
+/// The grid reaches a little over two standard deviations of that prior.
+const REACH: f64 = 5.0;
+/// About one for each pixel of a panel.
+const POINTS: usize = 300;
+/// Enough to show where the posterior's mass lies, without hiding it.
+const DRAWS: usize = 30;
 
-/// The grid over the mean `mu` and the log variance `log_v`.
-#[derive(Clone, Debug)]
-pub struct MeanVariance {
-    /// The one observed value.
-    pub datum: f64,
-    /// The values of `mu`, then those of `log_v`.
-    pub axes: [Vec<f64>; 2],
-    /// The prior density, with a row for each `mu` and a column for each `log_v`.
-    pub prior: Array2<f64>,
-    /// The likelihood, laid out the same way.
-    pub likelihood: Array2<f64>,
-    /// The posterior density, laid out the same way.
-    pub posterior: Array2<f64>,
-    /// The log probability of the datum.
-    pub log_evidence: f64,
-    /// Nodes drawn from the posterior.
-    pub draws: Vec<[f64; 2]>,
-    /// The node with the highest posterior density.
-    pub joint_map: [f64; 2],
-    /// The prior density of each `log_v`.
-    pub marginal_prior: Vec<f64>,
-    /// Its posterior density, with `mu` integrated out.
-    pub marginal: Vec<f64>,
-    /// The `log_v` at which that is highest.
-    pub marginal_peak: f64,
-}
-
-struct OneDatum {
-    datum: f64,
-    /// The mean and the standard deviation of each coordinate's normal prior.
-    priors: [(f64, f64); 2],
-    guides: [Guide; 2],
-}
-
-fn log_normal(value: f64, (mean, sd): (f64, f64)) -> f64 {
-    -0.5 * (((value - mean) / sd).powi(2) + TAU.ln()) - sd.ln()
-}
-
-impl LogDensity for OneDatum {
-    fn guides(&self) -> &[Guide] {
-        &self.guides
+pub(crate) fn mean_variance(source: &Source, resolved: &mut Resolved) -> Result<MeanVariance> {
+    let root = Section::root(source).allow(&["task", "data", "prior", "inference", "predict"])?;
+    let datum = root.section("data")?.allow(&["value"])?.read("value", Entry::number)?.unwrap_or(1.0);
+    let predict = root.section("predict")?.allow(&["draws"])?;
+    let count = predict.read("draws", |entry| entry.count(0, MAX_DRAWS))?.unwrap_or(DRAWS);
+    let inference = root.section("inference")?.allow(&["method", "seed", "grid"])?;
+    inference.read("method", |entry| entry.choice([("grid", ())]))?;
+    let seed = inference.read("seed", Entry::seed)?.unwrap_or(0);
+    let given_priors = root.section("prior")?.allow(&NAMES)?;
+    let given_axes = inference.section("grid")?.allow(&NAMES)?;
+    let mut priors = [Level { mu: 0.0, sigma: PRIOR_VARIANCE.sqrt() }; 2];
+    let mut axes = [Axis::linear(-REACH, REACH, POINTS); 2];
+    for (k, name) in NAMES.into_iter().enumerate() {
+        priors[k] = given_priors.read(name, read_normal)?.unwrap_or(priors[k]);
+        axes[k] = given_axes.read(name, read_range)?.unwrap_or(axes[k]);
+        resolved.fill(&["prior", name], level_to_toml(priors[k]));
+        resolved.fill(&["inference", "grid", name], axis::to_toml(axes[k]));
     }
-
-    /// Each score's note is the log prior.
-    fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score> {
-        let score = |point: ndarray::ArrayView1<f64>| {
-            let log_prior = log_normal(point[0], self.priors[0]) + log_normal(point[1], self.priors[1]);
-            let log_likelihood = log_normal(self.datum, (point[0], (0.5 * point[1]).exp()));
-            Score { note: log_prior, ..Score::from(log_prior + log_likelihood) }
-        };
-        points.rows().into_iter().map(score).collect()
-    }
+    Axis::check_size(&axes, MAX_POINTS).map_err(|problem| given_axes.fault(problem))?;
+    resolved.fill(&["data", "value"], datum);
+    resolved.fill(&["inference", "seed"], seed as i64);
+    resolved.fill(&["predict", "draws"], count as i64);
+    MeanVariance::new(datum, priors, axes.map(|axis| axis.steps), count, seed)
+        .ok_or_else(|| Error::Input("the posterior is zero everywhere on `inference.grid`".into()))
 }
 
-impl MeanVariance {
-    pub(crate) fn run(source: &Source, resolved: &mut Resolved) -> Result<Self> {
-        let root = Section::root(source).allow(&["task", "data", "prior", "inference", "predict"])?;
-        let datum = root.section("data")?.allow(&["value"])?.read("value", Entry::number)?.unwrap_or(1.0);
-        let count = root
-            .section("predict")?
-            .allow(&["draws"])?
-            .read("draws", |entry| entry.count(0, 100_000))?
-            .unwrap_or(30);
-        let inference = root.section("inference")?.allow(&["method", "seed", "grid"])?;
-        inference.read("method", |entry| entry.choice([("grid", ())]))?;
-        let seed = inference.read("seed", Entry::seed)?.unwrap_or(0);
-        let (given_priors, given_axes) =
-            (root.section("prior")?.allow(&NAMES)?, inference.section("grid")?.allow(&NAMES)?);
-        let mut model = OneDatum { datum, priors: [(0.0, 5f64.sqrt()); 2], guides: Default::default() };
-        let mut axes = [Axis::linear(-5.0, 5.0, 300); 2];
-        for (k, name) in NAMES.into_iter().enumerate() {
-            model.priors[k] = given_priors.read(name, read_normal)?.unwrap_or(model.priors[k]);
-            axes[k] = given_axes.read(name, read_range)?.unwrap_or(axes[k]);
-            let (mu, sigma) = model.priors[k];
-            resolved.fill(&["prior", name], level_to_toml(gp_posterior::Level { mu, sigma }));
-            resolved.fill(&["inference", "grid", name], axes[k].to_toml());
-        }
-        axis::check_size(&axes, MAX_POINTS).map_err(|problem| given_axes.fault(problem))?;
-        resolved.fill(&["data", "value"], datum);
-        resolved.fill(&["inference", "seed"], seed as i64);
-        resolved.fill(&["predict", "draws"], count as i64);
-        Self::integrate(&model, axes.map(|axis| axis.steps), count, seed)
-            .ok_or_else(|| Error::Input("the posterior is zero everywhere on `inference.grid`".into()))
-    }
-
-    fn integrate(model: &OneDatum, axes: [GridAxis; 2], count: usize, seed: u64) -> Option<Self> {
-        let grid = FixedGrid(axes.to_vec());
-        let posterior = grid.integrate(model, Context { peaks: &[], share: 1.0, seed })?;
-        let surface = |log_value: &dyn Fn(&Score) -> f64| {
-            let values = posterior.scores.iter().map(|score| log_value(score).exp()).collect();
-            Array2::from_shape_vec((axes[0].points, axes[1].points), values).ok()
-        };
-        let node = |row: usize| [0, 1].map(|k| posterior.nodes.points[(row, k)]);
-        let nodes = WeightedIndex::new(&posterior.nodes.weights).ok()?;
-        let (values, marginal) = (
-            axes.map(|axis| (0..axis.points).map(|k| axis.at(k)).collect::<Vec<_>>()),
-            grid.marginal(&posterior, 1),
-        );
-        Some(Self {
-            datum: model.datum,
-            prior: surface(&|score| score.note)?,
-            likelihood: surface(&|score| score.log_density - score.note)?,
-            posterior: surface(&|score| score.log_density - posterior.log_evidence)?,
-            log_evidence: posterior.log_evidence,
-            draws: nodes.sample_iter(Xoshiro256PlusPlus::seed_from_u64(seed)).take(count).map(node).collect(),
-            joint_map: node(highest(posterior.scores.iter().map(|score| score.log_density))?),
-            marginal_prior: values[1].iter().map(|&log_v| log_normal(log_v, model.priors[1]).exp()).collect(),
-            marginal_peak: values[1][highest(marginal.iter().copied())?],
-            marginal,
-            axes: values,
-        })
-    }
-}
-
-fn highest(values: impl Iterator<Item = f64>) -> Option<usize> {
-    values.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
-}
-
-fn read_normal(entry: &Entry) -> Result<(f64, f64)> {
+fn read_normal(entry: &Entry) -> Result<Level> {
     entry.section()?;
-    read_level(entry).map(|level| (level.mu, level.sigma))
+    read_level(entry)
 }
 
 fn read_range(entry: &Entry) -> Result<Axis> {
     entry.section()?.allow(&["range", "points"])?;
-    Axis::read(entry)
+    axis::read(entry)
 }

@@ -3,5 +3,5 @@
 mod mean_variance;
 mod prior_draws;
 
-pub use mean_variance::MeanVariance;
+pub(crate) use mean_variance::mean_variance;
 pub use prior_draws::PriorDraws;

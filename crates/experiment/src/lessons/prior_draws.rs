@@ -1,22 +1,21 @@
 //! One vector of white noise, turned into a field by each of several kernels.
 
-use kernels::Entries;
-use linalg_core::{Eigen, Matrix};
-use ndarray::{Array1, Array2};
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
+use gp_inference::lessons::{field_from_noise, white_noise};
+use gp_inference::model::Axis;
 use rayon::prelude::*;
 use toml::Value;
 
 use crate::config::resolved::Resolved;
-use crate::config::{Axis, Section, TargetConfig, axis};
-use crate::data::{Columns, Series};
-use crate::{Config, Data, Error, Registry, Result, Source, model};
+use crate::config::{Section, TargetConfig, axis};
+use crate::{Config, Registry, Result, Series, Source};
 
 /// The root takes an eigendecomposition, whose time grows as the cube of this.
 const MAX_POINTS: usize = 4000;
+/// Each has a panel of the figure.
 const MAX_FIELDS: usize = 24;
+/// The points of the usual grid, from 0 to 1.
+const USUAL_POINTS: usize = 100;
+/// Below, near and far above the spacing of those.
 const USUAL_SCALES: [f64; 3] = [0.002, 0.02, 0.2];
 
 /// Fields that share their white noise.
@@ -47,18 +46,14 @@ impl PriorDraws {
             .map(|(_, source)| Config::new(source.clone(), registry))
             .collect::<Result<Vec<_>>>()?;
         let grid = grid(&configs[0])?;
-        resolved.fill(&["field", "grid"], grid.to_toml());
+        resolved.fill(&["field", "grid"], axis::to_toml(grid));
         resolved.fill(&["inference", "seed"], configs[0].inference.seed as i64);
-        let x = axis::nodes(&[grid]).column(0).to_vec();
-        let rng = Xoshiro256PlusPlus::seed_from_u64(configs[0].inference.seed);
-        let noise: Array1<f64> = rng.sample_iter(StandardNormal).take(x.len()).collect();
-        // Default priors need data for their units, and these have a spread of 1.
-        let err = Some(Series::new("err", vec![1.0; x.len()]));
-        let data = Data::new(Columns { err, ..Columns::xy(&x[..], vec![0.0; x.len()]) }, &configs[0])?;
+        let x = Axis::nodes(&[grid]).column(0).to_vec();
+        let noise = white_noise(x.len(), configs[0].inference.seed);
         let fields = variants.par_iter().zip(configs).map(|((name, _), config)| {
-            Ok(Series::new(name, field(Config { field: None, ..config }, &data, &noise)?))
+            Ok(Series::new(name, config.located(field_from_noise(&config.model, &x, &noise))?))
         });
-        Ok(Self { fields: fields.collect::<Result<_>>()?, noise: noise.to_vec(), x })
+        Ok(Self { fields: fields.collect::<Result<_>>()?, noise, x })
     }
 }
 
@@ -84,37 +79,13 @@ fn variants(source: &Source) -> Result<Vec<(String, Source)>> {
 }
 
 fn grid(config: &Config) -> Result<Axis> {
-    let (key, axes) = match (&config.predict.targets, &config.field) {
+    let (key, axes) = match (&config.predict.targets, &config.model.field) {
         (TargetConfig::Grid(axes), _) => ("predict.grid", axes),
         (_, Some(field)) => ("field.grid", &field.axes),
-        _ => return Ok(Axis::linear(0.0, 1.0, 100)),
+        _ => return Ok(Axis::linear(0.0, 1.0, USUAL_POINTS)),
     };
     match axes[..] {
         [axis] if axis.steps.points <= MAX_POINTS => Ok(axis),
         _ => Err(config.source.fault(key, format!("prior draws take one axis of up to {MAX_POINTS} points"))),
     }
-}
-
-/// The symmetric root exists for a singular covariance too, and smooths the noise where it stands.
-fn field(config: Config, data: &Data, noise: &Array1<f64>) -> Result<Vec<f64>> {
-    let [candidate] = &model::candidates(&config, data)?[..] else {
-        return Err(config.source.fault("kernel", "prior draws need a `type`"));
-    };
-    let (mut covariance, mut scratch) = (Matrix::default(), Matrix::default());
-    let mut setting = candidate.draw_setting(|| 0.5);
-    for (value, parameter) in setting.iter_mut().zip(&candidate.parameters).filter(|(_, p)| p.is_default) {
-        *value = parameter.guess.unwrap_or(*value);
-    }
-    candidate.model.kernel.covariance(
-        &setting,
-        Entries::Lower(&data.dataset.x),
-        &mut covariance,
-        &mut scratch,
-    );
-    let covariance: Array2<f64> = covariance.to_array();
-    let eigen =
-        Eigen::of(covariance.view()).ok_or_else(|| Error::Failed("the covariance is not finite".into()))?;
-    let rounding = 1e-15 * eigen.values[noise.len() - 1];
-    let roots = eigen.values.mapv(|value| if value > rounding { value.sqrt() } else { 0.0 });
-    Ok(eigen.vectors.dot(&(noise.dot(&eigen.vectors) * roots)).to_vec())
 }

@@ -1,181 +1,118 @@
-//! What a fit found and what to beware of, in plain words.
+//! What to beware of, in plain words.
 
-use tables::Measure;
+use gp_inference::{Caution, Data, Differentiability, MarginalPosterior};
+use series::figures;
 
-use super::marginals::Pooled;
-use super::{Derivative, Summary};
-use crate::config::Choice;
-use crate::fit::coordinates::Map;
-use crate::fit::fixed_grid;
-use crate::fit::periodogram::shortest_scanned;
-use crate::model::Kind;
-use crate::{Fit, figures};
+use crate::{Family, Fit};
 
-/// A grid that leaves out more of the posterior than this is reported.
-const CUT_OFF: f64 = 0.005;
-/// A posterior that holds less information than this, in nats, is hardly constrained. So much would narrow a
-/// normal prior to 55% of its width.
-const UNCONSTRAINED: f64 = 0.25;
-const OUT_OF_BUDGET: &str = "The budget of work ran out, and this is the best answer so far. \
-                             `inference.budget = 10` allows ten times as much.";
+/// A loss beyond a grid's end is extrapolated, and above this share it is only known to be large.
+const MUCH: f64 = 0.4;
+/// A larger ratio of noises only says that one of them is about zero.
+const LARGEST_RATIO: f64 = 1e3;
+/// A derivative from less of the posterior than this is said to be so.
+const NEARLY_ALL: f64 = 0.99;
 
-pub(super) fn finding(fit: &Fit, summary: &Summary, pooled: &[Pooled]) -> String {
-    let Some((best, probability)) = summary.kernels.iter().max_by(|a, b| a.1.total_cmp(b.1)) else {
-        return format!(
-            "Every value of {} is {}, so the curve is that constant.",
-            fit.data.given.y.name, fit.data.given.y.values[fit.data.dataset.order[0] as usize]
-        );
+/// Those of the data and the inference.
+pub(super) fn of_fit(fit: &Fit, marginals: &[MarginalPosterior]) -> Vec<String> {
+    let skipped = match fit.data().skipped {
+        0 => None,
+        1 => Some("1 row has a missing value and was skipped.".into()),
+        rows => Some(format!("{rows} rows have a missing value and were skipped.")),
     };
-    let kernel = match (summary.kernels.len(), probability) {
-        (1, _) => format!("The kernel is {best}."),
-        (_, 0.9..) => {
-            format!("The data clearly favour the {best} kernel ({}).", figures::percent(*probability))
+    let of_inference = of_cautions(&fit.cautions(marginals), fit.data());
+    fit.reading.warnings.iter().cloned().chain(skipped).chain(of_inference).collect()
+}
+
+pub(super) fn of_cautions(cautions: &[Caution], data: &Data) -> Vec<String> {
+    cautions.iter().map(|caution| sentence(caution, data)).collect()
+}
+
+fn sentence(caution: &Caution, data: &Data) -> String {
+    let better = |finding: &str, family: Family| format!("{finding} Add --likelihood {}.", family.name());
+    match *caution {
+        Caution::NoLikelihood { ref kernel, ref cause } => {
+            format!("No likelihood could be computed for {kernel}, so it has no weight: {cause}.")
         }
-        _ => format!("The curve averages over kernels, led by {best} ({}).", figures::percent(*probability)),
-    };
-    let describe = |name: &str, words: &str| {
-        let statistics = summary.hyperparameters.get(name)?;
-        let [low, middle, high] = figures::interval(statistics.q025, statistics.median, statistics.q975);
-        let unit = match name.starts_with("kernel") {
-            true => length_unit(fit),
-            false if fit.data.log_y => " in log y",
-            false => "",
-        };
-        let share = pooled.iter().find(|own| own.name == name).and_then(|own| own.peak_share);
-        let peak = share
-            .map_or(String::new(), |share| format!(", on a peak that holds {}", figures::percent(share)));
-        Some(format!("{words} {middle}{unit} (95% interval {low} to {high}{peak})"))
-    };
-    let noise = if fit.data.dataset.err.is_some() { "scatter beyond the error bars is" } else { "noise is" };
-    let parts = [
-        ("kernel.period", "period is"),
-        ("kernel.scale", "scale is"),
-        ("likelihood.noise", noise),
-        ("likelihood.dispersion", "dispersion is"),
-    ];
-    let parts: Vec<String> = parts.iter().filter_map(|(name, words)| describe(name, words)).collect();
-    let values = (!parts.is_empty()).then(|| format!("The {}.", parts.join(", and the ")));
-    let ranges = pooled.iter().filter_map(|parameter| searched_periods(fit, parameter));
-    [kernel].into_iter().chain(values).chain(ranges).collect::<Vec<_>>().join(" ")
-}
-
-/// What follows a length along the first input.
-fn length_unit(fit: &Fit) -> &'static str {
-    match fit.data.given.x[0].measure {
-        _ if fit.data.log_x => " in log x",
-        Measure::Date { .. } => " days",
-        Measure::Hours => " hours",
-        Measure::Seconds { .. } => " seconds",
-        Measure::Number => "",
+        Caution::Method(ref words) => words.clone(),
+        Caution::OutOfBudget => "The budget of work ran out, and this is the best answer so far. \
+                                 `inference.budget = 10` allows ten times as much."
+            .into(),
+        Caution::GridCutsOff { ref name, end, is_upper, share } => {
+            let amount =
+                if share > MUCH { "much".into() } else { format!("about {}", figures::percent(share)) };
+            let side = if is_upper { "above" } else { "below" };
+            let end = figures::rounded(end, 3);
+            format!("The grid cuts off {amount} of the posterior, at `{name}` {side} {end}. Widen it.")
+        }
+        Caution::GridTooCoarse { ref name } => {
+            format!(
+                "The grid is too coarse for `{name}`: one of its values holds most of the posterior. Add points."
+            )
+        }
+        Caution::Unconstrained { ref name } => {
+            format!("The data hardly constrain `{name}`: its posterior is much like its prior.")
+        }
+        Caution::SeveralPeaks { ref name, share } => format!(
+            "`{name}` has several peaks. Its statistics describe the highest, which holds {}: see the modes.",
+            figures::percent(share)
+        ),
+        Caution::NoiseFloor(floor) => format!(
+            "The noise reached its floor of {}, a millionth of the data's spread, so those data count as exact.",
+            figures::rounded(floor, 2)
+        ),
+        Caution::MissedPattern { input } => format!(
+            "Neighbouring residuals along {} lean the same way, so the model misses some structure.",
+            data.inputs[input]
+        ),
+        Caution::UnevenNoise { input, ratio, loud, quiet, range } => format!(
+            "The noise changes along {}: it is about {} times larger near {} than near {}. \
+             The band is too narrow at the first and too wide at the second.",
+            data.inputs[input],
+            figures::rounded(ratio.min(LARGEST_RATIO), 2),
+            place(data, input, loud, range),
+            place(data, input, quiet, range),
+        ),
+        Caution::Outliers { count, threshold } => {
+            let rows = if count == 1 { "1 row lies".into() } else { format!("{count} rows lie") };
+            format!(
+                "{rows} more than {threshold:.1} standard deviations from what the others predict: see residuals.csv."
+            )
+        }
+        Caution::Influential(count) => format!(
+            "The fit leans so hard on {count} of its rows that their leave-one-out residuals, and the score, are too \
+             kind. A larger `inference.budget` fits the model again without each."
+        ),
+        Caution::Overdispersed => better(
+            "The counts scatter more than Poisson's, so the band is too narrow or the curve too rough.",
+            Family::NEGATIVE_BINOMIAL,
+        ),
+        Caution::YesOrNo => {
+            better("Every value is 0 or 1, which normal scatter does not describe.", Family::BERNOULLI)
+        }
+        Caution::Counts(family) => {
+            let also = if family == Family::POISSON { "" } else { ", and more scattered than poisson ones" };
+            better(&format!("The values look like counts{also}."), family)
+        }
+        Caution::LoneOutliers => {
+            better("There are clear outliers, which pull the curve and widen its band.", Family::STUDENT_T)
+        }
+        Caution::LogScale { log_x, log_y, gain } => {
+            let flags = [log_x.then_some("--log-x"), log_y.then_some("--log-y")];
+            let flags = flags.into_iter().flatten().collect::<Vec<_>>().join(" ");
+            format!(
+                "A log scale suits these data clearly better, by {gain:.0} in log evidence on a trial fit. Add {flags}."
+            )
+        }
     }
 }
 
-/// A period outside a default range cannot be found, and nothing else would show that.
-fn searched_periods(fit: &Fit, parameter: &Pooled) -> Option<String> {
-    let Kind::Period(input) = parameter.kind() else { return None };
-    let (member, _, axis) = parameter.main();
-    let own = &member.model.candidate().parameters[member.model.coordinates.axes[axis].parameter];
-    let (least, most) = parameter.prior().support();
-    let reach = shortest_scanned(member.model.candidate(), &fit.data.dataset, input);
-    let is_beyond_reach = member.model.candidate().repeats() && parameter.prior().cdf(reach) > CUT_OFF;
-    let [shortest, longest] =
-        [if is_beyond_reach { reach } else { least }, most].map(|end| figures::rounded(end, 3));
-    let unit = if input == 0 { length_unit(fit) } else { "" };
-    (own.is_default || is_beyond_reach)
-        .then(|| format!("`{}` was searched from {shortest} to {longest}{unit}.", parameter.name))
-}
-
-pub(super) fn warnings(fit: &Fit, pooled: &[Pooled]) -> Vec<String> {
-    let mut warnings = fit.data.reading.warnings.clone();
-    match fit.data.skipped {
-        0 => {}
-        1 => warnings.push("1 row has a missing value and was skipped.".into()),
-        rows => warnings.push(format!("{rows} rows have a missing value and were skipped.")),
+/// A place along an input, with the digits that its range calls for.
+fn place(data: &Data, input: usize, x: f64, (from, to): (f64, f64)) -> String {
+    if data.given.x[input].is_date() || x.fract() == 0.0 {
+        data.position_text(input, x)
+    } else {
+        figures::rounded(x, figures::digits_for(from, x, to))
     }
-    for member in fit.members.iter().filter(|member| member.posterior.is_none()) {
-        warnings.push(format!("No likelihood could be computed for {}, so it has no weight.", member.name()));
-    }
-    for (_, _, posterior) in fit.weighed().filter(|(_, member, _)| member.probability > 0.01) {
-        let own = posterior
-            .warnings
-            .iter()
-            .map(String::as_str)
-            .chain(posterior.is_cut_short.then_some(OUT_OF_BUDGET));
-        let new: Vec<String> = own.map(String::from).filter(|text| !warnings.contains(text)).collect();
-        warnings.extend(new);
-    }
-    for parameter in pooled {
-        warnings.extend(grid_faults(parameter));
-        warnings.extend(unconstrained(parameter));
-        warnings.extend(parameter.peak_share.map(|share| {
-            let (name, share) = (&parameter.name, figures::percent(share));
-            format!("`{name}` has several peaks. Its statistics describe the highest, which holds {share}: see the modes.")
-        }));
-    }
-    warnings.extend(noise_floor(fit, pooled));
-    warnings
-}
-
-fn unconstrained(parameter: &Pooled) -> Option<String> {
-    const BINS: usize = 12;
-    // Narrow peaks may be spread as evenly as the prior is.
-    if parameter.peak_share.is_some() {
-        return None;
-    }
-    let below = |edge: usize| match edge {
-        0 | BINS => (edge / BINS) as f64,
-        _ => parameter.prior().cdf(parameter.marginal.quantile(edge as f64 / BINS as f64).exp()),
-    };
-    let edges: Vec<f64> = (0..=BINS).map(below).collect();
-    let information =
-        edges.windows(2).map(|bin| -((bin[1] - bin[0]) * BINS as f64).ln()).sum::<f64>() / BINS as f64;
-    (information < UNCONSTRAINED).then(|| {
-        format!("The data hardly constrain `{}`: its posterior is much like its prior.", parameter.name)
-    })
-}
-
-fn grid_faults(parameter: &Pooled) -> Vec<String> {
-    let (member, _, axis) = parameter.main();
-    let Map::Grid(grid) = member.model.coordinates.axes[axis].map else { return Vec::new() };
-    let (mut losses, mut total, mut largest) = ([0.0; 2], 0.0, 0.0);
-    for (member, posterior, axis) in parameter.holders() {
-        let grid = fixed_grid(&member.model);
-        let edges = grid.edge_losses(posterior, axis);
-        losses = [0, 1].map(|end| losses[end] + member.probability * edges[end].fraction);
-        largest += member.probability
-            * grid.marginal(posterior, axis).into_iter().fold(0.0, f64::max)
-            * grid.0[axis].step();
-        total += member.probability;
-    }
-    let (name, (least, most)) = (&parameter.name, parameter.prior().support());
-    let ends = [grid.value(grid.steps.from), grid.value(grid.steps.to)];
-    let prior_goes_on = [ends[0] > least * (1.0 + 1e-6), ends[1] < most * (1.0 - 1e-6)];
-    let cut = (0..2).filter(|&end| prior_goes_on[end] && losses[end] > CUT_OFF * total).map(|end| {
-        let (side, share) = (["below", "above"][end], figures::percent(losses[end] / total));
-        let amount = if losses[end] > 0.4 * total { "much".into() } else { format!("about {share}") };
-        format!(
-            "The grid cuts off {amount} of the posterior, at `{name}` {side} {}. Widen it.",
-            figures::rounded(ends[end], 3)
-        )
-    });
-    let coarse = format!(
-        "The grid is too coarse for `{name}`: one of its values holds most of the posterior. Add points."
-    );
-    cut.chain((largest > 0.6 * total).then_some(coarse)).collect()
-}
-
-fn noise_floor(fit: &Fit, pooled: &[Pooled]) -> Option<String> {
-    let dataset = &fit.data.dataset;
-    let noise = match &fit.config.likelihood.noise {
-        _ if fit.data.family.is_discrete() => return None,
-        Some(Choice::Fixed(noise)) => *noise,
-        _ => pooled.iter().find(|parameter| parameter.kind() == Kind::Noise)?.statistics.q025 / 2.0,
-    };
-    let err = dataset.err.as_ref().map_or(0.0, |err| err.iter().copied().fold(f64::INFINITY, f64::min));
-    (noise.hypot(err) < dataset.noise_floor()).then(|| {
-        let floor = figures::rounded(dataset.noise_floor(), 2);
-        format!("The noise reached its floor of {floor}, a millionth of the data's spread, so those data count as exact.")
-    })
 }
 
 pub(super) fn no_draws(points: usize, most: usize) -> String {
@@ -188,7 +125,12 @@ pub(super) fn coarse_curve(points: usize) -> String {
     )
 }
 
-pub(super) fn partial_derivative(Derivative { kernels, weight, .. }: &Derivative) -> Option<String> {
-    let (kernels, share) = (kernels.join(", "), figures::percent(*weight));
-    (*weight < 0.99).then(|| format!("The derivative comes from the kernels that have one ({kernels}), which hold {share} of the posterior."))
+pub(super) fn partial_derivative(
+    Differentiability { kernels, weight }: &Differentiability,
+) -> Option<String> {
+    let kernels = kernels.join(", ");
+    let share = figures::percent(*weight);
+    (*weight < NEARLY_ALL).then(|| {
+        format!("The derivative comes from the kernels that have one ({kernels}), which hold {share} of the posterior.")
+    })
 }

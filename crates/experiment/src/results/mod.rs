@@ -1,27 +1,19 @@
 //! What a smoothing run found, as plain data for `report`.
 
 mod advice;
-mod checks;
-mod densities;
-mod likelihood;
-mod marginals;
-mod misfit;
-mod outliers;
-mod settings;
+mod finding;
 mod summary;
+mod targets;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-pub(crate) use checks::Checks;
-pub use densities::Density;
+use gp_inference::Targets;
+use gp_inference::model::Axis;
 use ndarray::Array2;
-pub use settings::{SettingRow, Settings};
-pub use summary::{Accuracy, ColumnNames, Derivative, Mode, Seconds, Statistics, Summary};
+pub use summary::{ColumnNames, Derivative, Seconds, Summary};
 
-use crate::config::Axis;
-use crate::predict::targets::{Layout, Targets};
-use crate::{Config, Curve, Data, Error, Fit, Progress, Residuals, Result};
+use crate::{Accuracy, Config, Curve, Data, Fit, Layout, Predictor, Progress, Residuals, Result};
 
 /// A curve with its joint draws.
 #[derive(Clone, Debug)]
@@ -48,6 +40,7 @@ pub struct Smoothing {
     overview: Option<Drawn>,
     /// How the points of [`Smoothing::shown`] are arranged.
     pub layout: Layout,
+    /// The grid that was chosen for it, if the config gave no points.
     pub(crate) default_grid: Option<Vec<Axis>>,
 }
 
@@ -65,60 +58,57 @@ impl Smoothing {
     /// Fits, predicts and summarises.
     pub fn new(config: impl Into<Arc<Config>>, data: Data, progress: &dyn Progress) -> Result<Self> {
         let config = config.into();
-        let given = Targets::given(&config, &data)?;
+        let given = targets::given(&config, &data)?;
         Self::at(Arc::new(Fit::new(config, data, progress)?), given, progress)
     }
 
     /// Predicts and summarises a fit that has been made.
     pub fn of(fit: Arc<Fit>, progress: &dyn Progress) -> Result<Self> {
-        let given = Targets::given(&fit.config, &fit.data)?;
+        let given = targets::given(fit.config(), fit.data())?;
         rayon::scope(|_| Self::at(fit, given, progress))
     }
 
-    fn at(fit: Arc<Fit>, given: Option<Targets>, progress: &dyn Progress) -> Result<Self> {
+    fn at(fit: Arc<Fit>, given: Option<(Targets, Vec<String>)>, progress: &dyn Progress) -> Result<Self> {
         let mut seconds = Seconds { inference: fit.seconds, ..Seconds::default() };
-        let (mut summary, predict) = (timed(&mut seconds.inference, || fit.summary()), &fit.config.predict);
-        let (start, is_default) = (Instant::now(), given.is_none());
-        let targets = given.unwrap_or_else(|| Targets::covering(&fit, None));
-        let (mut count, limit) = (predict.draws(), fit.ensemble().draw_limit());
-        if count > 0 && targets.points.count() > limit {
-            count = 0;
+        let mut summary = timed(&mut seconds.inference, || fit.summary());
+        let start = Instant::now();
+        let predictor @ Predictor { config, ensemble } = fit.predictor();
+        let is_default = given.is_none();
+        let (targets, of_points) = given.unwrap_or_else(|| (ensemble.covering(None), Vec::new()));
+        let limit = ensemble.draw_limit();
+        let draws_at = |targets: &Targets| if targets.points.count() <= limit { config.draws() } else { 0 };
+        if draws_at(&targets) < config.draws() {
             summary.warnings.push(advice::no_draws(targets.points.count(), limit));
         }
         summary.warnings.extend(targets.is_coarse.then(|| advice::coarse_curve(targets.points.count())));
-        let predicted = drawn(&fit, &targets, count, progress)?;
-        summary.warnings.extend_from_slice(&targets.points.warnings);
-        let shown = (targets.layout.is_none() && !predict.is_brief)
-            .then(|| Targets::covering(&fit, Some(&targets.points.x)));
+        let predicted = drawn(predictor, &targets, draws_at(&targets), progress)?;
+        summary.warnings.extend(of_points);
+        let shown = (targets.layout.is_none() && !config.predict.is_brief)
+            .then(|| ensemble.covering(Some(&targets.points.x)));
         let overview = shown.as_ref().map(|shown| {
             let most = if shown.layout == Some(Layout::Line) { SHOWN_DRAWS } else { 1 };
-            drawn(
-                &fit,
-                shown,
-                if shown.points.count() <= limit { predict.draws().min(most) } else { 0 },
-                progress,
-            )
+            drawn(predictor, shown, draws_at(shown).min(most), progress)
         });
-        summary.accuracy = Accuracy::of(&predicted);
-        answer_questions(&fit, &mut summary, progress)?;
+        summary.accuracy = Accuracy::of(&predicted.curve, &predicted.draws);
+        config.located(answer_questions(predictor, &mut summary, progress))?;
         seconds.predict = start.elapsed().as_secs_f64();
-        let Checks { residuals, warnings } = timed(&mut seconds.residuals, || fit.checks(progress))?.clone();
-        summary.warnings.extend(warnings);
+        let checks = timed(&mut seconds.residuals, || fit.checks(progress))?;
+        summary.warnings.extend(advice::of_cautions(&checks.cautions, fit.data()));
         Ok(Self {
             layout: shown.as_ref().unwrap_or(&targets).layout.unwrap_or(Layout::Line),
             default_grid: targets.axes.filter(|_| is_default),
             overview: overview.transpose()?,
-            summary: Summary { loo: residuals.score, seconds, ..summary },
-            adjusted: fit.ensemble().adjusted_rows()?,
+            summary: Summary { loo: checks.residuals.score, seconds, ..summary },
+            adjusted: ensemble.adjusted_rows()?,
+            residuals: checks.residuals.clone(),
             fit,
             predicted,
-            residuals,
         })
     }
 
     /// A row of the data as a figure shows it beside the curve.
     pub fn datum(&self, row: usize) -> f64 {
-        self.adjusted.as_ref().map_or_else(|| self.fit.data.shown(row), |adjusted| adjusted[row])
+        self.adjusted.as_ref().map_or_else(|| self.fit.data().shown(row), |adjusted| adjusted[row])
     }
 
     /// Whether [`Smoothing::datum`] takes the effects of covariates out.
@@ -132,40 +122,34 @@ impl Smoothing {
     }
 }
 
-fn drawn(fit: &Fit, targets: &Targets, count: usize, progress: &dyn Progress) -> Result<Drawn> {
-    let draws =
-        fit.ensemble().draw(&targets.points, count, fit.config.inference.seed, progress).map_err(|error| {
-            match error {
-                Error::Input(problem) => fit.config.source.fault("predict", problem),
-                failure => failure,
-            }
-        });
-    Ok(Drawn { draws: draws?, curve: fit.ensemble().predict_at(&targets.points, progress)? })
+fn drawn(predictor: Predictor, targets: &Targets, count: usize, progress: &dyn Progress) -> Result<Drawn> {
+    let Predictor { config, ensemble } = predictor;
+    let draws = ensemble
+        .draw(&targets.points, count, config.inference.seed, progress)
+        .map_err(|error| targets::fault(config, error))?;
+    Ok(Drawn { draws, curve: predictor.curve(&targets.points, progress)? })
 }
 
-fn answer_questions(fit: &Fit, summary: &mut Summary, progress: &dyn Progress) -> Result<()> {
-    let (predict, data) = (&fit.config.predict, &fit.data);
-    let whole = [0.0, data.dataset.spans[0]].map(|x| data.restored(data.dataset.origin[0] + x)).into();
-    let searched = predict.maximum.map(|range| range.unwrap_or(whole));
-    summary.covariates = fit.ensemble().coefficients()?;
-    if data.inputs.len() > 2 {
-        summary.relevance = fit.relevance()?;
+fn answer_questions(
+    predictor: Predictor,
+    summary: &mut Summary,
+    progress: &dyn Progress,
+) -> gp_inference::Result<()> {
+    let Predictor { config, ensemble } = predictor;
+    let predict = &config.predict;
+    let searched = predict.maximum.map(|range| range.unwrap_or(ensemble.data().range()));
+    summary.covariates = ensemble.coefficients()?;
+    // One or two inputs show in the figure which of them matter.
+    if ensemble.data().inputs.len() > 2 {
+        summary.relevance = ensemble.relevance()?;
     }
-    summary.integral = predict.integral.map(|range| fit.integral(range, progress)).transpose()?;
-    summary.maximum = searched.map(|range| fit.maximum(range, progress)).transpose()?;
+    summary.integral = predict.integral.map(|range| ensemble.integral(range, progress)).transpose()?;
+    summary.maximum = searched.map(|range| ensemble.maximum(range, progress)).transpose()?;
     if predict.derivative {
-        let smooth = fit.ensemble().differentiable(&[])?;
-        let derivative = Derivative {
-            kernels: smooth.iter().map(|kept| kept.part.candidate.name.clone()).collect(),
-            weight: if smooth.is_empty() {
-                1.0
-            } else {
-                smooth.iter().flat_map(|kept| &kept.part.weights).sum()
-            },
-            maximum: searched.map(|range| fit.steepest(range, progress)).transpose()?,
-        };
-        summary.warnings.extend(advice::partial_derivative(&derivative));
-        summary.derivative = Some(derivative);
+        let sources = ensemble.differentiability()?;
+        summary.warnings.extend(advice::partial_derivative(&sources));
+        let maximum = searched.map(|range| ensemble.steepest(range, progress)).transpose()?;
+        summary.derivative = Some(Derivative { kernels: sources.kernels, weight: sources.weight, maximum });
     }
     Ok(())
 }

@@ -3,44 +3,11 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use super::{Drawn, advice};
-use crate::fit::Place;
-use crate::{Band, Columns, FORMAT, Fit, Interval, Maximum, Reading, Score, Series};
-
-/// One hyperparameter's posterior.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[allow(missing_docs)]
-pub struct Statistics {
-    pub mean: f64,
-    pub sd: f64,
-    /// The value at the peak of the most probable mode.
-    pub mode: f64,
-    pub q025: f64,
-    pub q16: f64,
-    pub median: f64,
-    pub q84: f64,
-    pub q975: f64,
-}
-
-/// A hill of the posterior.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Mode {
-    /// Its share of the whole posterior.
-    pub probability: f64,
-    /// The kernel that it belongs to.
-    pub kernel: String,
-    /// The free hyperparameters at its peak.
-    pub at: IndexMap<String, f64>,
-}
-
-/// How close the estimates come to the function that simulated data came from.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Accuracy {
-    /// The root mean square error of each estimate, at the predicted points.
-    pub rmse: IndexMap<&'static str, f64>,
-    /// The share of those points at which the 95% band holds the truth.
-    pub coverage: f64,
-}
+use super::{advice, finding};
+use crate::{
+    Accuracy, Band, Columns, FORMAT, Fit, Interval, Maximum, Mode, Progress, Reading, Result, Score, Series,
+    Statistics,
+};
 
 /// Where the derivative comes from.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -103,7 +70,7 @@ pub struct Summary {
     pub solver: String,
     /// The number of likelihoods computed.
     pub evaluations: usize,
-    /// The log probability of the data. `None` for a constant y, and under MGVI.
+    /// The log probability of the data. `None` for a constant y, and for one kernel under MGVI.
     pub log_evidence: Option<f64>,
     /// Each kernel's probability.
     pub kernels: IndexMap<String, f64>,
@@ -111,7 +78,7 @@ pub struct Summary {
     pub solvers: IndexMap<String, &'static str>,
     /// Each free hyperparameter's posterior.
     pub hyperparameters: IndexMap<String, Statistics>,
-    /// The hills of the posterior, most probable first.
+    /// The modes of the posterior, most probable first.
     pub modes: Vec<Mode>,
     /// The free hyperparameters at the joint maximum, if that was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -153,40 +120,25 @@ impl Fit {
             0 => "none".to_string(),
             _ => names.into_iter().collect::<Vec<_>>().join(", "),
         };
-        let free = |place: &Place| {
-            let candidate = self.members[place.member].model.candidate();
-            candidate.free().map(|k| (candidate.parameters[k].name(), place.setting[k])).collect()
-        };
-        let mode = |(place, probability): &(Place, f64)| Mode {
-            probability: *probability,
-            kernel: self.members[place.member].name().into(),
-            at: free(place),
-        };
-        let mut ranked: Vec<_> = self.weighed().filter(|(_, member, _)| member.probability > 0.01).collect();
-        ranked.sort_by(|a, b| b.1.probability.total_cmp(&a.1.probability));
-        let diagnosed = ranked.iter().find(|(_, _, posterior)| !posterior.diagnostics.is_empty());
-        let pooled = self.pooled();
-        let mut summary = Summary {
+        let data = self.data();
+        let kernels = self.kernels();
+        let marginals = self.marginals();
+        Summary {
             format: FORMAT,
-            n: self.data.dataset.count(),
-            rows_skipped: self.data.skipped,
-            columns: (&self.data.given).into(),
-            reading: self.data.reading.clone(),
-            likelihood: self.data.family.name(),
-            method: joined(ranked.iter().map(|(_, _, posterior)| posterior.method).collect()),
-            solver: joined(self.members.iter().map(|member| member.model.engine.solver()).collect()),
-            evaluations: self.screening
-                + self.members.iter().map(|member| member.model.evaluations()).sum::<usize>(),
-            log_evidence: self.log_evidence,
-            kernels: self.members.iter().map(|member| (member.name().into(), member.probability)).collect(),
-            solvers: self
-                .members
-                .iter()
-                .map(|member| (member.name().into(), member.model.engine.solver()))
-                .collect(),
-            hyperparameters: pooled.iter().map(|pooled| (pooled.name.clone(), pooled.statistics)).collect(),
-            modes: self.modes.iter().map(mode).collect(),
-            joint_map: self.joint_map.as_ref().map(free),
+            n: data.dataset.count(),
+            rows_skipped: data.skipped,
+            columns: (&data.given).into(),
+            reading: self.reading.clone(),
+            likelihood: data.family.name(),
+            method: joined(self.methods()),
+            solver: joined(kernels.iter().map(|kernel| kernel.solver).collect()),
+            evaluations: self.evaluations(),
+            log_evidence: self.log_evidence(),
+            kernels: kernels.iter().map(|kernel| (kernel.name.into(), kernel.probability)).collect(),
+            solvers: kernels.iter().map(|kernel| (kernel.name.into(), kernel.solver)).collect(),
+            hyperparameters: marginals.iter().map(|own| (own.name.clone(), own.statistics)).collect(),
+            modes: self.modes(),
+            joint_map: self.joint_map(),
             covariates: IndexMap::new(),
             relevance: IndexMap::new(),
             integral: None,
@@ -194,16 +146,18 @@ impl Fit {
             derivative: None,
             loo: None,
             accuracy: None,
-            diagnostics: diagnosed
-                .iter()
-                .flat_map(|(_, _, posterior)| posterior.diagnostics.clone())
-                .collect(),
-            finding: String::new(),
-            warnings: advice::warnings(self, &pooled),
+            diagnostics: self.diagnostics(),
+            finding: finding::sentences(data, &kernels, &marginals),
+            warnings: advice::of_fit(self, &marginals),
             seconds: Seconds::default(),
-        };
-        summary.finding = advice::finding(self, &summary, &pooled);
-        summary
+        }
+    }
+
+    /// What to beware of in the data, the inference and the residuals. It needs no curve.
+    pub fn warnings(&self, progress: &dyn Progress) -> Result<Vec<String>> {
+        let checks = rayon::scope(|_| self.checks(progress))?;
+        Ok([advice::of_fit(self, &self.marginals()), advice::of_cautions(&checks.cautions, self.data())]
+            .concat())
     }
 }
 
@@ -218,7 +172,8 @@ impl Summary {
                 .flatten()
                 .for_each(|(key, inner)| flatten(format!("{name}.{key}"), inner, row));
         }
-        let (mut row, whole) = (IndexMap::new(), serde_json::to_value(self).unwrap_or_default());
+        let whole = serde_json::to_value(self).unwrap_or_default();
+        let mut row = IndexMap::new();
         row.extend([
             ("n".into(), self.n as f64),
             ("log_evidence".into(), self.log_evidence.unwrap_or(f64::NAN)),
@@ -232,24 +187,5 @@ impl Summary {
             flatten(name.into(), &whole[name], &mut row);
         }
         row
-    }
-}
-
-impl Accuracy {
-    pub(super) fn of(Drawn { curve, draws }: &Drawn) -> Option<Self> {
-        let truth = curve.truth.as_ref()?;
-        let known: Vec<usize> = (0..truth.len()).filter(|&k| truth[k].is_finite()).collect();
-        let average =
-            |value: &dyn Fn(usize) -> f64| known.iter().map(|&k| value(k)).sum::<f64>() / known.len() as f64;
-        let squared_error = |estimate: &dyn Fn(usize) -> f64| average(&|k| (estimate(k) - truth[k]).powi(2));
-        let mut rmse = IndexMap::from([("mean", squared_error(&|k| curve.function[k].mean).sqrt())]);
-        if draws.ncols() > 0 {
-            let total: f64 = draws.columns().into_iter().map(|draw| squared_error(&|k| draw[k])).sum();
-            rmse.insert("draws", (total / draws.ncols() as f64).sqrt());
-        }
-        rmse.extend(curve.joint_map.as_ref().map(|map| ("joint_map", squared_error(&|k| map[k]).sqrt())));
-        let coverage =
-            average(&|k| f64::from((curve.function[k].q025..=curve.function[k].q975).contains(&truth[k])));
-        (!known.is_empty()).then_some(Self { rmse, coverage })
     }
 }

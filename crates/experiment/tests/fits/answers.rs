@@ -3,7 +3,7 @@
 use super::*;
 
 fn fit_with(x: &[f64], y: &[f64], other: Series, config: &str) -> Smoothing {
-    let config = Config::new(Source::parse("test", config).unwrap(), &registry()).unwrap();
+    let config = Config::new(Source::parse("test", config).unwrap(), &Registry::builtin()).unwrap();
     let data = Data::new(Columns { others: vec![other], ..Columns::xy(x, y) }, &config).unwrap();
     Smoothing::new(config, data, &()).unwrap()
 }

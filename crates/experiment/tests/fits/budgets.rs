@@ -101,7 +101,7 @@ proptest! {
         method in prop::sample::select(&["auto", "importance", "nuts"][..]),
     ) {
         let text = format!("kernel.type = '{kernel}'\nlikelihood.type = '{likelihood}'\ninference = {{ method = '{method}', budget = 0.002 }}");
-        let config = Config::new(Source::parse("", &text).unwrap(), &registry()).unwrap();
+        let config = Config::new(Source::parse("", &text).unwrap(), &Registry::builtin()).unwrap();
         let (x, y): (Vec<f64>, Vec<f64>) = rows.iter().map(|&(x, y)| (f64::from(x).powi(x_power), f64::from(y))).unzip();
         // The budget is at most 10,000 likelihoods. The first step of each stage is taken regardless.
         let limit = Limit(300_000, AtomicUsize::new(0));

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use experiment::Outcome;
-use grid_inference::{Context, Guide, Integrator, LogDensity, Posterior, Score};
+use grid_inference::{Context, Cost, Guide, Integrator, LogDensity, Posterior, Profile, Score};
 use rayon::prelude::*;
 
 use super::*;
@@ -22,12 +22,12 @@ const LIMIT: f64 = 20.5;
 /// The probabilities between the quantiles of a summary.
 const BINS: [f64; 6] = [0.025, 0.135, 0.34, 0.34, 0.135, 0.025];
 
-/// `auto` on a density that claims to be too slow for anything but the emulator.
-struct Emulated;
+/// `auto` on a density that claims to be too slow for anything but the surrogate.
+struct Surrogate;
 
-struct Dear<'a>(&'a dyn LogDensity);
+struct Slow<'a>(&'a dyn LogDensity);
 
-impl LogDensity for Dear<'_> {
+impl LogDensity for Slow<'_> {
     fn guides(&self) -> &[Guide] {
         self.0.guides()
     }
@@ -36,27 +36,32 @@ impl LogDensity for Dear<'_> {
         self.0.evaluate(points)
     }
 
-    fn is_dear(&self) -> bool {
-        true
+    fn profile(&self) -> Profile {
+        Profile { cost: Cost::Prohibitive, is_approximate: false }
     }
 }
 
-impl Integrator for Emulated {
+impl Integrator for Surrogate {
     fn name(&self) -> &'static str {
-        "emulator"
+        "surrogate"
     }
 
     fn integrate(&self, density: &dyn LogDensity, context: Context) -> Option<Posterior> {
-        samplers::Auto.integrate(&Dear(density), context)
+        samplers::Auto.integrate(&Slow(density), context)
     }
 }
 
 fn simulate(seed: usize, settings: &str) -> Box<Smoothing> {
     let config =
         format!("data.simulate = {{ function = 'prior', n = 15, seed = {seed} }}\n{MODEL}\n{settings}");
-    match experiment::run(Source::parse("test", &config).unwrap(), &registry().with_integrator(Emulated), &())
-        .unwrap()
-        .outcome
+    match experiment::run(
+        Source::parse("test", &config).unwrap(),
+        &Registry::builtin().with_integrator(Surrogate),
+        &(),
+        &mut (),
+    )
+    .unwrap()
+    .outcome
     {
         Outcome::Smoothing(smoothing) => smoothing,
         _ => unreachable!(),
@@ -96,7 +101,7 @@ fn every_integrator_is_calibrated() {
     let asked = std::env::var("CALIBRATION_FITS").map(|count| count.parse().unwrap());
     for (method, count) in [
         ("auto", 200),
-        ("emulator", 200),
+        ("surrogate", 200),
         ("grid", 200),
         ("adaptive-grid", 200),
         ("importance", 200),
@@ -107,14 +112,14 @@ fn every_integrator_is_calibrated() {
         let misfit = worst_misfit(count, |seed| {
             let fitted = simulate(seed, &format!("{SCALE}\n{GRID}\ninference.method = '{method}'"));
             emulated
-                .fetch_add(usize::from(fitted.summary.diagnostics.contains_key("emulator_error")), Relaxed);
+                .fetch_add(usize::from(fitted.summary.diagnostics.contains_key("surrogate_error")), Relaxed);
             let truth = fitted.fit.data().truth.clone().unwrap();
             (fitted, truth)
         });
         println!("{method}: the largest χ² from {count} fits is {misfit:.1}");
         assert!(misfit < LIMIT, "{method}: {misfit}");
-        // Where the emulator doubts itself, `auto` samples the density instead.
-        assert_eq!(emulated.into_inner() > count * 8 / 10, method == "emulator");
+        // Where the surrogate doubts itself, `auto` samples the density instead.
+        assert_eq!(emulated.into_inner() > count * 8 / 10, method == "surrogate");
     }
 }
 

@@ -93,7 +93,7 @@ fn a_response_of_ones_own_is_used_and_tested() {
     let y: Vec<f64> = sums.iter().zip(noisy(&x, |_| 0.0, 0.1, 3)).map(|(sum, noise)| sum + noise).collect();
     let text =
         grid(&[64]) + "kernel = { type = 'matern52', amplitude = 1 }\nlikelihood.noise = 0.1\nmean.level = 0";
-    let config = Config::new(Source::parse("test.toml", &text).unwrap(), &registry()).unwrap();
+    let config = Config::new(Source::parse("test.toml", &text).unwrap(), &Registry::builtin()).unwrap();
     let attempt = |factor| {
         Fit::with_response(
             config.clone(),

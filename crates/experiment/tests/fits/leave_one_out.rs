@@ -37,7 +37,8 @@ fn the_score_with_an_outlier_is_that_of_fits_without_each_row() {
                 'likelihood.noise' = { log_range = [-6, 1], points = 100 } }";
     let evidence = |x: &[f64], y: &[f64]| {
         let config =
-            Config::new(Source::parse("", &format!("{MODEL}\n{grid}")).unwrap(), &registry()).unwrap();
+            Config::new(Source::parse("", &format!("{MODEL}\n{grid}")).unwrap(), &Registry::builtin())
+                .unwrap();
         let data = Data::new(Columns::xy(x, y), &config).unwrap();
         experiment::Fit::new(config, data, &()).unwrap().summary().log_evidence.unwrap()
     };

@@ -139,7 +139,7 @@ fn trials_are_the_same_as_their_single_rows() {
         answers(&x),
         "likelihood.type = 'bernoulli'\nkernel.type = 'matern52'\nmean.level = 0\ndata.trials = 'n'",
     );
-    let config = Config::new(Source::parse("test.toml", text).unwrap(), &registry()).unwrap();
+    let config = Config::new(Source::parse("test.toml", text).unwrap(), &Registry::builtin()).unwrap();
     let successes: Vec<f64> = y.chunks(5).map(|run| run.iter().sum()).collect();
     let columns = Columns { others: vec![Series::new("n", [5.0; 12])], ..Columns::xy(even(12), successes) };
     let pooled = Smoothing::new(config.clone(), Data::new(columns, &config).unwrap(), &()).unwrap();

@@ -17,19 +17,15 @@ mod periods;
 mod responses;
 mod trouble;
 
-use experiment::{Band, Columns, Config, Data, Ensemble, Registry, Result, Run, Series, Smoothing, Source};
+use experiment::{Band, Columns, Config, Data, Registry, Result, Run, Series, Smoothing, Source, Stored};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-fn registry() -> Registry {
-    Registry::builtin().with_kernel::<kernel_gibbs::Gibbs>()
-}
-
 fn try_fit(inputs: &[&[f64]], y: &[f64], err: Option<&[f64]>, config: &str) -> Result<Smoothing> {
     let x =
         inputs.iter().zip(["x", "z", "w", "v"]).map(|(values, name)| Series::new(name, *values)).collect();
-    let config = Config::new(Source::parse("test.toml", config)?, &registry())?;
+    let config = Config::new(Source::parse("test.toml", config)?, &Registry::builtin())?;
     let columns = Columns {
         x,
         y: Series::new("y", y),
@@ -100,9 +96,11 @@ fn assert_same_medians(found: &Smoothing, expected: &Smoothing, share: f64) {
 /// Its stored form predicts exactly as it does.
 #[track_caller]
 fn assert_survives_storage(fit: Smoothing) {
-    let (curve, run) = (fit.predicted.curve.clone(), Run::of(fit));
-    let stored = run.smoothing().unwrap().fit.ensemble().store(&run.config).unwrap();
-    let again = Ensemble::restore(&stored, &registry()).unwrap().predict(curve.points.view()).unwrap();
+    let curve = fit.predicted.curve.clone();
+    let run = Run::of(fit);
+    let stored = Stored::of(run.smoothing().unwrap().fit.ensemble(), &run.config).unwrap();
+    let restored = stored.restore(&Registry::builtin()).unwrap();
+    let again = restored.predictor().curve(&curve.points.view().into(), &()).unwrap();
     assert_eq!(again.columns(), curve.columns());
 }
 

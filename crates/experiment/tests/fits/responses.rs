@@ -59,7 +59,8 @@ fn a_figure_shows_the_data_at_the_covariates_mean() {
     let y: Vec<f64> =
         noisy(&x, wave, 0.05, 4).iter().zip(&airmass).map(|(y, airmass)| y + 5.0 * airmass).collect();
     let config =
-        Config::new(Source::parse("", "mean.covariates = ['airmass']").unwrap(), &registry()).unwrap();
+        Config::new(Source::parse("", "mean.covariates = ['airmass']").unwrap(), &Registry::builtin())
+            .unwrap();
     let columns = Columns { others: vec![Series::new("airmass", airmass)], ..Columns::xy(&x[..], y) };
     let fitted = Smoothing::new(config.clone(), Data::new(columns, &config).unwrap(), &()).unwrap();
     let distances =

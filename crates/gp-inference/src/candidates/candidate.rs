@@ -74,7 +74,8 @@ impl Candidate {
     /// The Gaussian model of its pseudo-observations, for a first search. A dispersion acts there as a noise does.
     pub fn gaussian_model(&self) -> Model {
         let Layout { kernel, mean, likelihood, noise } = &self.model.layout;
-        let has_dispersion = self.parameters[likelihood.clone()].last().is_some_and(|last| last.kind == Kind::Noise);
+        let has_dispersion =
+            self.parameters[likelihood.clone()].last().is_some_and(|last| last.kind == Kind::Noise);
         if noise.is_empty() && has_dispersion {
             let layout = Layout::new(kernel.len(), mean.len(), likelihood.len() - 1, 1);
             Model { noise: Noise::Even, layout, ..self.model.clone() }
@@ -95,7 +96,8 @@ impl Candidate {
 
     /// What best measures the scatter beyond that of the data's sizes: a noise, or else a dispersion.
     pub fn extra_scatter(&self, setting: &[f64], which: usize) -> f64 {
-        let mut spreads = self.parameters.iter().zip(setting).filter(|(parameter, _)| parameter.kind == Kind::Noise);
+        let mut spreads =
+            self.parameters.iter().zip(setting).filter(|(parameter, _)| parameter.kind == Kind::Noise);
         match self.model.layout.noise.is_empty() {
             true => spreads.next().map_or(0.0, |(_, dispersion)| *dispersion),
             false => self.noise(setting, which),

@@ -17,7 +17,11 @@ fn check_level(model: &Model, data: &Data) -> Result<()> {
     /// Squared, this ratio leaves four of a float's sixteen digits.
     const FARTHEST: f64 = 1e6;
     let set = &data.dataset;
-    match model.mean.level.filter(|level| (level.mu - set.mean).abs() > FARTHEST * set.spread.max(level.sigma)) {
+    match model
+        .mean
+        .level
+        .filter(|level| (level.mu - set.mean).abs() > FARTHEST * set.spread.max(level.sigma))
+    {
         None => Ok(()),
         Some(level) => {
             let [mean, spread] = [set.mean, set.spread].map(|value| figures::rounded(value, 3));
@@ -46,7 +50,8 @@ fn check_ties(model: &Model, data: &Data) -> Result<()> {
     if !data.family.has_heavy_tails() || has_errors {
         return Ok(());
     } else if model.likelihood.is_noiseless() {
-        let problem = format!("{family} needs scatter to have tails, so give error bars or leave the key out");
+        let problem =
+            format!("{family} needs scatter to have tails, so give error bars or leave the key out");
         return Err(Error::at("likelihood.noise", problem));
     } else if has_noise {
         return Ok(());

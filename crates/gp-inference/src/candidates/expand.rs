@@ -63,7 +63,12 @@ impl<'a> Node<'a> {
 }
 
 impl<'a> Expansion<'a> {
-    pub fn new(problem: &'a Problem, spacings: &'a Spacings, defaults: &'a Defaults<'a>, picks: Vec<Alternative>) -> Self {
+    pub fn new(
+        problem: &'a Problem,
+        spacings: &'a Spacings,
+        defaults: &'a Defaults<'a>,
+        picks: Vec<Alternative>,
+    ) -> Self {
         Self {
             problem,
             data: &problem.data,
@@ -131,9 +136,11 @@ impl<'a> Expansion<'a> {
                 sigma: self.defaults.slope_sigma(ndarray::aview1(data.dataset.x.along(input)).std(0.0)),
             });
         }
-        for factor in products.iter().flat_map(|(_, factors)| factors).filter(|factor| factor.kind.free_slope) {
+        for factor in products.iter().flat_map(|(_, factors)| factors).filter(|factor| factor.kind.free_slope)
+        {
             if slopes.iter().all(|slope| slope.input != factor.inputs[0]) {
-                let sigma = self.defaults.slope_sigma(self.spacing(&factor.path, &factor.inputs[..1], 1)?.step);
+                let sigma =
+                    self.defaults.slope_sigma(self.spacing(&factor.path, &factor.inputs[..1], 1)?.step);
                 slopes.push(Slope { input: factor.inputs[0], pivot: 0.0, sigma });
             }
         }
@@ -161,14 +168,20 @@ impl<'a> Expansion<'a> {
         if let Some(times) = &node.kernel.times {
             let other = self.node(&node.child("times", times), false)?;
             if products.len() * other.products.len() > MAX_PRODUCTS {
-                return Err(Error::at(node.key(), format!("it multiplies out to more than {MAX_PRODUCTS} terms")));
+                return Err(Error::at(
+                    node.key(),
+                    format!("it multiplies out to more than {MAX_PRODUCTS} terms"),
+                ));
             }
             let bracketed = |name: &str| if name.contains(" + ") { format!("({name})") } else { name.into() };
             name = format!("{} × {}", bracketed(&name), bracketed(&other.name));
-            let pairs = products.iter().flat_map(|left| other.products.iter().map(move |right| (left, right)));
-            products = pairs.map(|(a, b)| ([&a.0[..], &b.0[..]].concat(), [&a.1[..], &b.1[..]].concat())).collect();
+            let pairs =
+                products.iter().flat_map(|left| other.products.iter().map(move |right| (left, right)));
+            products =
+                pairs.map(|(a, b)| ([&a.0[..], &b.0[..]].concat(), [&a.1[..], &b.1[..]].concat())).collect();
         }
-        let place_of = |group: &Column| self.problem.model.kernel.groups().iter().position(|other| other == group);
+        let place_of =
+            |group: &Column| self.problem.model.kernel.groups().iter().position(|other| other == group);
         if let Some(place) = node.kernel.group.as_ref().and_then(place_of) {
             let factor = Factor {
                 path: format!("{}.group", node.key()),
@@ -200,11 +213,14 @@ impl<'a> Expansion<'a> {
             }
         }
         let amplitudes = has_amplitude.then(|| {
-            let given =
-                if let Some(Given::Every(choice)) = node.kernel.given("amplitude") { Some(choice) } else { None };
+            let given = if let Some(Given::Every(choice)) = node.kernel.given("amplitude") {
+                Some(choice)
+            } else {
+                None
+            };
             self.parameters.push(Hyperparameter {
                 path: node.path_to("amplitude"),
- group: None,
+                group: None,
                 kind: Kind::Amplitude,
                 // A default depends on what the term is multiplied by, so it is filled in at the end.
                 choice: given.cloned().unwrap_or(Choice::Fixed(1.0)),
@@ -305,7 +321,14 @@ impl<'a> Expansion<'a> {
             Role::Number { .. } => Kind::Number,
         };
         path.extend(place.map(|_| input.clone()));
-        self.parameters.push(Hyperparameter { path, group: None, kind, choice, is_default: given.is_none(), guess: None });
+        self.parameters.push(Hyperparameter {
+            path,
+            group: None,
+            kind,
+            choice,
+            is_default: given.is_none(),
+            guess: None,
+        });
         Ok(self.parameters.len() - 1)
     }
 

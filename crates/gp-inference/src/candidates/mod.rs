@@ -40,7 +40,8 @@ pub(crate) fn candidates(problem: &Problem) -> Result<Vec<Candidate>> {
     let nodes = typed_nodes(&model.kernel);
     let count = candidate_count(&model.kernel);
     if count > MAX_CANDIDATES {
-        let problem = format!("its lists of types make {count} combinations, and the limit is {MAX_CANDIDATES}");
+        let problem =
+            format!("its lists of types make {count} combinations, and the limit is {MAX_CANDIDATES}");
         return Err(Error::at("kernel", problem));
     }
     checks::check_repeats(model, data)?;
@@ -54,7 +55,7 @@ pub(crate) fn candidates(problem: &Problem) -> Result<Vec<Candidate>> {
         && inference.method.grid().is_none()
         && nodes.len() == 1
         && model.kernel.given.is_empty()
- && model.kernel.group.is_none();
+        && model.kernel.group.is_none();
     let mut candidates = Vec::new();
     for mut index in 0..count {
         let mut picks: Vec<Alternative> = Vec::new();

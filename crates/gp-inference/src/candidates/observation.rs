@@ -29,18 +29,32 @@ fn hyperparameter(
 }
 
 /// The block of the likelihood's own parameters.
-pub(super) fn of_likelihood(stated: &Observation, data: &Data, defaults: &Defaults) -> Result<Vec<Hyperparameter>> {
+pub(super) fn of_likelihood(
+    stated: &Observation,
+    data: &Data,
+    defaults: &Defaults,
+) -> Result<Vec<Hyperparameter>> {
     let own = |parameter: &likelihoods::Parameter| {
         let is_spread = parameter.domain == Domain::NonNegative;
         let kind = if is_spread { Kind::Noise } else { Kind::Number };
         let guess = parameter.start.or(is_spread.then_some(SCATTER_SHARE * data.dataset.spread));
-        hyperparameter(parameter.name, stated.given(parameter.name), || defaults.of_likelihood(parameter), kind, guess)
+        hyperparameter(
+            parameter.name,
+            stated.given(parameter.name),
+            || defaults.of_likelihood(parameter),
+            kind,
+            guess,
+        )
     };
     stated.family.parameters().iter().map(own).collect()
 }
 
 /// How each row finds its noise, and the block of those.
-pub(super) fn of_noise(stated: &Observation, data: &Data, defaults: &Defaults) -> Result<(Noise, Vec<Hyperparameter>)> {
+pub(super) fn of_noise(
+    stated: &Observation,
+    data: &Data,
+    defaults: &Defaults,
+) -> Result<(Noise, Vec<Hyperparameter>)> {
     if !stated.has_noise() {
         return Ok((Noise::None, Vec::new()));
     }
@@ -49,7 +63,10 @@ pub(super) fn of_noise(stated: &Observation, data: &Data, defaults: &Defaults) -
     Ok(match data.noise_groups.as_ref().zip(data.having(Role::NoiseGroup).next()) {
         None => (Noise::Even, vec![noise]),
         Some((groups, other)) => {
-            let each = groups.0.iter().map(|group| Hyperparameter { group: Some(group.label.clone()), ..noise.clone() });
+            let each = groups
+                .0
+                .iter()
+                .map(|group| Hyperparameter { group: Some(group.label.clone()), ..noise.clone() });
             (Noise::ByGroup { input: data.inputs.len() + other }, each.collect())
         }
     })

@@ -22,11 +22,15 @@ impl Fit {
     pub fn cautions(&self, marginals: &[MarginalPosterior]) -> Vec<Caution> {
         let mut cautions = Vec::new();
         for member in &self.inferred.members {
-            let failed = |cause: &dyn ToString| Caution::NoLikelihood { kernel: member.candidate().name.clone(), cause: cause.to_string() };
+            let failed = |cause: &dyn ToString| Caution::NoLikelihood {
+                kernel: member.candidate().name.clone(),
+                cause: cause.to_string(),
+            };
             cautions.extend(member.estimate.as_ref().err().map(|cause| failed(cause)));
         }
         for report in self.reported().map(|(_, estimate)| estimate.report()) {
-            let out_of_budget = (report.convergence == Convergence::OutOfBudget).then_some(Caution::OutOfBudget);
+            let out_of_budget =
+                (report.convergence == Convergence::OutOfBudget).then_some(Caution::OutOfBudget);
             for caution in report.warnings.iter().cloned().map(Caution::Method).chain(out_of_budget) {
                 if !cautions.contains(&caution) {
                     cautions.push(caution);
@@ -49,9 +53,14 @@ impl Fit {
         let lowest = |noise: &crate::candidates::Hyperparameter| match noise.choice {
             Choice::Fixed(noise) => Some(noise),
             // The prior ends at the floor, so a posterior that is pressed against it lies a little above.
-            Choice::Free(_) => Some(marginals.iter().find(|own| own.name == noise.name())?.statistics.q025 / 2.0),
+            Choice::Free(_) => {
+                Some(marginals.iter().find(|own| own.name == noise.name())?.statistics.q025 / 2.0)
+            }
         };
-        let noise = candidate.parameters[candidate.model.layout.noise.clone()].iter().filter_map(lowest).reduce(f64::min)?;
+        let noise = candidate.parameters[candidate.model.layout.noise.clone()]
+            .iter()
+            .filter_map(lowest)
+            .reduce(f64::min)?;
         let err = dataset.err.as_ref().map_or(0.0, |err| err.iter().copied().fold(f64::INFINITY, f64::min));
         (noise.hypot(err) < dataset.noise_floor()).then(|| Caution::NoiseFloor(dataset.noise_floor()))
     }
@@ -68,7 +77,8 @@ fn is_unconstrained(own: &MarginalPosterior) -> bool {
         _ => prior.cdf(prior.restored(own.marginal.quantile(edge as f64 / BINS as f64))),
     };
     let edges: Vec<f64> = (0..=BINS).map(below).collect();
-    let information = edges.windows(2).map(|bin| -((bin[1] - bin[0]) * BINS as f64).ln()).sum::<f64>() / BINS as f64;
+    let information =
+        edges.windows(2).map(|bin| -((bin[1] - bin[0]) * BINS as f64).ln()).sum::<f64>() / BINS as f64;
     information < UNCONSTRAINED
 }
 
@@ -83,7 +93,9 @@ fn grid_faults(own: &MarginalPosterior) -> Vec<Caution> {
         let grid = holder.member.coordinates.fixed_grid();
         let edges = grid.edge_losses(posterior, holder.axis);
         losses = [0, 1].map(|end| losses[end] + probability * edges[end].fraction);
-        largest += probability * grid.marginal(posterior, holder.axis).into_iter().fold(0.0, f64::max) * axis.steps.step();
+        largest += probability
+            * grid.marginal(posterior, holder.axis).into_iter().fold(0.0, f64::max)
+            * axis.steps.step();
         total += probability;
     }
     let (least, most) = own.prior().support();
@@ -91,7 +103,12 @@ fn grid_faults(own: &MarginalPosterior) -> Vec<Caution> {
     let prior_goes_on = [ends[0] - least > AT_CUT * ends[0].abs(), most - ends[1] > AT_CUT * ends[1].abs()];
     let name = || own.name.clone();
     let cut = (0..2).filter(|&end| prior_goes_on[end] && losses[end] > NEGLIGIBLE * total);
-    cut.map(|end| Caution::GridCutsOff { name: name(), end: ends[end], is_upper: end == 1, share: losses[end] / total })
-        .chain((largest > TOO_COARSE * total).then(|| Caution::GridTooCoarse { name: name() }))
-        .collect()
+    cut.map(|end| Caution::GridCutsOff {
+        name: name(),
+        end: ends[end],
+        is_upper: end == 1,
+        share: losses[end] / total,
+    })
+    .chain((largest > TOO_COARSE * total).then(|| Caution::GridTooCoarse { name: name() }))
+    .collect()
 }

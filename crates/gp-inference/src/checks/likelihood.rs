@@ -21,7 +21,8 @@ pub(super) fn better(data: &Data, residuals: &Residuals) -> Option<Caution> {
     let count = data.dataset.count() as f64;
     if data.family == Family::POISSON {
         let variance = rows().map(|row| residuals.loo_z[row].powi(2)).sum::<f64>() / count;
-        return (variance > 1.0 + (SIGNIFICANT * (2.0 / count).sqrt()).max(NOTABLE_EXCESS)).then_some(Caution::Overdispersed);
+        return (variance > 1.0 + (SIGNIFICANT * (2.0 / count).sqrt()).max(NOTABLE_EXCESS))
+            .then_some(Caution::Overdispersed);
     } else if !data.family.is_gaussian() || data.dataset.spread == 0.0 {
         return None;
     }
@@ -33,7 +34,11 @@ pub(super) fn better(data: &Data, residuals: &Residuals) -> Option<Caution> {
             return Some(Caution::YesOrNo);
         } else if ratio > UNDERDISPERSED && (is_small || ratio < OVERDISPERSED) {
             let is_poisson = ratio < OVERDISPERSED * (1.0 + SIGNIFICANT / count.sqrt());
-            return Some(Caution::Counts(if is_poisson { Family::POISSON } else { Family::NEGATIVE_BINOMIAL }));
+            return Some(Caution::Counts(if is_poisson {
+                Family::POISSON
+            } else {
+                Family::NEGATIVE_BINOMIAL
+            }));
         }
     }
     has_lone_outliers(data, residuals).then_some(Caution::LoneOutliers)

@@ -24,7 +24,8 @@ const ROWS: usize = 160;
 const RUN: usize = 20;
 
 fn spans(series: &Series, ratio: f64) -> bool {
-    let (low, high) = series.values.iter().fold((f64::INFINITY, 0.0f64), |(low, high), &x| (low.min(x), high.max(x)));
+    let (low, high) =
+        series.values.iter().fold((f64::INFINITY, 0.0f64), |(low, high), &x| (low.min(x), high.max(x)));
     !series.is_date() && low > 0.0 && high > ratio * low
 }
 
@@ -33,7 +34,11 @@ pub(super) fn better(data: &Data) -> Option<Caution> {
         !data.log_x && data.given.x.iter().all(|input| spans(input, X_RATIO)),
         !data.log_y && spans(&data.given.y, Y_RATIO),
     ];
-    if may_log == [false; 2] || data.dataset.spread == 0.0 || !data.family.is_gaussian() || data.inputs.len() > MOST_INPUTS {
+    if may_log == [false; 2]
+        || data.dataset.spread == 0.0
+        || !data.family.is_gaussian()
+        || data.inputs.len() > MOST_INPUTS
+    {
         return None;
     }
     let rows = &data.dataset.order;
@@ -47,9 +52,13 @@ pub(super) fn better(data: &Data) -> Option<Caution> {
         Fit::new(model, Inference::default(), data, &()).ok()?.log_evidence()
     };
     let plain = evidence([false; 2])?;
-    let possible = [[true, false], [false, true], [true, true]].into_iter().filter(|logs| (0..2).all(|k| may_log[k] || !logs[k]));
-    let merit = |(gain, logs): &(f64, [bool; 2])| gain - CLEAR_GAIN * logs.iter().filter(|log| **log).count() as f64;
-    let (gain, [log_x, log_y]) =
-        possible.filter_map(|logs| Some((evidence(logs)? - plain, logs))).max_by(|a, b| merit(a).total_cmp(&merit(b)))?;
+    let possible = [[true, false], [false, true], [true, true]]
+        .into_iter()
+        .filter(|logs| (0..2).all(|k| may_log[k] || !logs[k]));
+    let merit =
+        |(gain, logs): &(f64, [bool; 2])| gain - CLEAR_GAIN * logs.iter().filter(|log| **log).count() as f64;
+    let (gain, [log_x, log_y]) = possible
+        .filter_map(|logs| Some((evidence(logs)? - plain, logs)))
+        .max_by(|a, b| merit(a).total_cmp(&merit(b)))?;
     (gain > CLEAR_GAIN + GAIN_A_ROW * sample.len() as f64).then_some(Caution::LogScale { log_x, log_y, gain })
 }

@@ -24,26 +24,41 @@ pub(crate) struct SampledField {
 impl SampledField {
     /// The term of each slope at some points, for a coefficient of one standard deviation.
     pub fn terms(slopes: &[Slope], points: &Points) -> Vec<Vec<f64>> {
-        let term = |slope: &Slope| points.along(slope.input).iter().map(|x| slope.sigma * (x - slope.pivot)).collect();
+        let term = |slope: &Slope| {
+            points.along(slope.input).iter().map(|x| slope.sigma * (x - slope.pivot)).collect()
+        };
         slopes.iter().map(term).collect()
     }
 
     fn covariates(&self, targets: &Points, part: Part) -> Vec<Vec<f64>> {
         let slopes = if part.has_slopes { &self.candidate.model.slopes[..] } else { &[] };
         let derivative = |slope: &Slope| vec![f64::from(slope.input == 0) * slope.sigma; targets.count()];
-        if part.steps.is_some() { slopes.iter().map(derivative).collect() } else { Self::terms(slopes, targets) }
+        if part.steps.is_some() {
+            slopes.iter().map(derivative).collect()
+        } else {
+            Self::terms(slopes, targets)
+        }
     }
 }
 
 impl Conditioned for SampledField {
     fn predict(&self, settings: ArrayView2<f64>, targets: &Points, part: Part) -> Vec<Outcome<Prediction>> {
-        let prediction = self.posterior.predict(targets, part.steps.is_some(), &self.covariates(targets, part));
+        let prediction =
+            self.posterior.predict(targets, part.steps.is_some(), &self.covariates(targets, part));
         vec![Ok(prediction); settings.nrows()]
     }
 
-    fn sample(&self, _: ArrayView2<f64>, targets: &Points, part: Part, seeds: &[u64], each: usize) -> Vec<Outcome<Sample>> {
+    fn sample(
+        &self,
+        _: ArrayView2<f64>,
+        targets: &Points,
+        part: Part,
+        seeds: &[u64],
+        each: usize,
+    ) -> Vec<Outcome<Sample>> {
         let covariates = self.covariates(targets, part);
-        let sample = |&seed: &u64| Ok(self.posterior.sample(targets, part.steps.is_some(), &covariates, seed, each));
+        let sample =
+            |&seed: &u64| Ok(self.posterior.sample(targets, part.steps.is_some(), &covariates, seed, each));
         seeds.iter().map(sample).collect()
     }
 
@@ -84,7 +99,11 @@ impl Conditioned for SampledField {
             write(out);
             out.len() - start
         };
-        let values = self.rows.iter().flat_map(|rows| [&rows.fitted, &rows.left_out.mean, &rows.left_out.variance]).flatten();
+        let values = self
+            .rows
+            .iter()
+            .flat_map(|rows| [&rows.fitted, &rows.left_out.mean, &rows.left_out.variance])
+            .flatten();
         Some(State::Field {
             posterior: append(&|out| self.posterior.write(out)),
             joint_map: append(&|out| self.joint_map.iter().for_each(|map| map.write(out))),

@@ -3,7 +3,9 @@
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-use gp_posterior::{Dataset, Evaluation, Model, Part, Plan, Prediction, Process, Residuals, Sample, SolverError, Vecchia};
+use gp_posterior::{
+    Dataset, Evaluation, Model, Part, Plan, Prediction, Process, Residuals, Sample, SolverError, Vecchia,
+};
 use kernels::Points;
 use ndarray::{Array2, ArrayView2};
 
@@ -26,7 +28,12 @@ fn unsuited(error: SolverError) -> Error {
 
 impl Gaussian {
     /// On the Vecchia solver if there is a plan, which must have been made for the dataset's points.
-    pub fn new(model: &Model, dataset: &Arc<Dataset>, solver: &SolverChoice, plan: Option<Arc<Plan>>) -> Result<Self> {
+    pub fn new(
+        model: &Model,
+        dataset: &Arc<Dataset>,
+        solver: &SolverChoice,
+        plan: Option<Arc<Plan>>,
+    ) -> Result<Self> {
         let process = match &plan {
             Some(plan) => Process::new(model, dataset, &Vecchia(plan.clone())),
             None => Process::new(model, dataset, solver.exact()?),
@@ -57,7 +64,8 @@ impl Conditioned for Gaussian {
 
     fn leave_one_out(&self, settings: ArrayView2<f64>) -> Vec<Outcome<LeftOut>> {
         let left_out = |Residuals { fitted, left_out }| {
-            let log_density = |(error, variance): (&f64, &f64)| -0.5 * (error * error / variance + (TAU * variance).ln());
+            let log_density =
+                |(error, variance): (&f64, &f64)| -0.5 * (error * error / variance + (TAU * variance).ln());
             let log_densities = left_out.mean.iter().zip(&left_out.variance).map(log_density).collect();
             LeftOut { fitted, predicted: left_out, log_densities }
         };

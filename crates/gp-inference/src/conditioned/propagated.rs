@@ -28,13 +28,24 @@ pub(crate) struct Propagated {
 }
 
 /// The distribution of an observation at a setting, where its noise is the one at this place.
-pub(crate) fn distribution(candidate: &Candidate, data: &Data, setting: &[f64], noise: usize) -> Distribution {
+pub(crate) fn distribution(
+    candidate: &Candidate,
+    data: &Data,
+    setting: &[f64],
+    noise: usize,
+) -> Distribution {
     let noise = candidate.noise(setting, noise).max(data.dataset.noise_floor());
     data.family.at(&setting[candidate.model.layout.likelihood.clone()], noise)
 }
 
 /// Scores each row of `observed` under its cavity distribution.
-pub(super) fn left_out(candidate: &Candidate, data: &Data, observed: &Observed, setting: &[f64], cavities: Cavities) -> LeftOut {
+pub(super) fn left_out(
+    candidate: &Candidate,
+    data: &Data,
+    observed: &Observed,
+    setting: &[f64],
+    cavities: Cavities,
+) -> LeftOut {
     let Cavities { mut fitted, left_out: mut predicted } = cavities;
     let with_noise = |(&row, size): (&u32, &f64)| {
         let noise = candidate.noise(setting, data.noise_of(row as usize).unwrap_or(0));
@@ -125,6 +136,10 @@ impl Marginal for Propagated {
     }
 
     fn settings_at_once(&self) -> usize {
-        if self.propagation.is_frozen() { usize::MAX } else { SETTINGS_A_THREAD * rayon::current_num_threads() }
+        if self.propagation.is_frozen() {
+            usize::MAX
+        } else {
+            SETTINGS_A_THREAD * rayon::current_num_threads()
+        }
     }
 }

@@ -15,7 +15,8 @@ use crate::problem::Problem;
 
 /// So many columns of little-endian floats, if that is what the bytes hold.
 fn columns<const N: usize>(bytes: &[u8], rows: usize) -> Option<[Vec<f64>; N]> {
-    let column = |k: usize| bytes.as_chunks().0[k * rows..][..rows].iter().copied().map(f64::from_le_bytes).collect();
+    let column =
+        |k: usize| bytes.as_chunks().0[k * rows..][..rows].iter().copied().map(f64::from_le_bytes).collect();
     (bytes.len() == N * rows * size_of::<f64>()).then(|| std::array::from_fn(column))
 }
 
@@ -37,7 +38,8 @@ pub(crate) fn restore(
         Some(State::Sites { is_frozen, .. }) => {
             let Some([mean, variance]) = columns(bytes, count) else { return Ok(None) };
             let sites = Sites { mean, variance };
-            let propagation = ExpectationPropagation::restore(&gaussian()?.process, data.observed(), sites, is_frozen);
+            let propagation =
+                ExpectationPropagation::restore(&gaussian()?.process, data.observed(), sites, is_frozen);
             Ok(Some(Arc::new(Propagated { propagation, plan, candidate, data })))
         }
         Some(State::Field { posterior, joint_map, .. }) => {
@@ -46,7 +48,10 @@ pub(crate) fn restore(
             let field = || {
                 let (posterior, rest) = bytes.split_at_checked(posterior)?;
                 let (joint_map, rows) = rest.split_at_checked(joint_map)?;
-                let cavities = |[fitted, mean, variance]: [Vec<f64>; 3]| Cavities { fitted, left_out: Prediction { mean, variance } };
+                let cavities = |[fitted, mean, variance]: [Vec<f64>; 3]| Cavities {
+                    fitted,
+                    left_out: Prediction { mean, variance },
+                };
                 Some(Arc::new(SampledField {
                     posterior: read(posterior)?,
                     joint_map: read(joint_map),

@@ -59,7 +59,8 @@ impl Thinned {
     /// Cuts `count` settings into runs, for work at this many targets.
     pub fn runs(&self, count: usize, targets: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let filling = LANES * rayon::current_num_threads();
-        let length = ((RUN / self.conditioned.prediction_cost(targets)) as usize).max(1).next_multiple_of(filling);
+        let length =
+            ((RUN / self.conditioned.prediction_cost(targets)) as usize).max(1).next_multiple_of(filling);
         (0..count).step_by(length).map(move |start| start..count.min(start + length))
     }
 

@@ -42,7 +42,9 @@ impl State {
     pub fn length(self) -> usize {
         match self {
             Self::Sites { bytes, .. } => bytes,
-            Self::Field { posterior, joint_map, rows } => posterior.saturating_add(joint_map).saturating_add(rows),
+            Self::Field { posterior, joint_map, rows } => {
+                posterior.saturating_add(joint_map).saturating_add(rows)
+            }
         }
     }
 }

@@ -72,7 +72,10 @@ fn check_values(columns: &Columns, model: &Model, keep: &mut [bool], locate: Loc
     let family = model.likelihood.family;
     let has_noise = model.likelihood.has_noise();
     if columns.err.is_some() && !has_noise {
-        return Err(Error::at("likelihood.type", format!("the {} likelihood takes no error bars", family.name())));
+        return Err(Error::at(
+            "likelihood.type",
+            format!("the {} likelihood takes no error bars", family.name()),
+        ));
     }
     let sizes = sizes(columns, model);
     for (row, kept) in keep.iter_mut().enumerate().filter(|(_, kept)| **kept) {
@@ -101,10 +104,13 @@ pub(super) fn enough_rows(name: &str, fitted: usize, excluded: usize, missing: u
 
 pub(super) fn enough_spread(name: &str, given: &Columns, dataset: &gp_posterior::Dataset) -> Result<()> {
     let is_constant = dataset.spread == 0.0 && dataset.y.iter().all(|&y| y == dataset.y[0]);
-    let spans = dataset.spans.iter().zip(given.x.iter().chain(&given.others)).filter(|(span, _)| **span > 0.0);
+    let spans =
+        dataset.spans.iter().zip(given.x.iter().chain(&given.others)).filter(|(span, _)| **span > 0.0);
     let mut spreads = spans.chain((!is_constant).then_some((&dataset.spread, &given.y)));
     match spreads.find(|(spread, _)| **spread < LARGEST.recip()) {
-        Some((_, series)) => Err(Error::Input(format!("{name}: `{}` varies by under 1e-100. Change its unit", series.name))),
+        Some((_, series)) => {
+            Err(Error::Input(format!("{name}: `{}` varies by under 1e-100. Change its unit", series.name)))
+        }
         None => Ok(()),
     }
 }

@@ -18,8 +18,8 @@ use noise_groups::NoiseGroups;
 pub(crate) use points::Matched;
 pub use points::{NewPoints, label_places};
 use series::{Columns, Series, suggestion};
-pub use truth::Truth;
 pub(crate) use truth::TrueCurve;
+pub use truth::Truth;
 
 use crate::model::Role;
 use crate::{Error, Model, Result};
@@ -102,9 +102,11 @@ impl Data {
         }
         let count = given.y.values.len();
         let view = &model.view;
-        let is_excluded =
-            |row: &u32| view.exclude.iter().any(|(from, to)| (from..=to).contains(&&given.x[0].values[*row as usize]));
-        let excluded: Vec<u32> = (0..count as u32).filter(|_| !view.exclude.is_empty()).filter(is_excluded).collect();
+        let is_excluded = |row: &u32| {
+            view.exclude.iter().any(|(from, to)| (from..=to).contains(&&given.x[0].values[*row as usize]))
+        };
+        let excluded: Vec<u32> =
+            (0..count as u32).filter(|_| !view.exclude.is_empty()).filter(is_excluded).collect();
         let fitted = count - excluded.len();
         checks::enough_rows(name, fitted, excluded.len(), keep.len() - count)?;
         let (dataset, noise_groups) = if excluded.is_empty() {
@@ -117,7 +119,8 @@ impl Data {
         };
         checks::enough_spread(name, &given, &dataset)?;
         let family = model.likelihood.family;
-        let sizes = if model.likelihood.has_noise() { dataset.err.as_deref() } else { checks::sizes(&given, model) };
+        let sizes =
+            if model.likelihood.has_noise() { dataset.err.as_deref() } else { checks::sizes(&given, model) };
         let usual = |(input, role): (usize, &Role)| match role.is_label() {
             true => NEW_GROUP,
             false => dataset.x.along(input).iter().sum::<f64>() / fitted as f64,
@@ -285,7 +288,11 @@ impl Data {
 }
 
 fn logged(series: &Series, is_logged: bool) -> Cow<'_, [f64]> {
-    if is_logged { series.values.iter().map(|value| value.ln()).collect() } else { Cow::Borrowed(&series.values) }
+    if is_logged {
+        series.values.iter().map(|value| value.ln()).collect()
+    } else {
+        Cow::Borrowed(&series.values)
+    }
 }
 
 fn fitted_rows(columns: &Columns, model: &Model, roles: &[Role]) -> Result<(Dataset, Option<NoiseGroups>)> {
@@ -296,7 +303,14 @@ fn fitted_rows(columns: &Columns, model: &Model, roles: &[Role]) -> Result<(Data
             Role::Group | Role::Covariate => inputs.push(Cow::Borrowed(&other.values)),
             Role::NoiseGroup => {
                 let groups = noise_groups.insert(NoiseGroups::of(other)?);
-                inputs.push(other.values.iter().filter_map(|&value| groups.find(value)).map(|place| place as f64).collect());
+                inputs.push(
+                    other
+                        .values
+                        .iter()
+                        .filter_map(|&value| groups.find(value))
+                        .map(|place| place as f64)
+                        .collect(),
+                );
             }
             Role::Size(_) => {}
         }

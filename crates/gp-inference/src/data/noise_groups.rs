@@ -27,7 +27,8 @@ impl NoiseGroups {
         let mut counts: HashMap<u64, usize> = HashMap::new();
         column.values.iter().for_each(|value| *counts.entry((value + 0.0).to_bits()).or_default() += 1);
         if counts.len() > MAX_NOISE_GROUPS {
-            let problem = format!("`{}` has {} values, and the limit is {MAX_NOISE_GROUPS}", column.name, counts.len());
+            let problem =
+                format!("`{}` has {} values, and the limit is {MAX_NOISE_GROUPS}", column.name, counts.len());
             return Err(Error::at("likelihood.noise_by", problem));
         }
         let group = |(bits, rows): (u64, usize)| {

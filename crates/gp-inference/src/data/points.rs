@@ -64,8 +64,9 @@ impl<'a> Matched<'a> {
             }
         }
         let values = |(other, fitted): (usize, &Series)| {
-            let suits =
-                |own: &&Series| own.name == fitted.name && (data.roles[other].is_label() || own.labels.is_none());
+            let suits = |own: &&Series| {
+                own.name == fitted.name && (data.roles[other].is_label() || own.labels.is_none())
+            };
             points.others.iter().find(suits).map(|own| coded(own, fitted)).transpose()
         };
         Ok(Self {
@@ -92,8 +93,9 @@ impl<'a> Matched<'a> {
     pub fn locate(&self, rows: Range<usize>, has_covariates: bool) -> Points {
         let (data, usual) = (self.data, self.data.locate(self.x.slice(s![rows.clone(), ..])));
         let own = |input: usize| {
-            let other =
-                input.checked_sub(data.inputs.len()).filter(|&other| has_covariates || data.roles[other].is_label());
+            let other = input
+                .checked_sub(data.inputs.len())
+                .filter(|&other| has_covariates || data.roles[other].is_label());
             self.others[other?].as_ref()
         };
         Points::from_fn(rows.len(), data.dataset.spans.len(), |k, input| {

@@ -13,7 +13,7 @@ use crate::conditioned::Thinned;
 impl Ensemble {
     fn coefficient_bands(&self) -> Result<Vec<Band>> {
         let count = self.problem.model.mean.covariates.len();
-let parts: Vec<&Thinned> = self.active().collect();
+        let parts: Vec<&Thinned> = self.active().collect();
         if count == 0 || parts.is_empty() {
             return Ok(vec![Band::default(); count]);
         }
@@ -31,7 +31,15 @@ let parts: Vec<&Thinned> = self.active().collect();
 
     /// The coefficient of each covariate, under the name that the model gives it.
     pub fn coefficients(&self) -> Result<IndexMap<String, Band>> {
-        Ok(self.problem.model.mean.covariates.iter().map(Column::name).zip(self.coefficient_bands()?).collect())
+        Ok(self
+            .problem
+            .model
+            .mean
+            .covariates
+            .iter()
+            .map(Column::name)
+            .zip(self.coefficient_bands()?)
+            .collect())
     }
 
     /// Each row as a figure shows it beside the curve: as a response, and moved to the covariates' means.

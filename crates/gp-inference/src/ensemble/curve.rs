@@ -151,7 +151,7 @@ impl Ensemble {
         }
         curve.joint_map = self.joint_map.as_ref().and_then(|place| {
             let part = &self.parts[place.among(&self.parts)?];
- let setting = place.setting.view().insert_axis(Axis(0));
+            let setting = place.setting.view().insert_axis(Axis(0));
             let function = part.candidate.function(&matched.known_groups());
             part.conditioned.joint_map(setting, &matched.locate(0..count, true), function.part())
         });
@@ -167,7 +167,7 @@ impl Ensemble {
         progress: &dyn Progress,
     ) -> Result<()> {
         let parts: Vec<&Thinned> = self.active().collect();
- let every_group: Vec<usize> = self.data().having(Role::Group).collect();
+        let every_group: Vec<usize> = self.data().having(Role::Group).collect();
         let (targets, known) = (points.locate(rows.clone(), true), points.known_groups());
         // Where its group is unknown, a new observation comes from a new one, with its own copy of the grouped terms.
         let has_new_groups = known.len() < every_group.len();
@@ -183,7 +183,12 @@ impl Ensemble {
         let whole = has_new_groups
             .then(|| predict(&targets, &|candidate| candidate.function(&every_group)))
             .transpose()?;
-        let observed = || self.observation_bands(whole.as_ref().unwrap_or(&shared), rows.clone().map(|point| points.noise_of(point)));
+        let observed = || {
+            self.observation_bands(
+                whole.as_ref().unwrap_or(&shared),
+                rows.clone().map(|point| points.noise_of(point)),
+            )
+        };
         let (function, observation) = rayon::join(|| shared.bands(), observed);
         curve.function.extend(function);
         curve.observation.extend(observation);
@@ -192,7 +197,9 @@ impl Ensemble {
             let response = |(k, band): (usize, &Band)| {
                 let ceiling = link.ceiling(band.mean, band.sd);
                 Band {
-                    mean: shared.average(|own| link.mean_response(own.prediction.mean[k], own.prediction.variance[k], ceiling)),
+                    mean: shared.average(|own| {
+                        link.mean_response(own.prediction.mean[k], own.prediction.variance[k], ceiling)
+                    }),
                     sd: link.response_sd(band.mean, band.sd),
                     q025: link.response(band.q025),
                     q975: link.response(band.q975),

@@ -31,7 +31,11 @@ impl Ensemble {
         let smooth = self.differentiable(&[])?;
         Ok(Differentiability {
             kernels: smooth.iter().map(|kept| kept.part.candidate.name.clone()).collect(),
-            weight: if smooth.is_empty() { 1.0 } else { smooth.iter().flat_map(|kept| &kept.part.weights).sum() },
+            weight: if smooth.is_empty() {
+                1.0
+            } else {
+                smooth.iter().flat_map(|kept| &kept.part.weights).sum()
+            },
         })
     }
 
@@ -42,7 +46,8 @@ impl Ensemble {
             let step = |(row, setting): (usize, ndarray::ArrayView1<f64>)| {
                 Some((row, part.candidate.derivative_step(setting.to_slice()?, known)?))
             };
-            let (rows, steps): (Vec<usize>, Vec<f64>) = part.settings.rows().into_iter().enumerate().filter_map(step).unzip();
+            let (rows, steps): (Vec<usize>, Vec<f64>) =
+                part.settings.rows().into_iter().enumerate().filter_map(step).unzip();
             let weights = rows.iter().map(|&row| part.weights[row]).collect();
             let part = part.with_settings(part.settings.select(Axis(0), &rows), weights);
             (!rows.is_empty()).then_some(Differentiable { part, steps })

@@ -87,7 +87,7 @@ impl Ensemble {
         let mut pending: Vec<usize> = (0..count).filter(|_| rows > 0 && pooled > 0).collect();
         let mut failure = None;
         for _ in 0..ATTEMPTS {
- failure = None;
+            failure = None;
             let picks: Vec<(usize, usize)> =
                 pending.drain(..).map(|column| (column, rng.random_range(0..pooled))).collect();
             let mut first = 0;
@@ -105,7 +105,13 @@ impl Ensemble {
                     progress.check()?;
                     let settings = part.pool.select(Axis(0), &chosen[run.clone()]);
                     let made = rayon::scope(|_| {
-                        part.conditioned.sample(settings.view(), &targets, function.part(), &seeds[run.clone()], 1)
+                        part.conditioned.sample(
+                            settings.view(),
+                            &targets,
+                            function.part(),
+                            &seeds[run.clone()],
+                            1,
+                        )
                     });
                     for (&column, draw) in columns[run].iter().zip(made) {
                         match draw {
@@ -114,9 +120,9 @@ impl Ensemble {
                                 progress.advanced(1.0);
                             }
                             Err(cause) => {
-pending.push(column);
-failure = Some(cause);
-}
+                                pending.push(column);
+                                failure = Some(cause);
+                            }
                         }
                     }
                 }

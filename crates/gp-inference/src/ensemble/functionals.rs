@@ -111,7 +111,7 @@ impl Ensemble {
     /// The integral over a range of x, in the units of x and y.
     pub fn integral(&self, range: (f64, f64), progress: &dyn Progress) -> Result<Interval> {
         self.check_range("predict.integral", range)?;
-let x = self.nodes(range);
+        let x = self.nodes(range);
         let widths =
             Array1::from_shape_fn(x.len(), |k| 0.5 * (x[(k + 1).min(x.len() - 1)] - x[k.saturating_sub(1)]));
         // Summing about the data's mean keeps the digits of a curve far from zero.
@@ -234,7 +234,10 @@ let x = self.nodes(range);
                     rows.iter().zip(part.conditioned.sample(settings.view(), &targets, which, &seeds, each))
                 {
                     progress.advanced(100.0 * part.weights[row] / total / copies(row) as f64);
-                    let Ok(Sample { mean, deviations }) = sample.inspect_err(|&cause| failure = Some(cause)) else { continue };
+                    let Ok(Sample { mean, deviations }) = sample.inspect_err(|&cause| failure = Some(cause))
+                    else {
+                        continue;
+                    };
                     let draws = deviations
                         .rows()
                         .into_iter()
@@ -246,8 +249,8 @@ let x = self.nodes(range);
             }
         }
         match failure.filter(|_| reduced.is_empty()) {
-Some(cause) => Err(Error::numerical("the function could not be drawn", cause)),
-None => Ok(Reduced(reduced)),
-}
+            Some(cause) => Err(Error::numerical("the function could not be drawn", cause)),
+            None => Ok(Reduced(reduced)),
+        }
     }
 }

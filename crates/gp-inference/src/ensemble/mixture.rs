@@ -47,7 +47,11 @@ pub(crate) struct Mixture<'a>(pub Vec<Predicted<'a>>);
 
 impl Mixture<'_> {
     pub fn bands(&self) -> Vec<Band> {
-        let components = self.0.iter().map(|own| Component { weight: own.weight(), prediction: &own.prediction, extra_variance: 0.0 });
+        let components = self.0.iter().map(|own| Component {
+            weight: own.weight(),
+            prediction: &own.prediction,
+            extra_variance: 0.0,
+        });
         mix(&components.collect::<Vec<_>>())
     }
 
@@ -55,7 +59,8 @@ impl Mixture<'_> {
     pub fn select(&self, points: &[usize]) -> Self {
         let pick = |values: &[f64]| points.iter().map(|&point| values[point]).collect();
         let each = self.0.iter().map(|own| {
-            let prediction = Prediction { mean: pick(&own.prediction.mean), variance: pick(&own.prediction.variance) };
+            let prediction =
+                Prediction { mean: pick(&own.prediction.mean), variance: pick(&own.prediction.variance) };
             Predicted { prediction, ..*own }
         });
         Self(each.collect())
@@ -80,15 +85,19 @@ impl Ensemble {
         let settings: usize = parts.iter().map(|part| part.weights.len()).sum();
         let of_part = |(index, &part): (usize, &&'a Thinned)| {
             let mut outcomes = Vec::new();
-            for rows in part.runs(part.weights.len(), targets).take_while(|_| !meter.progress.is_cancelled()) {
+            for rows in part.runs(part.weights.len(), targets).take_while(|_| !meter.progress.is_cancelled())
+            {
                 let found = rows.clone().zip(predict(index, rows.clone()));
-                outcomes.extend(found.map(|(row, own)| own.map(|prediction| Predicted { part, row, prediction })));
+                outcomes.extend(
+                    found.map(|(row, own)| own.map(|prediction| Predicted { part, row, prediction })),
+                );
                 meter.progress.advanced(meter.worth * rows.len() as f64 / settings as f64);
             }
             outcomes
         };
         let per_task = if self.data().dataset.count() > MANY_ROWS { parts.len() } else { 1 };
-        let outcomes: Vec<_> = parts.par_iter().enumerate().with_min_len(per_task).flat_map_iter(of_part).collect();
+        let outcomes: Vec<_> =
+            parts.par_iter().enumerate().with_min_len(per_task).flat_map_iter(of_part).collect();
         meter.progress.check()?;
         if outcomes.iter().any(Outcome::is_ok) {
             return Ok(Mixture(outcomes.into_iter().flatten().collect()));

@@ -58,7 +58,9 @@ impl Ensemble {
         let inputs = data.inputs.len();
         if points.ncols() != inputs {
             let given = points.ncols();
-            return Err(Error::Input(format!("each point has {given} coordinates, and the fit has {inputs} inputs")));
+            return Err(Error::Input(format!(
+                "each point has {given} coordinates, and the fit has {inputs} inputs"
+            )));
         }
         if let Some(bad) = points.iter().find(|x| !(-LARGEST..=LARGEST).contains(&data.working(**x))) {
             let why = if data.log_x { ", which has no log" } else { "" };

@@ -22,15 +22,19 @@ impl Ensemble {
         let mut all = Vec::new();
         for part in self.active() {
             for setting in part.pool.rows().into_iter().filter_map(|setting| setting.to_slice()) {
-                let case = |&(noise, odds)| (part.candidate.extra_scatter(setting, noise), odds, part, setting, noise);
+                let case = |&(noise, odds)| {
+                    (part.candidate.extra_scatter(setting, noise), odds, part, setting, noise)
+                };
                 all.extend(noises.iter().map(case));
             }
         }
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let ends: Vec<usize> = all.iter().scan(0, |sum, case| Some(*sum + case.1).inspect(|end| *sum = *end)).collect();
+        let ends: Vec<usize> =
+            all.iter().scan(0, |sum, case| Some(*sum + case.1).inspect(|end| *sum = *end)).collect();
         let total = ends.last().copied().unwrap_or(0);
         let at_quantile = |k: usize| {
-            let (_, _, part, setting, noise) = all.get(ends.partition_point(|&end| end <= (2 * k + 1) * total / (2 * count)))?;
+            let (_, _, part, setting, noise) =
+                all.get(ends.partition_point(|&end| end <= (2 * k + 1) * total / (2 * count)))?;
             Some(distribution(&part.candidate, data, setting, *noise))
         };
         let mut picked: Vec<Distribution> = (0..count).filter_map(at_quantile).collect();
@@ -39,7 +43,11 @@ impl Ensemble {
     }
 
     /// The bands of observations of the usual size, from the function's mixture and each point's own noise.
-    pub(super) fn observation_bands(&self, function: &Mixture, noises: impl Iterator<Item = Option<usize>>) -> Vec<Band> {
+    pub(super) fn observation_bands(
+        &self,
+        function: &Mixture,
+        noises: impl Iterator<Item = Option<usize>>,
+    ) -> Vec<Band> {
         if self.data().noise_groups.is_none() {
             return self.observe(function, Some(0));
         }
@@ -66,7 +74,8 @@ impl Ensemble {
             });
             return mix(&components.collect::<Vec<_>>());
         }
-        let predictive = Predictive { distributions: &self.distributions(DISTRIBUTIONS, noise), size: data.usual_size };
+        let predictive =
+            Predictive { distributions: &self.distributions(DISTRIBUTIONS, noise), size: data.usual_size };
         let functions: Vec<(f64, f64)> = function.bands().iter().map(|band| (band.mean, band.sd)).collect();
         let band = |(&function, [q025, q975]): (&(f64, f64), [f64; 2])| {
             let (mean, sd) = predictive.moments(function);

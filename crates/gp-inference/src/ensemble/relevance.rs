@@ -44,12 +44,10 @@ impl Ensemble {
             return Ok(vec![0.0; points.nrows()]);
         }
         let targets = self.data().locate(points);
-        let mixture = self.mixture(
-            &parts.iter().collect::<Vec<_>>(),
-            targets.count(),
-            Meter::NONE,
-            |k, rows| parts[k].predict(rows, &targets, parts[k].candidate.function(&[]).part()),
-        )?;
+        let mixture =
+            self.mixture(&parts.iter().collect::<Vec<_>>(), targets.count(), Meter::NONE, |k, rows| {
+                parts[k].predict(rows, &targets, parts[k].candidate.function(&[]).part())
+            })?;
         Ok((0..points.nrows()).map(|k| mixture.average(|own| own.prediction.mean[k])).collect())
     }
 }

@@ -70,7 +70,12 @@ impl Ensemble {
             name: candidate.name.clone(),
             hyperparameters: names(candidate),
             level: (candidate.model.level.mu, candidate.model.level.sigma),
-            slopes: candidate.model.slopes.iter().map(|slope| (slope.input, slope.pivot, slope.sigma)).collect(),
+            slopes: candidate
+                .model
+                .slopes
+                .iter()
+                .map(|slope| (slope.input, slope.pivot, slope.sigma))
+                .collect(),
             weights: weights.clone(),
             settings: settings.iter().copied().collect(),
             pool: pool.iter().copied().collect(),
@@ -80,12 +85,21 @@ impl Ensemble {
         };
         Saved {
             kernels: self.parts.iter().map(kernel).collect(),
-            joint_map: self.joint_map.as_ref().and_then(|place| Some((place.among(&self.parts)?, place.setting.to_vec()))),
+            joint_map: self
+                .joint_map
+                .as_ref()
+                .and_then(|place| Some((place.among(&self.parts)?, place.setting.to_vec()))),
         }
     }
 
     /// The ensemble that was saved from a fit of this model to these data.
-    pub fn restore(saved: Saved, mut arrays: &[u8], model: impl Into<Arc<Model>>, inference: Inference, data: Data) -> Result<Self> {
+    pub fn restore(
+        saved: Saved,
+        mut arrays: &[u8],
+        model: impl Into<Arc<Model>>,
+        inference: Inference,
+        data: Data,
+    ) -> Result<Self> {
         let problem = Problem { model: model.into(), inference, data: Arc::new(data) };
         let candidates = if problem.data.dataset.spread > 0.0 { candidates(&problem)? } else { Vec::new() };
         let mut parts = Vec::new();
@@ -95,9 +109,15 @@ impl Ensemble {
             let bytes = arrays.split_off(..kernel.array_bytes()).unwrap_or_default();
             let (candidate, columns) = kernel.candidate(&candidates, &problem.data)?;
             let (part, few) = kernel.restore(&problem, candidate, &columns, bytes)?;
-            let own = saved.joint_map.as_ref().filter(|(own, setting)| *own == index && setting.len() == kernel.hyperparameters.len());
+            let own = saved
+                .joint_map
+                .as_ref()
+                .filter(|(own, setting)| *own == index && setting.len() == kernel.hyperparameters.len());
             if let Some((_, setting)) = own {
-                joint_map = Some(Place { candidate: part.candidate.clone(), setting: columns.iter().map(|&k| setting[k]).collect() });
+                joint_map = Some(Place {
+                    candidate: part.candidate.clone(),
+                    setting: columns.iter().map(|&k| setting[k]).collect(),
+                });
             }
             parts.push(part);
             rough.extend(Some(few).filter(|few| !few.weights.is_empty()));
@@ -105,7 +125,14 @@ impl Ensemble {
         if rough.is_empty() != candidates.is_empty() || joint_map.is_some() != saved.joint_map.is_some() {
             return Err(mismatch("its kernels do not match its config"));
         }
-        Ok(Self { modes: heaviest(&rough).into_iter().collect(), problem, parts, rough, joint_map, whole_fit: None })
+        Ok(Self {
+            modes: heaviest(&rough).into_iter().collect(),
+            problem,
+            parts,
+            rough,
+            joint_map,
+            whole_fit: None,
+        })
     }
 }
 
@@ -114,7 +141,10 @@ fn heaviest(parts: &[Thinned]) -> Option<(Place, f64)> {
     let weight = |part: &Thinned| part.weights.iter().sum::<f64>();
     let part = parts.iter().max_by(|a, b| weight(a).total_cmp(&weight(b)))?;
     let row = (0..part.weights.len()).max_by(|&a, &b| part.weights[a].total_cmp(&part.weights[b]))?;
-    Some((Place { candidate: part.candidate.clone(), setting: part.settings.row(row).to_owned() }, weight(part)))
+    Some((
+        Place { candidate: part.candidate.clone(), setting: part.settings.row(row).to_owned() },
+        weight(part),
+    ))
 }
 
 fn restore_plan(lengths: &[f64], conditioning: Conditioning, data: &Data) -> Result<Arc<Plan>> {
@@ -153,18 +183,31 @@ impl Kernel {
             .ok_or_else(|| mismatch(format!("{} does not match its config", self.name)))?;
         let mut candidate = found.clone();
         candidate.model.level = Level { mu: self.level.0, sigma: self.level.1 };
-        candidate.model.slopes = self.slopes.iter().map(|&(input, pivot, sigma)| Slope { input, pivot, sigma }).collect();
+        candidate.model.slopes =
+            self.slopes.iter().map(|&(input, pivot, sigma)| Slope { input, pivot, sigma }).collect();
         Ok((Arc::new(candidate), columns))
     }
 
     /// Its part of the ensemble, in full and for smooth averages.
-    fn restore(&self, problem: &Problem, candidate: Arc<Candidate>, columns: &[usize], bytes: &[u8]) -> Result<(Thinned, Thinned)> {
+    fn restore(
+        &self,
+        problem: &Problem,
+        candidate: Arc<Candidate>,
+        columns: &[usize],
+        bytes: &[u8],
+    ) -> Result<(Thinned, Thinned)> {
         let wrong_length = || mismatch("its arrays have the wrong length");
-        let plan = self.plan.as_ref().map(|(lengths, conditioning)| restore_plan(lengths, *conditioning, &problem.data));
-        let marginal = conditioned::restore(problem, &candidate, plan.transpose()?, self.state, bytes)?.ok_or_else(wrong_length)?;
+        let plan = self
+            .plan
+            .as_ref()
+            .map(|(lengths, conditioning)| restore_plan(lengths, *conditioning, &problem.data));
+        let marginal = conditioned::restore(problem, &candidate, plan.transpose()?, self.state, bytes)?
+            .ok_or_else(wrong_length)?;
         let conditioned: Arc<dyn Conditioned> = match self.function {
             0 => marginal.clone(),
-            rows if rows == problem.data.dataset.count() => Arc::new(SampledFunction::new(marginal.clone()).ok_or_else(wrong_length)?),
+            rows if rows == problem.data.dataset.count() => {
+                Arc::new(SampledFunction::new(marginal.clone()).ok_or_else(wrong_length)?)
+            }
             _ => return Err(wrong_length()),
         };
         let weight: f64 = self.weights.iter().sum();
@@ -174,7 +217,8 @@ impl Kernel {
         let width = self.hyperparameters.len() + self.function;
         let taken: Vec<usize> = columns.iter().copied().chain(self.hyperparameters.len()..width).collect();
         let settings = |rows: usize, values: &[f64]| {
-            let taken = || Array2::from_shape_fn((rows, taken.len()), |(row, k)| values[row * width + taken[k]]);
+            let taken =
+                || Array2::from_shape_fn((rows, taken.len()), |(row, k)| values[row * width + taken[k]]);
             (values.len() == rows * width).then(taken).ok_or_else(wrong_length)
         };
         let part = Thinned {

@@ -69,21 +69,23 @@ impl Targets {
     pub fn grid(axes: &[Axis], data: &Data) -> Self {
         let layout = match axes {
             [only] if only.steps.points >= SLICE_POINTS => Some(Layout::Line),
-            [a, b] if a.steps.points.min(b.steps.points) >= SIDE_POINTS && [a.is_log, b.is_log] == [data.log_x; 2] => {
+            [a, b]
+                if a.steps.points.min(b.steps.points) >= SIDE_POINTS
+                    && [a.is_log, b.is_log] == [data.log_x; 2] =>
+            {
                 Some(Layout::Map(a.steps.points, b.steps.points))
             }
             _ => None,
         };
         Self { points: Axis::nodes(axes).into(), layout, axes: Some(axes.to_vec()), is_coarse: false }
     }
-
 }
 
 impl Ensemble {
     /// Points that can be drawn, over the data and any points in `also`.
     pub fn covering(&self, also: Option<&Array2<f64>>) -> Targets {
- let data = self.data();
- let dataset = &data.dataset;
+        let data = self.data();
+        let dataset = &data.dataset;
         let range = |input: usize| {
             let (low, span) = (dataset.origin[input], dataset.spans[input]);
             let others = also.into_iter().flat_map(|points| points.column(input).to_vec());
@@ -122,19 +124,14 @@ impl Ensemble {
                     }
                 });
                 Targets {
- layout: Some(Layout::Slices(SLICE_POINTS)),
+                    layout: Some(Layout::Slices(SLICE_POINTS)),
                     ..Targets::scattered(points.mapv(|x| data.restored(x)))
                 }
             }
         };
         // Dates read better in whole seconds.
-        for (input, mut days) in targets
-            .points
-            .x
-            .columns_mut()
-            .into_iter()
-            .enumerate()
-            .filter(|(k, _)| data.given.x[*k].is_date())
+        for (input, mut days) in
+            targets.points.x.columns_mut().into_iter().enumerate().filter(|(k, _)| data.given.x[*k].is_date())
         {
             targets.axes = None;
             if dataset.spans[input] * SECONDS_A_DAY > SECONDS_APART * days.len() as f64 {
@@ -144,82 +141,93 @@ impl Ensemble {
         targets
     }
 
-/// An even grid, or where that would be mostly empty, a fine one around the data and a coarse one elsewhere.
-fn line(&self, (from, to): (f64, f64)) -> Targets {
-    let data = self.data();
-let dataset = &data.dataset;
-    let main_modes =
-        self.modes.iter().enumerate().filter(|(rank, (_, probability))| *rank == 0 || *probability > MAIN_MODE);
-    let wanted =
-        main_modes.map(|(_, (place, _))| self.points_needed(place, to - from)).fold(FEWEST_ON_LINE as f64, f64::max);
-    if from == to {
-        return Targets {
-            layout: Some(Layout::Line),
-            ..Targets::scattered(Array2::from_elem((1, 1), data.restored(from)))
-        };
-    } else if wanted <= MOST_ON_LINE.min(10 * FEWEST_ON_LINE + POINTS_A_ROW * dataset.count()) as f64 {
-        return Targets::grid(
-            &[Axis { is_log: data.log_x, ..Axis::linear(from, to, wanted as usize) }],
-            data,
-        );
-    }
-    let (mut step, mut is_coarse) = ((to - from) / wanted, false);
-    let near_data = loop {
-        if let Some(cells) = cells_near(dataset.x.along(0), step, MOST_ON_LINE - FEWEST_ON_LINE) {
-            break cells;
+    /// An even grid, or where that would be mostly empty, a fine one around the data and a coarse one elsewhere.
+    fn line(&self, (from, to): (f64, f64)) -> Targets {
+        let data = self.data();
+        let dataset = &data.dataset;
+        let main_modes = self
+            .modes
+            .iter()
+            .enumerate()
+            .filter(|(rank, (_, probability))| *rank == 0 || *probability > MAIN_MODE);
+        let wanted = main_modes
+            .map(|(_, (place, _))| self.points_needed(place, to - from))
+            .fold(FEWEST_ON_LINE as f64, f64::max);
+        if from == to {
+            return Targets {
+                layout: Some(Layout::Line),
+                ..Targets::scattered(Array2::from_elem((1, 1), data.restored(from)))
+            };
+        } else if wanted <= MOST_ON_LINE.min(10 * FEWEST_ON_LINE + POINTS_A_ROW * dataset.count()) as f64 {
+            return Targets::grid(
+                &[Axis { is_log: data.log_x, ..Axis::linear(from, to, wanted as usize) }],
+                data,
+            );
         }
-        (step, is_coarse) = (COARSENING * step, true);
-    };
-    let coarse = Axis::linear(from, to, FEWEST_ON_LINE).steps;
-    let fine = near_data
-        .into_iter()
-        .map(|cell| dataset.origin[0] + cell as f64 * step)
-        .filter(|x| (from..=to).contains(x));
-    let mut points: Vec<f64> = fine.chain((0..FEWEST_ON_LINE).map(|k| coarse.at(k))).collect();
-    points.sort_by(f64::total_cmp);
-    points.dedup();
-    let points = ndarray::Array1::from(points).mapv(|x| data.restored(x)).insert_axis(ArrayAxis(1));
-    Targets { layout: Some(Layout::Line), is_coarse, ..Targets::scattered(points) }
-}
+        let (mut step, mut is_coarse) = ((to - from) / wanted, false);
+        let near_data = loop {
+            if let Some(cells) = cells_near(dataset.x.along(0), step, MOST_ON_LINE - FEWEST_ON_LINE) {
+                break cells;
+            }
+            (step, is_coarse) = (COARSENING * step, true);
+        };
+        let coarse = Axis::linear(from, to, FEWEST_ON_LINE).steps;
+        let fine = near_data
+            .into_iter()
+            .map(|cell| dataset.origin[0] + cell as f64 * step)
+            .filter(|x| (from..=to).contains(x));
+        let mut points: Vec<f64> = fine.chain((0..FEWEST_ON_LINE).map(|k| coarse.at(k))).collect();
+        points.sort_by(f64::total_cmp);
+        points.dedup();
+        let points = ndarray::Array1::from(points).mapv(|x| data.restored(x)).insert_axis(ArrayAxis(1));
+        Targets { layout: Some(Layout::Line), is_coarse, ..Targets::scattered(points) }
+    }
 
-/// Points are close enough once a straight line between two errs by less than the data can tell or the eye see.
-pub(super) fn points_needed(&self, place: &Place, length: f64) -> f64 {
-    /// So many rows give the usual gap and error bar.
-    const SAMPLE: usize = 1000;
-    /// The data say nothing of detail finer than this share of their gaps.
-    const BELOW_GAP: f64 = 1.0 / 3.0;
-    /// An error under this share of the variance that the data leave over one step cannot be told.
-    const UNTOLD: f64 = 0.05;
-    /// One under this share of the data's spread is about a pixel.
-    const UNSEEN: f64 = 0.003;
-    /// Counts are tried in this many steps of √2, which reach beyond any that can be drawn.
-    const TRIALS: i32 = 80;
-    let data = self.data();
-    let dataset = &data.dataset;
-    let kernel = &place.candidate.model.kernel;
-    let setting = place.setting.to_vec();
-    let x = dataset.x.along(0);
-    let stride = x.len() / SAMPLE + 1;
-    let gaps = x.windows(2).step_by(stride).map(|pair| pair[1] - pair[0]);
-    let gap = median(&mut gaps.filter(|&gap| gap > 0.0).collect::<Vec<_>>());
-    let usual = || median(&mut dataset.err.iter().flatten().step_by(stride).copied().collect::<Vec<_>>());
-    let err = if data.has_sizes() { usual() } else { data.usual_size };
-    let scatters = data.possible_noises(None).into_iter().map(|(noise, _)| place.candidate.extra_scatter(&setting, noise));
-    let noise = scatters.fold(f64::INFINITY, f64::min).hypot(err);
-    let middle = x[x.len() / 2];
-    let mut covariance = Matrix::default();
-    let mut scratch = Matrix::default();
-    let mut is_fine = |step: f64| {
-        let points = Points::from_fn(3, kernel.spans.len(), |i, input| f64::from(input == 0) * (middle + 0.5 * step * i as f64));
-        kernel.covariance(&setting, Entries::Lower(&points), &mut covariance, &mut scratch);
-        let k = |i, j| covariance[(i, j)];
-        let error = k(1, 1) - k(1, 0) - k(2, 1) + 0.25 * (k(0, 0) + k(2, 2)) + 0.5 * k(2, 0);
-        step < gap * BELOW_GAP || error < (UNTOLD * noise * noise * gap / step).max((UNSEEN * dataset.spread).powi(2))
-    };
-    // A periodic kernel looks smooth at whole periods, so the search runs from fine to coarse.
-    let counts = (0..TRIALS).rev().map(|k| (FEWEST_ON_LINE as f64 * 2f64.powf(f64::from(k) / 2.0)).round());
-    counts.take_while(|count| is_fine(length / count)).last().unwrap_or(f64::from(u32::MAX))
-}
+    /// Points are close enough once a straight line between two errs by less than the data can tell or the eye see.
+    pub(super) fn points_needed(&self, place: &Place, length: f64) -> f64 {
+        /// So many rows give the usual gap and error bar.
+        const SAMPLE: usize = 1000;
+        /// The data say nothing of detail finer than this share of their gaps.
+        const BELOW_GAP: f64 = 1.0 / 3.0;
+        /// An error under this share of the variance that the data leave over one step cannot be told.
+        const UNTOLD: f64 = 0.05;
+        /// One under this share of the data's spread is about a pixel.
+        const UNSEEN: f64 = 0.003;
+        /// Counts are tried in this many steps of √2, which reach beyond any that can be drawn.
+        const TRIALS: i32 = 80;
+        let data = self.data();
+        let dataset = &data.dataset;
+        let kernel = &place.candidate.model.kernel;
+        let setting = place.setting.to_vec();
+        let x = dataset.x.along(0);
+        let stride = x.len() / SAMPLE + 1;
+        let gaps = x.windows(2).step_by(stride).map(|pair| pair[1] - pair[0]);
+        let gap = median(&mut gaps.filter(|&gap| gap > 0.0).collect::<Vec<_>>());
+        let usual = || median(&mut dataset.err.iter().flatten().step_by(stride).copied().collect::<Vec<_>>());
+        let err = if data.has_sizes() { usual() } else { data.usual_size };
+        let scatters = data
+            .possible_noises(None)
+            .into_iter()
+            .map(|(noise, _)| place.candidate.extra_scatter(&setting, noise));
+        let noise = scatters.fold(f64::INFINITY, f64::min).hypot(err);
+        let middle = x[x.len() / 2];
+        let mut covariance = Matrix::default();
+        let mut scratch = Matrix::default();
+        let mut is_fine = |step: f64| {
+            let points = Points::from_fn(3, kernel.spans.len(), |i, input| {
+                f64::from(input == 0) * (middle + 0.5 * step * i as f64)
+            });
+            kernel.covariance(&setting, Entries::Lower(&points), &mut covariance, &mut scratch);
+            let k = |i, j| covariance[(i, j)];
+            let error = k(1, 1) - k(1, 0) - k(2, 1) + 0.25 * (k(0, 0) + k(2, 2)) + 0.5 * k(2, 0);
+            step < gap * BELOW_GAP
+                || error < (UNTOLD * noise * noise * gap / step).max((UNSEEN * dataset.spread).powi(2))
+        };
+        // A periodic kernel looks smooth at whole periods, so the search runs from fine to coarse.
+        let counts =
+            (0..TRIALS).rev().map(|k| (FEWEST_ON_LINE as f64 * 2f64.powf(f64::from(k) / 2.0)).round());
+        counts.take_while(|count| is_fine(length / count)).last().unwrap_or(f64::from(u32::MAX))
+    }
 }
 
 /// The multiples of `step` near ascending `x`. `None` if there are more than `most`.

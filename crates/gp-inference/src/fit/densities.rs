@@ -45,7 +45,8 @@ impl MarginalPosterior<'_> {
         let grid = self.grid_axis()?;
         let mut density = vec![0.0; grid.steps.points];
         for holder in &self.holders {
-            let marginal = holder.member.coordinates.fixed_grid().marginal(holder.estimate.integral()?.0, holder.axis);
+            let marginal =
+                holder.member.coordinates.fixed_grid().marginal(holder.estimate.integral()?.0, holder.axis);
             density.iter_mut().zip(marginal).for_each(|(sum, own)| *sum += holder.member.probability * own);
         }
         let prior = self.prior();
@@ -63,15 +64,19 @@ impl MarginalPosterior<'_> {
         let (low, high) = (marginal.quantile(POSTERIOR_TAIL), marginal.quantile(1.0 - POSTERIOR_TAIL));
         let margin = MARGIN * (high - low) + LEAST_MARGIN;
         let own = (low - margin, high + margin);
-        let [first, last] = [PRIOR_TAIL, 1.0 - PRIOR_TAIL].map(|probability| prior.working(prior.quantile(probability)));
+        let [first, last] =
+            [PRIOR_TAIL, 1.0 - PRIOR_TAIL].map(|probability| prior.working(prior.quantile(probability)));
         let wide = (own.0.min(first), own.1.max(last));
-        let spaced = |(from, to): (f64, f64)| (0..POINTS).map(move |k| from + (to - from) * k as f64 / (POINTS - 1) as f64);
+        let spaced = |(from, to): (f64, f64)| {
+            (0..POINTS).map(move |k| from + (to - from) * k as f64 / (POINTS - 1) as f64)
+        };
         let mut places: Vec<f64> = spaced(own).collect();
         if own.1 - own.0 > VISIBLE * (wide.1 - wide.0) {
             places.extend(spaced(wide).filter(|place| !(own.0..=own.1).contains(place)));
             places.sort_by(f64::total_cmp);
         }
-        let width = ((marginal.quantile(0.84) - marginal.quantile(0.16)) / 16.0).max((own.1 - own.0) / POINTS as f64);
+        let width =
+            ((marginal.quantile(0.84) - marginal.quantile(0.16)) / 16.0).max((own.1 - own.0) / POINTS as f64);
         let (least, most) = prior.support();
         let density = |&place: &f64| {
             // Windows stop at the prior's cuts, beyond which there is no mass to average in.

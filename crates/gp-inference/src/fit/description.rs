@@ -39,7 +39,13 @@ impl Fit {
     /// The kernels, in the model's order. There are none for a constant y.
     pub fn kernels(&self) -> Vec<KernelShare<'_>> {
         let members = self.inferred.members.iter();
-        members.map(|member| KernelShare { name: &member.candidate().name, probability: member.probability, solver: member.solver }).collect()
+        members
+            .map(|member| KernelShare {
+                name: &member.candidate().name,
+                probability: member.probability,
+                solver: member.solver,
+            })
+            .collect()
     }
 
     /// The modes, most probable first.
@@ -90,7 +96,8 @@ impl Fit {
     pub fn defaults(&self) -> Vec<(&[String], &Choice)> {
         let mut defaults: IndexMap<&[String], Option<&Choice>> = IndexMap::new();
         for parameter in self.inferred.members.iter().flat_map(|member| &member.candidate().parameters) {
-            let shared = defaults.entry(&parameter.path).or_insert(parameter.is_default.then_some(&parameter.choice));
+            let shared =
+                defaults.entry(&parameter.path).or_insert(parameter.is_default.then_some(&parameter.choice));
             shared.take_if(|choice| **choice != parameter.choice);
         }
         defaults.into_iter().filter_map(|(path, choice)| Some((path, choice?))).collect()

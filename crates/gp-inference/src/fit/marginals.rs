@@ -92,7 +92,11 @@ impl MarginalPosterior<'_> {
 
     /// Its axis of a fixed grid.
     pub(crate) fn grid_axis(&self) -> Option<crate::model::Axis> {
-        if let Map::Grid(axis) = self.main.member.coordinates.axes[self.main.axis].map { Some(axis) } else { None }
+        if let Map::Grid(axis) = self.main.member.coordinates.axes[self.main.axis].map {
+            Some(axis)
+        } else {
+            None
+        }
     }
 
     /// A period outside a default range cannot be found, and nothing else would show that.
@@ -119,8 +123,10 @@ impl Fit {
         }
         names.sort_by_key(|(is_later, _)| *is_later);
         let pool = |(_, name): (bool, String)| {
-            let holders = relevant.clone().filter_map(|(member, estimate)| Some(Holder { member, estimate, axis: member.coordinates.axis(&name)? }));
- self.pool(holders.collect(), name.clone())
+            let holders = relevant.clone().filter_map(|(member, estimate)| {
+                Some(Holder { member, estimate, axis: member.coordinates.axis(&name)? })
+            });
+            self.pool(holders.collect(), name.clone())
         };
         names.into_iter().filter_map(pool).collect()
     }
@@ -143,8 +149,11 @@ impl Fit {
         let inside = |(value, _): &(f64, f64)| window.contains(value);
         let total: f64 = nodes().filter(inside).map(|(_, weight)| weight).sum();
         let share = total / holders.iter().map(|holder| holder.member.probability).sum::<f64>();
-        let peak = (share < 1.0 - ROUNDING).then(|| Marginal::new(samples().filter(inside).map(working))).flatten();
-        let average = |of: &dyn Fn(f64) -> f64| nodes().filter(inside).map(|(value, weight)| of(value) * weight).sum::<f64>() / total;
+        let peak =
+            (share < 1.0 - ROUNDING).then(|| Marginal::new(samples().filter(inside).map(working))).flatten();
+        let average = |of: &dyn Fn(f64) -> f64| {
+            nodes().filter(inside).map(|(value, weight)| of(value) * weight).sum::<f64>() / total
+        };
         let mean = average(&|value| value);
         // Squares in the value's own unit could overflow.
         let unit = prior.jacobian(mean);
@@ -178,10 +187,15 @@ fn own_peak(holders: &[Holder], top: f64) -> RangeInclusive<f64> {
             let offset = (value / top).ln();
             sums[mode] = [0, 1, 2].map(|power| sums[mode][power] + weight * offset.powi(power as i32));
         }
-        let moments = |[mass, first, second]: [f64; 3]| (mass, first / mass, (second / mass - (first / mass).powi(2)).max(0.0).sqrt());
+        let moments = |[mass, first, second]: [f64; 3]| {
+            (mass, first / mass, (second / mass - (first / mass).powi(2)).max(0.0).sqrt())
+        };
         modes.extend(sums.into_iter().map(moments).filter(|mode| mode.0 > 0.0));
     }
-    let own = modes.iter().filter(|(_, centre, sd)| centre.abs() <= HOLDS * sd + SLACK).max_by(|a, b| a.0.total_cmp(&b.0));
+    let own = modes
+        .iter()
+        .filter(|(_, centre, sd)| centre.abs() <= HOLDS * sd + SLACK)
+        .max_by(|a, b| a.0.total_cmp(&b.0));
     let Some(&(_, centre, sd)) = own.filter(|_| modes.len() > 1) else { return EVERYWHERE };
     top * (centre - REACH * sd - SLACK).exp()..=top * (centre + REACH * sd + SLACK).exp()
 }

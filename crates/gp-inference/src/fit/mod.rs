@@ -40,7 +40,12 @@ pub struct Fit {
 
 impl Fit {
     /// Integrates over the model's kernels and their hyperparameters. The data must have been made for this model.
-    pub fn new(model: impl Into<Arc<Model>>, inference: Inference, data: Data, progress: &dyn Progress) -> Result<Self> {
+    pub fn new(
+        model: impl Into<Arc<Model>>,
+        inference: Inference,
+        data: Data,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         Self::of(Problem { model: model.into(), inference, data: Arc::new(data) }, None, progress)
     }
 
@@ -55,7 +60,11 @@ impl Fit {
         Self::of(Problem { model: model.into(), inference, data: Arc::new(data) }, Some(response), progress)
     }
 
-    pub(crate) fn of(problem: Problem, response: Option<&dyn Response>, progress: &dyn Progress) -> Result<Self> {
+    pub(crate) fn of(
+        problem: Problem,
+        response: Option<&dyn Response>,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let Problem { model, inference, data } = &problem;
         model.check()?;
         inference.check(model)?;
@@ -84,7 +93,8 @@ impl Fit {
 
     /// The log probability of the data, in their own units. `None` for a constant y, and for one kernel under MGVI.
     pub fn log_evidence(&self) -> Option<f64> {
-        let log_jacobian: f64 = (0..self.data().dataset.count()).map(|row| self.data().log_jacobian(row)).sum();
+        let log_jacobian: f64 =
+            (0..self.data().dataset.count()).map(|row| self.data().log_jacobian(row)).sum();
         Some(self.inferred.log_evidence? + log_jacobian)
     }
 
@@ -106,17 +116,26 @@ impl Fit {
     }
 
     pub(crate) fn whole_fit(&self) -> Option<WholeFit> {
-        Some(WholeFit { log_evidence: self.log_evidence()?, work: self.inferred.members.iter().map(|member| member.work).sum() })
+        Some(WholeFit {
+            log_evidence: self.log_evidence()?,
+            work: self.inferred.members.iter().map(|member| member.work).sum(),
+        })
     }
 
     fn thinned(&self, detail: Detail) -> Vec<Thinned> {
-        self.inferred.members.par_iter().filter_map(|member| member.estimate.as_ref().ok()?.thinned(member, detail)).collect()
+        self.inferred
+            .members
+            .par_iter()
+            .filter_map(|member| member.estimate.as_ref().ok()?.thinned(member, detail))
+            .collect()
     }
 
     fn rough_parts(&self) -> Vec<Thinned> {
         let mut parts = self.thinned(Detail::Rough);
         let is_large = self.data().dataset.count() > MANY_ROWS;
-        if let Some((top, _)) = self.inferred.modes.first().filter(|(_, probability)| is_large && *probability > LONE_MODE) {
+        if let Some((top, _)) =
+            self.inferred.modes.first().filter(|(_, probability)| is_large && *probability > LONE_MODE)
+        {
             parts.retain(|part| top.belongs_to(&part.candidate));
             for part in &mut parts {
                 part.settings = top.setting.clone().insert_axis(Axis(0));

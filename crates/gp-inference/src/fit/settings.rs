@@ -44,7 +44,9 @@ impl Fit {
             let coordinates = &member.coordinates;
             let nodes = estimate.nodes();
             let settings = coordinates.settings(nodes.points.view());
-            let integral = estimate.integral().map(|(posterior, marginal)| (&posterior.scores, marginal.log_perfect_fits(settings.view())));
+            let integral = estimate
+                .integral()
+                .map(|(posterior, marginal)| (&posterior.scores, marginal.log_perfect_fits(settings.view())));
             let place = |name: &String| coordinates.axis(name).map(|axis| coordinates.axes[axis].parameter);
             let places: Vec<Option<usize>> = columns.iter().map(place).collect();
             (0..nodes.weights.len()).map(move |node| {
@@ -58,7 +60,10 @@ impl Fit {
                 };
                 SettingRow {
                     kernel: &member.candidate().name,
-                    values: places.iter().map(|place| place.map_or(f64::NAN, |k| settings[(node, k)])).collect(),
+                    values: places
+                        .iter()
+                        .map(|place| place.map_or(f64::NAN, |k| settings[(node, k)]))
+                        .collect(),
                     log_prior: prior.log_prior,
                     log_likelihood,
                     log_fit,

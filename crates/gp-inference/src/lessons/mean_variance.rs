@@ -58,7 +58,8 @@ impl LogDensity for OneDatum {
     fn evaluate(&self, points: ArrayView2<f64>) -> Vec<Score> {
         let score = |point: ndarray::ArrayView1<f64>| {
             let log_prior = log_normal(point[0], self.priors[0]) + log_normal(point[1], self.priors[1]);
-            let log_likelihood = log_normal(self.datum, Level { mu: point[0], sigma: (0.5 * point[1]).exp() });
+            let log_likelihood =
+                log_normal(self.datum, Level { mu: point[0], sigma: (0.5 * point[1]).exp() });
             Score { note: log_prior, ..Score::from(log_prior + log_likelihood) }
         };
         points.rows().into_iter().map(score).collect()

@@ -24,9 +24,12 @@ pub fn white_noise(count: usize, seed: u64) -> Vec<f64> {
 /// typical values. That root exists for a singular covariance too, and smooths the noise where it stands.
 pub fn field_from_noise(model: &Model, x: &[f64], noise: &[f64]) -> Result<Vec<f64>> {
     let problem = prior_problem(&Model { field: None, ..model.clone() }, &Inference::default(), x)?;
-    let [candidate] = &candidates(&problem)?[..] else { return Err(Error::at("kernel", "prior draws need a `type`")) };
+    let [candidate] = &candidates(&problem)?[..] else {
+        return Err(Error::at("kernel", "prior draws need a `type`"));
+    };
     let mut setting = candidate.draw_setting(|| 0.5);
-    for (value, parameter) in setting.iter_mut().zip(&candidate.parameters).filter(|(_, own)| own.is_default) {
+    for (value, parameter) in setting.iter_mut().zip(&candidate.parameters).filter(|(_, own)| own.is_default)
+    {
         *value = parameter.guess.unwrap_or(*value);
     }
     let mut covariance = Matrix::default();

@@ -34,7 +34,10 @@ impl Axis {
     }
 
     /// What is wrong with the size of a grid that may have `most` nodes.
-    pub fn check_size<'a>(axes: impl IntoIterator<Item = &'a Self>, most: usize) -> std::result::Result<(), String> {
+    pub fn check_size<'a>(
+        axes: impl IntoIterator<Item = &'a Self>,
+        most: usize,
+    ) -> std::result::Result<(), String> {
         let count: f64 = axes.into_iter().map(|axis| axis.steps.points as f64).product();
         if count > most as f64 {
             return Err(format!("the grid has {count} points, and the limit that memory sets is {most}"));

@@ -64,6 +64,7 @@ impl Choice {
     }
 
     pub(super) fn check(&self, key: String, domain: Domain) -> crate::Result<()> {
-        self.mismatch(domain).map_or(Ok(()), |wanted| Err(crate::Error::at(key, format!("expected {wanted}"))))
+        self.mismatch(domain)
+            .map_or(Ok(()), |wanted| Err(crate::Error::at(key, format!("expected {wanted}"))))
     }
 }

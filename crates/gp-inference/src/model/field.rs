@@ -23,7 +23,8 @@ impl Field {
         self.axes.iter().try_for_each(|axis| axis.check("field.grid"))?;
         Axis::check_size(&self.axes, MAX_NODES).map_err(|problem| Error::at("field.grid", problem))?;
         if self.axes.iter().any(|axis| axis.is_log != log_x) {
-            let problem = "a field's nodes are evenly spaced, so give a `range`, or a `log_range` under `data.log_x`";
+            let problem =
+                "a field's nodes are evenly spaced, so give a `range`, or a `log_range` under `data.log_x`";
             return Err(Error::at("field.grid", problem));
         }
         let is_sound = |widths: &Vec<f64>| {

@@ -137,14 +137,24 @@ impl Kernel {
 
     /// The sum of these terms.
     pub fn sum<'a>(terms: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
-        Self { terms: terms.into_iter().map(|(name, term)| (name.into(), term)).collect(), ..Self::any_of([]) }
+        Self {
+            terms: terms.into_iter().map(|(name, term)| (name.into(), term.stated())).collect(),
+            ..Self::any_of([])
+        }
+    }
+
+    /// The same without any sums on trial, in which what is stated of it would mean something else.
+    fn stated(mut self) -> Self {
+        self.alternatives.retain(|alternative| !alternative.is_on_trial);
+        self.slow.take_if(|_| self.alternatives.iter().all(|alternative| alternative.slow.is_none()));
+        self
     }
 
     /// Adds an alternative to its own kernel.
     #[must_use]
     pub fn or<F: Formula>(mut self) -> Self {
         self.alternatives.push(KernelType::of::<F>().into());
-        self
+        self.stated()
     }
 
     /// Fixes a hyperparameter, or gives it a prior.
@@ -152,7 +162,7 @@ impl Kernel {
     pub fn with(mut self, name: &str, choice: impl Into<Choice>) -> Self {
         self.given.retain(|(other, _)| other != name);
         self.given.push((name.into(), Given::Every(choice.into())));
-        self
+        self.stated()
     }
 
     /// Multiplies it by another.
@@ -160,27 +170,30 @@ impl Kernel {
     pub fn times(mut self, other: Self) -> Self {
         let product = match self.times.take() {
             Some(earlier) => earlier.times(other),
-            None => other,
+            None => other.stated(),
         };
-        Self { times: Some(Box::new(product)), ..self }
+        Self { times: Some(Box::new(product)), ..self.stated() }
     }
 
     /// Confines it to the inputs of these names.
     #[must_use]
     pub fn on<'a>(self, inputs: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { inputs: Some(inputs.into_iter().map(|name| Column::Name(name.into())).collect()), ..self }
+        Self {
+            inputs: Some(inputs.into_iter().map(|name| Column::Name(name.into())).collect()),
+            ..self.stated()
+        }
     }
 
     /// Gives all inputs one scale.
     #[must_use]
     pub fn isotropic(self) -> Self {
-        Self { isotropic: true, ..self }
+        Self { isotropic: true, ..self.stated() }
     }
 
     /// Gives each value of a column an independent copy of it.
     #[must_use]
     pub fn by_group(self, column: &str) -> Self {
-        Self { group: Some(Column::Name(column.into())), ..self }
+        Self { group: Some(Column::Name(column.into())), ..self.stated() }
     }
 
     /// The names of the hyperparameters of its own kernel, in alphabetical order.
@@ -203,7 +216,9 @@ impl Kernel {
             for (name, term) in &node.terms {
                 collect(term, &format!("{key}.{name}"), names);
             }
-            if let Some(slow) = node.slow.as_deref().filter(|_| node.alternatives.iter().all(|own| own.slow.is_some())) {
+            if let Some(slow) =
+                node.slow.as_deref().filter(|_| node.alternatives.iter().all(|own| own.slow.is_some()))
+            {
                 collect(slow, &format!("{key}.{SLOW}"), names);
             }
         }
@@ -250,7 +265,10 @@ impl Kernel {
         for (name, given) in &self.given {
             let key = format!("{key}.{name}");
             if !known.contains(&&**name) {
-                return Err(Error::at(key, format!("there is no such hyperparameter. {}", suggestion(name, &known))));
+                return Err(Error::at(
+                    key,
+                    format!("there is no such hyperparameter. {}", suggestion(name, &known)),
+                ));
             }
             let choices: Vec<&Choice> = match given {
                 Given::Every(choice) => vec![choice],
@@ -267,7 +285,9 @@ impl Kernel {
         if let Some(name) = repeated(&inner.iter().map(|(name, ..)| *name).collect::<Vec<_>>()) {
             return Err(Error::at(key, format!("two of its parts are called `{name}`")));
         }
-        inner.into_iter().try_for_each(|(name, node, has_amplitude)| node.check_node(&format!("{key}.{name}"), has_amplitude))
+        inner.into_iter().try_for_each(|(name, node, has_amplitude)| {
+            node.check_node(&format!("{key}.{name}"), has_amplitude)
+        })
     }
 }
 

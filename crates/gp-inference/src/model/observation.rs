@@ -65,7 +65,10 @@ impl Observation {
             let key = format!("likelihood.{name}");
             let Some(parameter) = parameters.iter().find(|parameter| parameter.name == name) else {
                 let known: Vec<&str> = parameters.iter().map(|parameter| parameter.name).collect();
-                return Err(Error::at(key, format!("the {family} likelihood lacks it. {}", suggestion(name, &known))));
+                return Err(Error::at(
+                    key,
+                    format!("the {family} likelihood lacks it. {}", suggestion(name, &known)),
+                ));
             };
             choice.check(key, parameter.domain)?;
         }

@@ -26,7 +26,9 @@ impl<'a> Judge<'a> {
     pub fn new(ensemble: &'a Ensemble) -> Self {
         let data = ensemble.data();
         let is_exact = ensemble.rough.iter().all(|part| part.conditioned.is_exact());
-        let noises = (0..data.possible_noises(None).len()).map(Some).chain(data.noise_groups.is_some().then_some(None));
+        let noises = (0..data.possible_noises(None).len())
+            .map(Some)
+            .chain(data.noise_groups.is_some().then_some(None));
         let medians = noises.filter(|_| !is_exact).map(|noise| ensemble.distributions(1, noise)).collect();
         Self { data, is_exact, medians }
     }
@@ -56,7 +58,8 @@ impl<'a> Judge<'a> {
         let mut densities = Vec::with_capacity(sums.len());
         for sums in sums.chunks(AT_ONCE) {
             let rows = first + densities.len()..first + densities.len() + sums.len();
-            let judged: Vec<_> = rows.clone().into_par_iter().zip(sums).with_min_len(per_task).map(judge).collect();
+            let judged: Vec<_> =
+                rows.clone().into_par_iter().zip(sums).with_min_len(per_task).map(judge).collect();
             for (row, (judged, log_density)) in rows.zip(judged) {
                 out.set(dataset.order[row] as usize, judged);
                 densities.push(log_density);
@@ -84,7 +87,11 @@ impl<'a> Judge<'a> {
         let predictive = Predictive { distributions, size };
         let step = f64::from(self.data.family.is_discrete());
         let below = 0.5 * (predictive.cdf(y - step, function) + predictive.cdf(y, function));
-        let z = if below.is_nan() { below } else { Normal::standard().inverse_cdf(below.clamp(LEAST_TAIL, 1.0 - LEAST_TAIL)) };
+        let z = if below.is_nan() {
+            below
+        } else {
+            Normal::standard().inverse_cdf(below.clamp(LEAST_TAIL, 1.0 - LEAST_TAIL))
+        };
         let (mean, sd) = predictive.moments(function);
         [mean, sd, z]
     }

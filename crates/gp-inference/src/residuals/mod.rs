@@ -68,19 +68,29 @@ impl Ensemble {
         let threshold = (-Normal::standard().inverse_cdf(tail)).max(LEAST_THRESHOLD);
         let unknown = || vec![f64::NAN; count];
         let fitted = vec![data.response(data.dataset.y[0]); count];
-        let mut out = Residuals { fitted, loo_mean: unknown(), loo_sd: unknown(), loo_z: unknown(), threshold, score: None };
+        let mut out = Residuals {
+            fitted,
+            loo_mean: unknown(),
+            loo_sd: unknown(),
+            loo_z: unknown(),
+            threshold,
+            score: None,
+        };
         if self.parts.is_empty() {
             return Ok(out);
         }
         progress.stage("checking the residuals", Some((100, "%")));
         let mut sums = vec![Sums::default(); data.dataset.count()];
-        leave_out(&self.rough, data, Meter { progress, worth: 100.0 }, |weight, row, term| sums[row].add(weight, term))?;
+        leave_out(&self.rough, data, Meter { progress, worth: 100.0 }, |weight, row, term| {
+            sums[row].add(weight, term)
+        })?;
         let judge = Judge::new(self);
         for (row, sums) in sums.iter().enumerate() {
             out.fitted[data.dataset.order[row] as usize] = judge.fitted(row, sums);
         }
         let mut densities = judge.conclude(0, &sums, &mut out);
-        let (refitted, unreliable) = self.mend_influential(&judge, &sums, &mut densities, &mut out, progress)?;
+        let (refitted, unreliable) =
+            self.mend_influential(&judge, &sums, &mut densities, &mut out, progress)?;
         let densities = ndarray::aview1(&densities);
         let score = Score {
             elpd: densities.sum(),
@@ -103,16 +113,22 @@ impl Ensemble {
             let targets = data.locate_rows(rows);
             check_inside_field(&self.problem.model, data, &targets, "the excluded rows")?;
             let meter = Meter { progress, worth: 0.0 };
-            let mixture = self.mixture(&parts, rows.len(), meter, |k, settings| parts[k].predict(settings, &targets, Part::WHOLE))?;
+            let mixture = self.mixture(&parts, rows.len(), meter, |k, settings| {
+                parts[k].predict(settings, &targets, Part::WHOLE)
+            })?;
             for (k, row) in rows.iter().map(|&row| row as usize).enumerate() {
                 let (y, size) = data.observation(row);
                 let mean = mixture.average(|own| own.prediction.mean[k]);
-                let variance = mixture.average(|own| own.prediction.variance[k] + (own.prediction.mean[k] - mean).powi(2));
+                let variance = mixture
+                    .average(|own| own.prediction.variance[k] + (own.prediction.mean[k] - mean).powi(2));
                 out.fitted[row] = data.expected(size, mean);
                 if data.family.is_gaussian() {
                     let noises = data.possible_noises(data.noise_of(row));
-                    let of_noise = |&(noise, odds): &(usize, usize)| odds as f64 * mixture.average(|own| data.noise_variance(own.noise(noise), size));
-                    let noise = noises.iter().map(of_noise).sum::<f64>() / noises.iter().map(|(_, odds)| odds).sum::<usize>() as f64;
+                    let of_noise = |&(noise, odds): &(usize, usize)| {
+                        odds as f64 * mixture.average(|own| data.noise_variance(own.noise(noise), size))
+                    };
+                    let noise = noises.iter().map(of_noise).sum::<f64>()
+                        / noises.iter().map(|(_, odds)| odds).sum::<usize>() as f64;
                     out.set(row, judge.normal(y, y - mean, (variance + noise).sqrt()));
                 } else {
                     out.set(row, judge.given_function(row, (mean, variance.sqrt())));

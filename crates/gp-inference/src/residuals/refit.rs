@@ -57,7 +57,8 @@ impl Ensemble {
         rows.iter().enumerate().for_each(|(place, &row)| places[row] = Some(place));
         let (mut sums, mut logs) = (vec![Sums::default(); rows.len()], vec![Vec::new(); rows.len()]);
         leave_out(
-&self.rough.iter().map(drawn).collect::<Vec<_>>(), self.data(),
+            &self.rough.iter().map(drawn).collect::<Vec<_>>(),
+            self.data(),
             Meter { progress, worth: 0.0 },
             |weight, row, term| {
                 if let Some(place) = places[row].filter(|_| term.log_density.is_finite()) {
@@ -102,20 +103,25 @@ impl Ensemble {
     ) -> Result<(usize, usize)> {
         let is_free = self.parts.iter().any(|part| part.candidate.free().next().is_some());
         // A fit needs two rows.
-        let can_refit = densities.len() > 2 && !self.parts.iter().any(|part| part.conditioned.is_variational());
+        let can_refit =
+            densities.len() > 2 && !self.parts.iter().any(|part| part.conditioned.is_variational());
         let mut rows = if is_free && can_refit { self.influential(sums, out) } else { Vec::new() };
         if rows.is_empty() {
             return Ok((0, 0));
         }
         let again = || Fit::of(self.problem.clone(), None, &Silent(progress)).ok()?.whole_fit();
-        let Some(whole) = self.whole_fit.or_else(again) else { return progress.check().map(|()| (0, rows.len())) };
+        let Some(whole) = self.whole_fit.or_else(again) else {
+            return progress.check().map(|()| (0, rows.len()));
+        };
         let budget = self.problem.inference.budget;
         let allowance = ALLOWANCE * budget;
-        let check: f64 = self.rough.iter().map(|part| PASS * part.pool.nrows() as f64 * part.conditioned.cost()).sum();
+        let check: f64 =
+            self.rough.iter().map(|part| PASS * part.pool.nrows() as f64 * part.conditioned.cost()).sum();
         if check < allowance.max(whole.work) {
             rows = self.reweigh(judge, &rows, densities, out, progress)?;
         }
-        let is_outlier = |&row: &usize| out.loo_z[self.data().dataset.order[row] as usize].abs() > out.threshold;
+        let is_outlier =
+            |&row: &usize| out.loo_z[self.data().dataset.order[row] as usize].abs() > out.threshold;
         let most = (MOST_REFITS as f64 * budget).min(allowance / whole.work) as usize;
         let count = most.max(usize::from(rows.first().is_some_and(is_outlier))).min(rows.len());
         progress.stage("refitting without influential rows", Some((count, "fits")));

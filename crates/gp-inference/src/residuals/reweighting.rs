@@ -84,19 +84,31 @@ impl Sums {
 }
 
 /// Passes `visit` each setting's weight and its log, with each of the dataset's rows and its term.
-pub(super) fn leave_out(parts: &[Thinned], data: &Data, meter: Meter, mut visit: impl FnMut((f64, f64), usize, Term)) -> Result<()> {
+pub(super) fn leave_out(
+    parts: &[Thinned],
+    data: &Data,
+    meter: Meter,
+    mut visit: impl FnMut((f64, f64), usize, Term),
+) -> Result<()> {
     let count: usize = parts.iter().map(|part| part.weights.len()).sum();
     let at_once = if AT_ONCE * data.dataset.count() > MOST_VALUES { AT_ONCE_IF_LARGE } else { AT_ONCE };
     let mut failures = Vec::new();
     for part in parts {
-        for (settings, weights) in part.settings.axis_chunks_iter(Axis(0), at_once).zip(part.weights.chunks(at_once)) {
+        for (settings, weights) in
+            part.settings.axis_chunks_iter(Axis(0), at_once).zip(part.weights.chunks(at_once))
+        {
             meter.progress.check()?;
             for (outcome, &weight) in part.conditioned.leave_one_out(settings).into_iter().zip(weights) {
                 let Ok(rows) = outcome.inspect_err(|&cause| failures.push(cause)) else { continue };
                 let weight = (weight, weight.ln());
-                for (row, (&fitted, &log_density)) in rows.fitted.iter().zip(&rows.log_densities).enumerate() {
+                for (row, (&fitted, &log_density)) in rows.fitted.iter().zip(&rows.log_densities).enumerate()
+                {
                     let left_out = rows.predicted.mean[row];
-                    visit(weight, row, Term { fitted, left_out, variance: rows.predicted.variance[row], log_density });
+                    visit(
+                        weight,
+                        row,
+                        Term { fitted, left_out, variance: rows.predicted.variance[row], log_density },
+                    );
                 }
             }
             meter.progress.advanced(meter.worth * weights.len() as f64 / count as f64);
@@ -104,7 +116,9 @@ pub(super) fn leave_out(parts: &[Thinned], data: &Data, meter: Meter, mut visit:
     }
     // Rounding may hide every residual of exact data, which leaves them unknown and is no error.
     match failures.first() {
-        Some(&cause @ gp_posterior::Failure::Unsupported) => Err(Error::numerical("this run does not hold what residuals need", cause)),
+        Some(&cause @ gp_posterior::Failure::Unsupported) => {
+            Err(Error::numerical("this run does not hold what residuals need", cause))
+        }
         _ => Ok(()),
     }
 }

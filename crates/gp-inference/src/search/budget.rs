@@ -38,7 +38,8 @@ impl Budget {
             Method::Grid(axes) => axes.iter().map(|(_, axis)| axis.steps.points as f64).product(),
             _ => 0.0,
         };
-        let is_named = matches!(&inference.method, Method::Integrator(integrator) if !integrator.is_automatic());
+        let is_named =
+            matches!(&inference.method, Method::Integrator(integrator) if !integrator.is_automatic());
         Self {
             multiple: inference.budget * if is_named { NAMED_METHOD } else { 1.0 },
             fewest: FEWEST_LIKELIHOODS + LIKELIHOODS_A_PAIR * (free * free) as f64,

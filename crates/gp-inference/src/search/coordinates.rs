@@ -121,7 +121,9 @@ impl Coordinates {
 
     /// The settings at these rows of `points`.
     pub fn settings_at(&self, points: &Array2<f64>, rows: &[usize]) -> Array2<f64> {
-        self.settings(Array2::from_shape_fn((rows.len(), points.ncols()), |(i, j)| points[(rows[i], j)]).view())
+        self.settings(
+            Array2::from_shape_fn((rows.len(), points.ncols()), |(i, j)| points[(rows[i], j)]).view(),
+        )
     }
 
     /// An axis's place on its prior's own coordinate.
@@ -187,7 +189,8 @@ impl Coordinates {
             moved[axis] += step;
             let change = |(k, own): (usize, &Coordinate)| {
                 let (before, after) = (self.value(point, k), self.value(moved.view(), k));
-                slopes[own.parameter] * if own.prior.is_signed() { after - before } else { (after / before).ln() }
+                slopes[own.parameter]
+                    * if own.prior.is_signed() { after - before } else { (after / before).ln() }
             };
             self.log_density(moved.view()) + self.axes.iter().enumerate().map(change).sum::<f64>()
         };
@@ -239,7 +242,8 @@ pub(crate) fn check_grid(method: &Method, candidates: &[Candidate]) -> Result<()
             };
             return Err(Error::at(&key, problem));
         }
-        let mut parameters = candidates.iter().filter_map(|candidate| Some(&candidate.parameters[candidate.position(name)?]));
+        let mut parameters =
+            candidates.iter().filter_map(|candidate| Some(&candidate.parameters[candidate.position(name)?]));
         let is_signed = parameters.any(|parameter| parameter.choice.prior().is_some_and(Prior::is_signed));
         if !axis.is_log && axis.steps.from < 0.0 && !is_signed {
             return Err(Error::at(&key, "the value cannot be negative. For its log, use `log_range`"));

@@ -184,11 +184,22 @@ impl Prepared {
 
     /// Its posterior under another likelihood.
     pub fn density_of<'a>(&'a self, marginal: &'a dyn Marginal, progress: &'a dyn Progress) -> Density<'a> {
-        Density { model: self, marginal, objective: Objective::Posterior, progress, pilot: None, is_charted: false }
+        Density {
+            model: self,
+            marginal,
+            objective: Objective::Posterior,
+            progress,
+            pilot: None,
+            is_charted: false,
+        }
     }
 
     pub fn density<'a>(&'a self, objective: Objective, progress: &'a dyn Progress) -> Density<'a> {
-        let density = |marginal: &'a dyn Marginal, pilot| Density { objective, pilot, ..self.density_of(marginal, progress) };
+        let density = |marginal: &'a dyn Marginal, pilot| Density {
+            objective,
+            pilot,
+            ..self.density_of(marginal, progress)
+        };
         let pilot = self.pilots.iter().rfold(None, |smaller, pilot| Some(Box::new(density(pilot, smaller))));
         Density { is_charted: true, ..density(&*self.marginal, pilot) }
     }
@@ -215,7 +226,9 @@ impl LogDensity for Density<'_> {
         let mut settings = coordinates.settings(points);
         let prior = |(point, setting)| {
             let at = coordinates.prior(point, setting);
-            Score::from(at.log_prior + if self.objective == Objective::Posterior { at.log_jacobian } else { 0.0 })
+            Score::from(
+                at.log_prior + if self.objective == Objective::Posterior { at.log_jacobian } else { 0.0 },
+            )
         };
         let mut scores: Vec<Score> = points.rows().into_iter().zip(settings.rows()).map(prior).collect();
         let possible: Vec<usize> = (0..scores.len()).filter(|&k| scores[k].log_density.is_finite()).collect();
@@ -227,8 +240,10 @@ impl LogDensity for Density<'_> {
             if self.progress.is_cancelled() {
                 return vec![f64::NEG_INFINITY.into(); scores.len()];
             }
-            let perfect_fits = (self.objective == Objective::JointMap).then(|| self.marginal.log_perfect_fits(settings));
-            for (place, (&k, likelihood)) in rows.iter().zip(self.marginal.likelihoods(settings)).enumerate() {
+            let perfect_fits =
+                (self.objective == Objective::JointMap).then(|| self.marginal.log_perfect_fits(settings));
+            for (place, (&k, likelihood)) in rows.iter().zip(self.marginal.likelihoods(settings)).enumerate()
+            {
                 scores[k] = match likelihood {
                     Ok(found) => {
                         let fit = perfect_fits.as_ref().map(|perfect| perfect[place] - 0.5 * found.misfit);
@@ -250,11 +265,14 @@ impl LogDensity for Density<'_> {
         let coordinates = &self.model.coordinates;
         let wanted: Vec<usize> = coordinates.axes.iter().map(|axis| axis.parameter).collect();
         let is_analytic = self.objective == Objective::Posterior && !self.progress.is_cancelled();
-        let analytic = is_analytic.then(|| self.marginal.gradients(coordinates.settings(points).view(), &wanted));
+        let analytic =
+            is_analytic.then(|| self.marginal.gradients(coordinates.settings(points).view(), &wanted));
         let Some(likelihoods) = analytic.flatten() else { return central_differences(self, points) };
         self.model.count(points.nrows(), self.marginal, self.progress);
         let mut rows = Array2::zeros((points.nrows(), 1 + wanted.len()));
-        for ((mut row, point), likelihood) in rows.rows_mut().into_iter().zip(points.rows()).zip(likelihoods.rows()) {
+        for ((mut row, point), likelihood) in
+            rows.rows_mut().into_iter().zip(points.rows()).zip(likelihoods.rows())
+        {
             row.assign(&coordinates.with_prior(point, likelihood[0], likelihood.slice(ndarray::s![1..])));
         }
         rows
@@ -273,7 +291,8 @@ impl LogDensity for Density<'_> {
     }
 
     fn peaks(&self) -> Option<&[Peak]> {
-        Some(&self.model.peaks[..]).filter(|peaks| !peaks.is_empty() && self.objective == Objective::Posterior)
+        Some(&self.model.peaks[..])
+            .filter(|peaks| !peaks.is_empty() && self.objective == Objective::Posterior)
     }
 
     fn profile(&self) -> Profile {

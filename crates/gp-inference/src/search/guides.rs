@@ -38,19 +38,25 @@ pub(super) fn guides(coordinates: &Coordinates, data: &Dataset) -> Vec<Guide> {
             (Map::Below(_), _) => Guide { start: APART, range: (0.0, high - low), ..plain },
             (_, Kind::Period(input)) => {
                 let (shortest, longest) = scanned_periods(prior, (low, high));
-                let shortest = shortest.max(periodogram::shortest_scanned(&coordinates.candidate, data, input));
+                let shortest =
+                    shortest.max(periodogram::shortest_scanned(&coordinates.candidate, data, input));
                 let start = |period: f64| {
                     let at = prior.coordinate(period);
                     let width = SMOOTH_SHIFT * period / data.spans[input] / prior.log_jacobian(at).exp();
                     Start { at, width: width.min(WIDEST_PEAK) }
                 };
-                let starts = periodogram::promising_periods(data, input, (shortest, longest)).into_iter().map(start);
+                let starts =
+                    periodogram::promising_periods(data, input, (shortest, longest)).into_iter().map(start);
                 Guide { starts: starts.filter(|start| start.at.is_finite()).collect(), ..plain }
             }
             _ => plain,
         }
     };
-    coordinates.axes.iter().map(|axis| if let Map::Grid(_) = axis.map { Guide::default() } else { guide(axis) }).collect()
+    coordinates
+        .axes
+        .iter()
+        .map(|axis| if let Map::Grid(_) = axis.map { Guide::default() } else { guide(axis) })
+        .collect()
 }
 
 /// The range of a prior's coordinate that a search covers.

@@ -61,8 +61,10 @@ impl Simulation {
         let inputs = self.inputs(&mut rng);
         let (truth, noise) = self.truth(&inputs[0].values, model, inference, &mut rng)?;
         let family = self.family.unwrap_or(model.likelihood.family);
-        let value = |parameter: &Parameter| if parameter.domain == Domain::NonNegative { noise } else { SHAPE };
-        let distribution = family.at(&family.parameters().iter().map(value).collect::<Vec<_>>(), noise.max(LEAST_NOISE));
+        let value =
+            |parameter: &Parameter| if parameter.domain == Domain::NonNegative { noise } else { SHAPE };
+        let distribution =
+            family.at(&family.parameters().iter().map(value).collect::<Vec<_>>(), noise.max(LEAST_NOISE));
         let size = f64::from(!Observation::from(family).has_noise());
         let observe = |row: usize| {
             let point: Vec<f64> = inputs.iter().map(|input| input.values[row]).collect();
@@ -81,14 +83,23 @@ impl Simulation {
             return vec![Series::new("x", (0..self.count).map(|_| rng.random()).collect::<Vec<f64>>())];
         };
         let side = self.count.isqrt().max(2);
-        let pixels = |stride: usize| (0..side * side).map(|k| (k / stride % side) as f64 / (side - 1) as f64).collect::<Vec<f64>>();
+        let pixels = |stride: usize| {
+            (0..side * side).map(|k| (k / stride % side) as f64 / (side - 1) as f64).collect::<Vec<f64>>()
+        };
         vec![Series::new("x", pixels(side)), Series::new("z", pixels(1))]
     }
 
     /// The function, and the noise around it.
-    fn truth(&self, x: &[f64], model: &Model, inference: &Inference, rng: &mut Xoshiro256PlusPlus) -> Result<(Truth, f64)> {
+    fn truth(
+        &self,
+        x: &[f64],
+        model: &Model,
+        inference: &Inference,
+        rng: &mut Xoshiro256PlusPlus,
+    ) -> Result<(Truth, f64)> {
         let places = || {
-            let mut places: Vec<f64> = (0..=STEPS).map(|k| k as f64 / STEPS as f64).chain(x.iter().copied()).collect();
+            let mut places: Vec<f64> =
+                (0..=STEPS).map(|k| k as f64 / STEPS as f64).chain(x.iter().copied()).collect();
             places.sort_by(f64::total_cmp);
             places.dedup();
             places
@@ -110,7 +121,12 @@ impl Simulation {
     }
 
     /// Draws a kernel, its hyperparameters and a function.
-    fn draw_from_prior(&self, problem: Problem, places: Vec<f64>, rng: &mut Xoshiro256PlusPlus) -> Result<(Truth, f64)> {
+    fn draw_from_prior(
+        &self,
+        problem: Problem,
+        places: Vec<f64>,
+        rng: &mut Xoshiro256PlusPlus,
+    ) -> Result<(Truth, f64)> {
         let mut candidates = candidates(&problem)?;
         let candidate = candidates.swap_remove(rng.random_range(0..candidates.len()));
         let mut setting = candidate.draw_setting(|| rng.random());
@@ -119,10 +135,14 @@ impl Simulation {
         let drawn = (0..setting.len()).filter(|k| self.noise.is_none() || !noises.contains(k));
         let hyperparameters = drawn.map(|k| (candidate.parameters[k].name(), setting[k])).collect();
         setting[noises].fill(UNINFORMATIVE);
-        let process = Gaussian::new(&candidate.model, &problem.data.dataset, &problem.inference.solver, None)?.process;
+        let process =
+            Gaussian::new(&candidate.model, &problem.data.dataset, &problem.inference.solver, None)?.process;
         if places.len() > process.draw_limit() {
             let most = process.draw_limit() - STEPS - 1;
-            return Err(Error::at("data.simulate.n", format!("this kernel can be drawn at {most} points at most")));
+            return Err(Error::at(
+                "data.simulate.n",
+                format!("this kernel can be drawn at {most} points at most"),
+            ));
         }
         let targets = problem.data.locate(ndarray::aview1(&places).insert_axis(Axis(1)));
         let setting = Array1::from(setting).insert_axis(Axis(0));
@@ -136,7 +156,8 @@ impl Simulation {
 pub(crate) fn prior_problem(model: &Model, inference: &Inference, x: &[f64]) -> Result<Problem> {
     let mut model = model.clone();
     let stated = &model.likelihood;
-    let dispersion = stated.family.parameters().iter().find(|parameter| parameter.domain == Domain::NonNegative);
+    let dispersion =
+        stated.family.parameters().iter().find(|parameter| parameter.domain == Domain::NonNegative);
     let noise = match dispersion {
         _ if stated.has_noise() => stated.noise.clone(),
         Some(dispersion) => stated.given(dispersion.name).cloned(),

@@ -11,17 +11,26 @@ use crate::{Progress, Result};
 pub(super) struct Exact;
 
 impl Strategy for Exact {
-    fn infer(&self, problem: &Problem, candidates: Vec<Candidate>, progress: &dyn Progress) -> Result<Inferred> {
+    fn infer(
+        &self,
+        problem: &Problem,
+        candidates: Vec<Candidate>,
+        progress: &dyn Progress,
+    ) -> Result<Inferred> {
         let dataset = &problem.data.dataset;
         let pilots = pilot_data(dataset);
         let prepare = |candidate| Prepared::new(candidate, problem, &pilots);
-        let integrate = |models: &[Prepared]| integrate(models, &problem.inference.method, problem.inference.seed, progress);
-        let (sums, plain): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|candidate| candidate.is_on_trial);
+        let integrate = |models: &[Prepared]| {
+            integrate(models, &problem.inference.method, problem.inference.seed, progress)
+        };
+        let (sums, plain): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|candidate| candidate.is_on_trial);
         let mut models = plain.into_iter().map(prepare).collect::<Result<Vec<_>>>()?;
         let mut posteriors = integrate(&models)?;
         let mut screened = 0;
         for (rank, sum) in sums.into_iter().enumerate() {
-            let leader = Leader::of(&models, &posteriors).filter(|leader| rank == 0 || leader.hides_trend(dataset));
+            let leader =
+                Leader::of(&models, &posteriors).filter(|leader| rank == 0 || leader.hides_trend(dataset));
             let Some(leader) = leader else { break };
             let sum = prepare(sum)?;
             if leader.loses_to(&sum, dataset, progress) {

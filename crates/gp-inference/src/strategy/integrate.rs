@@ -28,7 +28,8 @@ pub(super) struct Integrated {
 impl Integrated {
     pub fn new(model: &Prepared, posterior: Posterior) -> Self {
         let marginal = model.marginal.clone();
-        let is_nearly_linear = marginal.plan().is_some() || model.is_approximate && marginal.cost() > MANY_ROWS_COST;
+        let is_nearly_linear =
+            marginal.plan().is_some() || model.is_approximate && marginal.cost() > MANY_ROWS_COST;
         Self { posterior, marginal, is_nearly_linear }
     }
 }
@@ -75,7 +76,8 @@ pub(super) fn integrate(
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<Vec<Option<Posterior>>> {
-    let densities: Vec<_> = models.iter().map(|model| model.density(Objective::Posterior, progress)).collect();
+    let densities: Vec<_> =
+        models.iter().map(|model| model.density(Objective::Posterior, progress)).collect();
     let grids: Vec<FixedGrid> = models.iter().map(|model| model.coordinates.fixed_grid()).collect();
     let mut pairs: Vec<(&dyn LogDensity, &dyn Integrator)> = Vec::new();
     for ((model, density), grid) in models.iter().zip(&densities).zip(&grids) {
@@ -88,7 +90,10 @@ pub(super) fn integrate(
             // The user did not ask for this kernel, and a method must not decide whether it is in the model.
             pairs.push((density, &samplers::Auto));
         } else {
-            let problem = format!("`{}` takes up to {most} free hyperparameters, and this model has {free}", integrator.name());
+            let problem = format!(
+                "`{}` takes up to {most} free hyperparameters, and this model has {free}",
+                integrator.name()
+            );
             return Err(Error::at("inference.method", problem));
         }
     }
@@ -97,7 +102,8 @@ pub(super) fn integrate(
 
 /// The log of the sum of their evidences, and each one's share of it.
 pub(super) fn shares(posteriors: &[Option<Posterior>]) -> (f64, Vec<f64>) {
-    let evidence = |posterior: &Option<Posterior>| posterior.as_ref().map_or(f64::NEG_INFINITY, |own| own.log_evidence);
+    let evidence =
+        |posterior: &Option<Posterior>| posterior.as_ref().map_or(f64::NEG_INFINITY, |own| own.log_evidence);
     let total = log_sum_exp(posteriors.iter().map(evidence));
     (total, posteriors.iter().map(|posterior| (evidence(posterior) - total).exp()).collect())
 }
@@ -116,7 +122,9 @@ pub(super) fn weigh(
     }
     let weighed = models.iter().zip(&posteriors).zip(&probabilities);
     let weighed: Vec<modes::Weighed> = weighed
-        .filter_map(|((model, posterior), &probability)| Some(modes::Weighed { model, posterior: posterior.as_ref()?, probability }))
+        .filter_map(|((model, posterior), &probability)| {
+            Some(modes::Weighed { model, posterior: posterior.as_ref()?, probability })
+        })
         .collect();
     let modes = modes::modes(&weighed, progress);
     let joint_map = problem.inference.joint_map.then(|| modes::joint_map(&weighed, progress)).flatten();
@@ -154,6 +162,11 @@ fn no_likelihood(models: &[Prepared]) -> Error {
             "the covariance could not be factorised at any setting that was tried. \
              The amplitude is too large beside the noise: free them, or allow more noise",
         ),
-        Some(cause) => Error::at("kernel", format!("no setting that was tried has a likelihood: {cause}. Free the fixed values, or widen the priors")),
+        Some(cause) => Error::at(
+            "kernel",
+            format!(
+                "no setting that was tried has a likelihood: {cause}. Free the fixed values, or widen the priors"
+            ),
+        ),
     }
 }

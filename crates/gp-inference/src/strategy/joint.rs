@@ -43,14 +43,21 @@ impl JointNuts {
 }
 
 impl Strategy for JointNuts {
-    fn infer(&self, problem: &Problem, candidates: Vec<Candidate>, progress: &dyn Progress) -> Result<Inferred> {
+    fn infer(
+        &self,
+        problem: &Problem,
+        candidates: Vec<Candidate>,
+        progress: &dyn Progress,
+    ) -> Result<Inferred> {
         let seed = problem.inference.seed;
         let (models, _) = Propagation { vecchia: None }.prepare(problem, candidates, progress)?;
         // This first pass only says which kernels are worth sampling.
         let mut posteriors = integrate(&models, &Method::default(), seed, progress)?;
         progress.stage("sampling the function", None);
         let mut functions = vec![None; models.len()];
-        for (k, share) in shares(&posteriors).1.into_iter().enumerate().filter(|(_, share)| *share > MINOR_KERNEL) {
+        for (k, share) in
+            shares(&posteriors).1.into_iter().enumerate().filter(|(_, share)| *share > MINOR_KERNEL)
+        {
             (posteriors[k], functions[k]) = sample(&*self.sampler, &models[k], share, seed, progress).unzip();
         }
         weigh(problem, models, posteriors, progress, |k, settings| match functions[k].take() {
@@ -93,7 +100,9 @@ impl Estimate for Chains {
             let settings = member.coordinates.settings_at(&self.nodes().points, rows);
             let width = settings.ncols();
             Array2::from_shape_fn((rows.len(), width + self.functions.ncols()), |(k, column)| {
-                column.checked_sub(width).map_or_else(|| settings[(k, column)], |row| self.functions[(rows[k], row)])
+                column
+                    .checked_sub(width)
+                    .map_or_else(|| settings[(k, column)], |row| self.functions[(rows[k], row)])
             })
         };
         let count = FUNCTIONS.min(MOST_VALUES / self.functions.ncols() as f64);
@@ -129,7 +138,10 @@ impl JointDensity<'_> {
             return None;
         }
         let white = point.slice(s![self.free()..]).to_vec();
-        self.standardized.at(&setting, &white, wanted).inspect_err(|&cause| self.model.note_failure(cause)).ok()
+        self.standardized
+            .at(&setting, &white, wanted)
+            .inspect_err(|&cause| self.model.note_failure(cause))
+            .ok()
     }
 }
 

@@ -16,7 +16,12 @@ const POOL: f64 = 400.0;
 
 /// A way from rival models to their posterior.
 pub(crate) trait Strategy: Sync {
-    fn infer(&self, problem: &Problem, candidates: Vec<Candidate>, progress: &dyn Progress) -> Result<Inferred>;
+    fn infer(
+        &self,
+        problem: &Problem,
+        candidates: Vec<Candidate>,
+        progress: &dyn Progress,
+    ) -> Result<Inferred>;
 }
 
 #[derive(Default)]

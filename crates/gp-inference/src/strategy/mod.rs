@@ -42,8 +42,12 @@ pub(crate) fn choose<'a>(
         });
     }
     match &inference.method {
-        _ if inference.joint_map => Err(Error::at("inference.joint_map", "it needs the gaussian likelihood, or `mgvi`")),
-        Method::Integrator(sampler) if sampler.takes_latent() => Ok(Box::new(JointNuts::new(sampler.clone(), problem)?)),
+        _ if inference.joint_map => {
+            Err(Error::at("inference.joint_map", "it needs the gaussian likelihood, or `mgvi`"))
+        }
+        Method::Integrator(sampler) if sampler.takes_latent() => {
+            Ok(Box::new(JointNuts::new(sampler.clone(), problem)?))
+        }
         _ => Ok(Box::new(Propagation { vecchia })),
     }
 }

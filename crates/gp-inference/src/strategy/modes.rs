@@ -29,7 +29,13 @@ pub(super) fn place(coordinates: &Coordinates, point: &Array1<f64>) -> Place {
 pub(super) fn modes(members: &[Weighed], progress: &dyn Progress) -> Vec<(Place, f64)> {
     let mut modes = Vec::new();
     for member in members {
-        modes.extend(member.posterior.modes.iter().map(|mode| (member, mode.top, member.probability * mode.probability)));
+        modes.extend(
+            member
+                .posterior
+                .modes
+                .iter()
+                .map(|mode| (member, mode.top, member.probability * mode.probability)),
+        );
     }
     modes.sort_by(|a, b| b.2.total_cmp(&a.2));
     let listed = modes.into_iter().enumerate().take_while(|(rank, mode)| *rank == 0 || mode.2 >= MINOR_MODE);
@@ -47,7 +53,8 @@ fn summit(member: &Weighed, start: &Array1<f64>, progress: &dyn Progress) -> Opt
     let density = model.density(Objective::Mode, progress);
     let cost = density.profile().cost;
     let widths = || {
-        let own: Vec<usize> = (0..posterior.mode_of.len()).filter(|&node| posterior.mode_of[node] == 0).collect();
+        let own: Vec<usize> =
+            (0..posterior.mode_of.len()).filter(|&node| posterior.mode_of[node] == 0).collect();
         let (_, covariance) = posterior.nodes.select(&own).moments();
         covariance.into_diag().mapv(|variance| if variance > 0.0 { variance.sqrt() } else { 1.0 })
     };
@@ -76,7 +83,9 @@ fn summit(member: &Weighed, start: &Array1<f64>, progress: &dyn Progress) -> Opt
 /// One Newton step from a peak over the coordinates to that over the working values, which needs only the prior.
 fn without_jacobian(coordinates: &Coordinates, peak: &Peak) -> Array1<f64> {
     let root = peak.root(1.0);
-    let log_jacobian = |point: Array1<f64>| coordinates.prior(point.view(), coordinates.setting(point.view()).view()).log_jacobian;
+    let log_jacobian = |point: Array1<f64>| {
+        coordinates.prior(point.view(), coordinates.setting(point.view()).view()).log_jacobian
+    };
     let slope = |step| 0.5 * (log_jacobian(&peak.at + &step) - log_jacobian(&peak.at - &step));
     let slopes: Array1<f64> = root.columns().into_iter().map(slope).collect();
     peak.summit() - root.dot(&slopes)
@@ -90,8 +99,10 @@ pub(super) fn joint_map(members: &[Weighed], progress: &dyn Progress) -> Option<
             let points = &posterior.nodes.points;
             let scores = &posterior.scores;
             let settings = coordinates.settings(points.view());
-            let height = |k: usize| coordinates.prior(points.row(k), settings.row(k)).log_prior - 0.5 * scores[k].note;
-            let heights = (0..scores.len()).filter(|&k| scores[k].log_density.is_finite()).map(|k| (k, height(k)));
+            let height =
+                |k: usize| coordinates.prior(points.row(k), settings.row(k)).log_prior - 0.5 * scores[k].note;
+            let heights =
+                (0..scores.len()).filter(|&k| scores[k].log_density.is_finite()).map(|k| (k, height(k)));
             points.row(heights.max_by(|a, b| a.1.total_cmp(&b.1))?.0).to_owned()
         } else {
             let peaks = find_peaks(&density).into_iter();

@@ -30,7 +30,12 @@ pub(super) struct Propagation {
 }
 
 impl Strategy for Propagation {
-    fn infer(&self, problem: &Problem, candidates: Vec<Candidate>, progress: &dyn Progress) -> Result<Inferred> {
+    fn infer(
+        &self,
+        problem: &Problem,
+        candidates: Vec<Candidate>,
+        progress: &dyn Progress,
+    ) -> Result<Inferred> {
         let (models, deviations) = self.prepare(problem, candidates, progress)?;
         let mut posteriors = integrate(&models, &problem.inference.method, problem.inference.seed, progress)?;
         deviations.describe(&models, &mut posteriors);
@@ -53,7 +58,8 @@ impl Propagation {
         };
         let steps = Steps::new(problem, progress);
         let sites = models.iter_mut().map(|model| steps.improve(model)).collect::<Result<Vec<_>>>()?;
-        let deviations = self.vecchia.map(|vecchia| vecchia.refine(&mut models, searched, progress)).unwrap_or_default();
+        let deviations =
+            self.vecchia.map(|vecchia| vecchia.refine(&mut models, searched, progress)).unwrap_or_default();
         let mut rival = f64::NEG_INFINITY;
         for (model, sites) in models.iter_mut().zip(sites) {
             steps.make_real(model, sites, rival)?;
@@ -63,7 +69,11 @@ impl Propagation {
     }
 }
 
-fn on_exact_solvers(problem: &Problem, candidates: Vec<Candidate>, progress: &dyn Progress) -> Result<Vec<Prepared>> {
+fn on_exact_solvers(
+    problem: &Problem,
+    candidates: Vec<Candidate>,
+    progress: &dyn Progress,
+) -> Result<Vec<Prepared>> {
     let pilots = pilot_data(&problem.data.dataset);
     let search = |candidate| {
         let mut model = Prepared::new(candidate, problem, &pilots)?;
@@ -92,11 +102,24 @@ impl<'a> Steps<'a> {
     fn at_top(&self, model: &Prepared, sites: Option<Sites>) -> Result<Propagated> {
         let Problem { data, inference, .. } = self.problem;
         let candidate = model.candidate().clone();
-        let Gaussian { process, plan } =
-            Gaussian::new(&candidate.model, &data.dataset, &inference.solver, model.marginal.plan().cloned())?;
-        let propagation = ExpectationPropagation::new(&process, self.observed.clone(), &model.top_setting().to_vec(), sites);
+        let Gaussian { process, plan } = Gaussian::new(
+            &candidate.model,
+            &data.dataset,
+            &inference.solver,
+            model.marginal.plan().cloned(),
+        )?;
+        let propagation = ExpectationPropagation::new(
+            &process,
+            self.observed.clone(),
+            &model.top_setting().to_vec(),
+            sites,
+        );
         let propagation = propagation.map_err(|cause| {
-            let what = format!("the {} likelihood could not be approximated under {}", data.family.name(), candidate.name);
+            let what = format!(
+                "the {} likelihood could not be approximated under {}",
+                data.family.name(),
+                candidate.name
+            );
             Error::numerical(what, cause)
         })?;
         Ok(Propagated { propagation, plan, candidate, data: data.clone() })
@@ -114,7 +137,11 @@ impl<'a> Steps<'a> {
             let before = model.top();
             sites = Some(propagation.anchor().clone());
             let searches_afresh = round == 0 && self.has_few_rows() && plan.is_none();
-            model.adopt(Gaussian { process: propagation.anchored().clone(), plan }, f64::NEG_INFINITY, self.progress);
+            model.adopt(
+                Gaussian { process: propagation.anchored().clone(), plan },
+                f64::NEG_INFINITY,
+                self.progress,
+            );
             if searches_afresh {
                 model.search(self.progress);
             }

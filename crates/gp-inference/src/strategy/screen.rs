@@ -101,7 +101,8 @@ impl<'a> Leader<'a> {
         let noises = &setting[model.layout.noise.clone()];
         let span = data.spans[0];
         let shortest = SHORTEST_START * sum.coordinates.axes[0].prior.support().0;
-        let steps = data.y.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>() / data.count() as f64;
+        let steps =
+            data.y.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>() / data.count() as f64;
         let step = steps.sqrt().max(LEAST_STEP * data.noise_floor());
         let trend = TREND * data.spread;
         // Each half is a scale and an amplitude.
@@ -111,7 +112,11 @@ impl<'a> Leader<'a> {
         [
             start([(0.5 * scale).max(shortest), 0.5 * amplitude], [span, trend], None),
             start([shortest, step], [span, trend], Some(QUIET * step)),
-            start([(shortest * scale).sqrt().max(shortest), 0.5 * step], [scale.max(shortest), amplitude], Some(LOUD * step)),
+            start(
+                [(shortest * scale).sqrt().max(shortest), 0.5 * step],
+                [scale.max(shortest), amplitude],
+                Some(LOUD * step),
+            ),
         ]
     }
 }

@@ -85,7 +85,7 @@ impl Scale {
             }
             Ticks::Log if self.to - self.from > 2.0 => (String::new(), log_ticks(self.from, self.to, most)),
             Ticks::Log => linear_ticks(self.from.exp(), self.to.exp(), most),
-            Ticks::Dates => (String::new(), tables::date_ticks(self.from, self.to, most)),
+            Ticks::Dates => (String::new(), series::date_ticks(self.from, self.to, most)),
             Ticks::Linear => linear_ticks(self.from, self.to, most),
         };
         let ticks = ticks.into_iter().map(|(value, text)| (self.fraction(value), text));

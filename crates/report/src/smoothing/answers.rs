@@ -4,7 +4,7 @@ use std::io;
 
 use experiment::figures::{interval, rounded};
 use experiment::{Band, Interval, Layout, Smoothing};
-use tables::Measure;
+use series::Measure;
 
 use super::curve::{MOST_DOTS, across};
 use crate::page::{Section, Table};

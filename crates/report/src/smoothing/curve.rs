@@ -1,8 +1,9 @@
-//! The figure of the function: a curve, a map, or slices.
+//! The figure of the function along one input, or along each in turn.
 
 use std::ops::Range;
 
-use experiment::{Band, Data, Drawn, Layout, Link, Smoothing};
+use experiment::{Band, Drawn, Link, Smoothing};
+use gp_inference::Data;
 use ndarray::s;
 
 use crate::plot::{BLUE, Figure, GREY, INK, Mark, Panel, Point, RED, SKY, Scale, Shape};
@@ -15,19 +16,19 @@ const MOST_DRAWS: usize = 8;
 const MOST_DRAWN_POINTS: usize = 3000;
 
 pub(super) fn figure(smoothing: &Smoothing) -> Figure {
-    let (data, shown) = (smoothing.fit.data(), smoothing.shown());
-    match smoothing.layout {
-        Layout::Line => Figure::single(line(smoothing, shown, MOST_DOTS), 380.0),
-        Layout::Map(columns, rows) => super::map::figure(smoothing, (columns, rows)),
-        Layout::Slices(length) => {
-            let y = upward(data, edges(data, &shown.curve.function));
-            let slice = |input: usize| {
-                let (x, marks) = posterior(data, shown, input, input * length..(input + 1) * length, 0);
-                Panel::new(across(data, input, x), y.clone(), marks)
-            };
-            Figure::grid((0..data.inputs.len()).map(slice).collect(), 180.0)
-        }
-    }
+    Figure::single(line(smoothing, smoothing.shown(), MOST_DOTS), 380.0)
+}
+
+/// A panel for each input, with `length` points along it.
+pub(super) fn slices(smoothing: &Smoothing, length: usize) -> Figure {
+    let data = smoothing.fit.data();
+    let shown = smoothing.shown();
+    let y = upward(data, edges(data, &shown.curve.function));
+    let slice = |input: usize| {
+        let (x, marks) = posterior(data, shown, input, input * length..(input + 1) * length, 0);
+        Panel::new(across(data, input, x), y.clone(), marks)
+    };
+    Figure::grid((0..data.inputs.len()).map(slice).collect(), 180.0)
 }
 
 /// The axis of an input.

@@ -13,7 +13,7 @@ fn joint_map_mark(value: f64) -> Mark {
 }
 
 pub(super) fn densities(densities: &[Density], summary: &Summary) -> Figure {
-    let panel = |Density { name, values, posterior, prior }: &Density| {
+    let panel = |Density { name, is_signed, values, posterior, prior }: &Density| {
         let area = values.iter().zip(posterior).map(|(&value, &density)| (value, 0.0, density));
         let mut marks = vec![
             Mark::new(Shape::Band(area.collect()), SKY, 0.0).faded(0.45),
@@ -21,7 +21,8 @@ pub(super) fn densities(densities: &[Density], summary: &Summary) -> Figure {
             Mark::new(Shape::Line(points(values, posterior)), BLUE, 2.0).labelled("posterior"),
         ];
         marks.extend(joint_map(summary, name).map(joint_map_mark));
-        let across = Scale::log(name, values.iter().copied().chain(joint_map(summary, name)));
+        let shown = values.iter().copied().chain(joint_map(summary, name));
+        let across = if *is_signed { Scale::linear(name, shown) } else { Scale::log(name, shown) };
         Panel::new(across, Scale::heights("density", posterior.iter().chain(prior).copied()), marks)
     };
     Figure::grid(densities.iter().map(panel).collect(), if densities.len() == 1 { 220.0 } else { 150.0 })
@@ -58,7 +59,12 @@ pub(super) fn fit_and_volume(smoothing: &Smoothing) -> Option<Figure> {
         let mode = Mark::new(Shape::Upright(statistics.mode), BLUE, 1.25).labelled("posterior mode");
         [mode].into_iter().chain(joint_map(summary, name).map(joint_map_mark))
     };
-    let across = Scale::log(name, values.iter().copied());
+    let shown = values.iter().copied();
+    let across = if values.iter().all(|&value| value > 0.0) {
+        Scale::log(name, shown)
+    } else {
+        Scale::linear(name, shown)
+    };
     let terms = peaks().chain([line(&volume, GREEN, "volume"), line(&fit, INK, "fit")]);
     let sums =
         peaks().chain([line(&joint, RED, "fit + prior"), line(&marginal, BLUE, "fit + prior + volume")]);

@@ -45,15 +45,20 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
         ""
     };
     let caption = [caption, adjusted].concat();
-    let mut sections =
-        vec![Section::new("The function", caption).figure("curve.svg", &curve::figure(smoothing))?];
+    let function = match smoothing.layout {
+        Layout::Line => curve::figure(smoothing),
+        Layout::Map(columns, rows) => map::figure(smoothing, (columns, rows)),
+        Layout::Slices(length) => curve::slices(smoothing, length),
+    };
+    let mut sections = vec![Section::new("The function", caption).figure("curve.svg", &function)?];
     sections.extend(relevance(summary));
     sections.extend(accuracy(summary));
     sections.extend(answers::sections(smoothing)?);
     if !summary.hyperparameters.is_empty() {
         let text = "Each posterior beside its prior, as densities over the logarithm. \
                     Where the two look alike, the data say little.";
-        let figure = hyperparameters::densities(&smoothing.fit.densities(), summary);
+        let densities: Vec<_> = smoothing.fit.marginals().iter().map(|marginal| marginal.density()).collect();
+        let figure = hyperparameters::densities(&densities, summary);
         sections.push(
             Section::new("Hyperparameters", text)
                 .figure("hyperparameters.svg", &figure)?
@@ -137,7 +142,7 @@ fn accuracy(summary: &Summary) -> Option<Section> {
     Some(Section::new("Against the truth", text).main_table(Table::new(&["estimate", "RMS error"], rows)))
 }
 
-/// One hill for each kernel is no news, so the table appears only where a kernel has more.
+/// One mode for each kernel is no news, so the table appears only where a kernel has more.
 fn modes(summary: &Summary) -> Option<Section> {
     let modes: Vec<_> =
         summary.modes.iter().filter(|mode| mode.probability >= 0.01).take(MOST_MODES).collect();

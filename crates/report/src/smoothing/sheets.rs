@@ -6,9 +6,10 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use experiment::{Columns, Curve, Data, Drawn, Fit, Series, Smoothing};
+use experiment::{Columns, Curve, Drawn, Fit, Series, Smoothing};
+use gp_inference::Data;
 use rayon::prelude::*;
-use tables::DateFormat;
+use series::DateFormat;
 
 use crate::sheet::Sheet;
 
@@ -108,10 +109,13 @@ impl Rows {
     }
 
     pub fn write(&self, out: impl Write) -> io::Result<()> {
+        /// The rows that one thread formats at a time.
         const RUN: usize = 4096;
+        /// The runs that are held in memory at once.
+        const RUNS: usize = 16;
         let mut out = Sheet::new(out, &self.names())?.finish()?;
         let starts: Vec<usize> = (0..self.0[0].1.len()).step_by(RUN).collect();
-        for starts in starts.chunks(16) {
+        for starts in starts.chunks(RUNS) {
             let texts = starts
                 .par_iter()
                 .map(|&start| self.text(start..start + RUN, None))
@@ -123,7 +127,8 @@ impl Rows {
 }
 
 pub(super) fn write(smoothing: &Smoothing, folder: &Path) -> io::Result<()> {
-    let (data, file) = (smoothing.fit.data(), |name: &str| File::create(folder.join(name)));
+    let data = smoothing.fit.data();
+    let file = |name: &str| File::create(folder.join(name));
     let residuals = || Rows::residuals(smoothing, !data.excluded.is_empty()).write(file("residuals.csv")?);
     let (residuals, rest) = rayon::join(residuals, || {
         Rows::curve(data, &smoothing.predicted.curve).write(file("curve.csv")?)?;

@@ -18,17 +18,24 @@ type Reason = (&'static str, String);
 fn need(problem: &Problem, has_response: bool) -> Option<Reason> {
     match &problem.model.field {
         Some(field) if field.blur.is_some() => Some(("field.blur", "a blur is not solved exactly".into())),
-        Some(field) if field.count() > MAX_FIELD_NODES => {
-            Some(("field.grid", format!("its {} nodes are over the {MAX_FIELD_NODES} that are solved exactly", field.count())))
+        Some(field) if field.count() > MAX_FIELD_NODES => Some((
+            "field.grid",
+            format!("its {} nodes are over the {MAX_FIELD_NODES} that are solved exactly", field.count()),
+        )),
+        _ => {
+            has_response.then(|| ("inference.method", "a response of your own is not solved exactly".into()))
         }
-        _ => has_response.then(|| ("inference.method", "a response of your own is not solved exactly".into())),
     }
 }
 
 /// Why MGVI cannot serve these models.
 fn obstacle(problem: &Problem, candidates: &[Candidate]) -> Option<Reason> {
-    let Some(field) = &problem.model.field else { return Some(("inference.method", "it needs a `[field]`".into())) };
-    let varies = |candidate: &&Candidate| !field_inference::is_stationary(&candidate.model.kernel, &candidate.draw_setting(|| 0.5));
+    let Some(field) = &problem.model.field else {
+        return Some(("inference.method", "it needs a `[field]`".into()));
+    };
+    let varies = |candidate: &&Candidate| {
+        !field_inference::is_stationary(&candidate.model.kernel, &candidate.draw_setting(|| 0.5))
+    };
     if field.axes.len() > field_inference::MAX_INPUTS {
         Some(("field.grid", format!("it takes up to {} inputs", field_inference::MAX_INPUTS)))
     } else if let Some(candidate) = candidates.iter().find(varies) {
@@ -54,11 +61,19 @@ pub(super) fn is_called_for(problem: &Problem, candidates: &[Candidate], has_res
     let method = &problem.inference.method;
     let is_stated = matches!(method, Method::Mgvi);
     match (need(problem, has_response), obstacle(problem, candidates)) {
-        (_, Some((key, why))) if is_stated => Err(Error::at(key, format!("`mgvi` cannot serve this model: {why}"))),
+        (_, Some((key, why))) if is_stated => {
+            Err(Error::at(key, format!("`mgvi` cannot serve this model: {why}")))
+        }
         (_, None) if is_stated => Ok(true),
-        (Some((key, need)), _) if !method.is_automatic() => Err(Error::at(key, format!("{need}. Set `inference.method` to `mgvi`"))),
-        (Some((_, need)), Some((key, why))) => Err(Error::at(key, format!("{need}, and `mgvi` cannot serve this model: {why}"))),
+        (Some((key, need)), _) if !method.is_automatic() => {
+            Err(Error::at(key, format!("{need}. Set `inference.method` to `mgvi`")))
+        }
+        (Some((_, need)), Some((key, why))) => {
+            Err(Error::at(key, format!("{need}, and `mgvi` cannot serve this model: {why}")))
+        }
         (Some(_), None) => Ok(true),
-        (None, obstacle) => Ok(obstacle.is_none() && method.is_automatic() && is_quicker(problem, candidates)),
+        (None, obstacle) => {
+            Ok(obstacle.is_none() && method.is_automatic() && is_quicker(problem, candidates))
+        }
     }
 }

@@ -41,9 +41,12 @@ impl Variational {
     pub fn new(found: &Inferred, seed: u64) -> Self {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut draw = |pairs: usize| {
-            let normals = Array2::from_shape_simple_fn((pairs, found.root.ncols()), || rng.sample::<f64, _>(StandardNormal));
+            let normals = Array2::from_shape_simple_fn((pairs, found.root.ncols()), || {
+                rng.sample::<f64, _>(StandardNormal)
+            });
             let offsets = normals.dot(&found.root.t());
-            let signs = Array1::from_shape_fn(1 + 2 * pairs, |row| if row == 0 { 0.0 } else { [1.0, -1.0][row % 2] });
+            let signs =
+                Array1::from_shape_fn(1 + 2 * pairs, |row| if row == 0 { 0.0 } else { [1.0, -1.0][row % 2] });
             let points = Array2::from_shape_fn((signs.len(), found.point.len()), |(row, axis)| {
                 found.point[axis] + signs[row] * offsets[(row.saturating_sub(1) / 2, axis)]
             });
@@ -60,7 +63,7 @@ impl Variational {
             ("last_step", found.last_step),
             ("sample_pairs", found.field.pairs() as f64),
         ];
-        diagnostics.extend(found.evidence.map(|evidence| ("log_evidence_se", evidence.standard_error)));
+        diagnostics.extend(found.log_evidence.map(|evidence| ("log_evidence_se", evidence.standard_error)));
         Self {
             nodes: draw(if found.point.is_empty() { 0 } else { NODE_PAIRS }),
             samples: draw(SAMPLE_PAIRS),
@@ -74,7 +77,12 @@ impl Variational {
 
 impl Estimate for Variational {
     fn report(&self) -> Report<'_> {
-        Report { method: "mgvi", diagnostics: &self.diagnostics, warnings: &self.warnings, convergence: self.convergence }
+        Report {
+            method: "mgvi",
+            diagnostics: &self.diagnostics,
+            warnings: &self.warnings,
+            convergence: self.convergence,
+        }
     }
 
     fn nodes(&self) -> &Weighted {
@@ -102,10 +110,12 @@ impl Estimate for Variational {
 
 /// Takes each row's own information back out of the function there.
 pub(super) fn cavities(distribution: &Distribution, observed: &Observed, rows: &Prediction) -> Cavities {
-    let leverage = |row: usize| rows.variance[row] * distribution.information(observed.sizes[row], rows.mean[row]);
+    let leverage =
+        |row: usize| rows.variance[row] * distribution.information(observed.sizes[row], rows.mean[row]);
     let is_known = (0..rows.mean.len()).map(leverage).sum::<f64>() < MOST_LEVERAGE * rows.mean.len() as f64;
     let left_out = |row: usize| {
-        let variance = if is_known { rows.variance[row] / (1.0 - leverage(row)).max(LEAST_LEFT) } else { f64::NAN };
+        let variance =
+            if is_known { rows.variance[row] / (1.0 - leverage(row)).max(LEAST_LEFT) } else { f64::NAN };
         let [_, slope, _] = distribution.terms(observed.y[row], observed.sizes[row], rows.mean[row]);
         (rows.mean[row] - variance * slope, variance)
     };

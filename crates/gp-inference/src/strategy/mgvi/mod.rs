@@ -31,7 +31,11 @@ pub(super) struct Mgvi<'a> {
 }
 
 impl<'a> Mgvi<'a> {
-    pub fn if_called_for(problem: &Problem, candidates: &[Candidate], response: Option<&'a dyn Response>) -> Result<Option<Self>> {
+    pub fn if_called_for(
+        problem: &Problem,
+        candidates: &[Candidate],
+        response: Option<&'a dyn Response>,
+    ) -> Result<Option<Self>> {
         Ok(choice::is_called_for(problem, candidates, response.is_some())?.then_some(Self { response }))
     }
 }
@@ -64,7 +68,13 @@ struct Runs<'a> {
 
 impl Runs<'_> {
     /// What `solve` makes of a model, from these coordinates on.
-    fn solve<T>(&self, model: &Prepared, start: &[f64], has_jacobian: bool, solve: impl FnOnce(field_inference::Problem) -> T) -> T {
+    fn solve<T>(
+        &self,
+        model: &Prepared,
+        start: &[f64],
+        has_jacobian: bool,
+        solve: impl FnOnce(field_inference::Problem) -> T,
+    ) -> T {
         let own = &model.candidate().model;
         let dataset = &self.problem.data.dataset;
         solve(field_inference::Problem {
@@ -89,7 +99,11 @@ impl Runs<'_> {
     }
 
     /// Each model's result. The likeliest goes first, so that the others can stop once they cannot catch it.
-    fn infer_all(&self, models: &[Prepared], is_surveyed: bool) -> Vec<std::result::Result<field_inference::Inferred, Failure>> {
+    fn infer_all(
+        &self,
+        models: &[Prepared],
+        is_surveyed: bool,
+    ) -> Vec<std::result::Result<field_inference::Inferred, Failure>> {
         let mut order: Vec<usize> = (0..models.len()).collect();
         order.sort_by(|&a, &b| models[b].height().total_cmp(&models[a].height()));
         let wants_evidence = models.len() > 1;
@@ -97,7 +111,9 @@ impl Runs<'_> {
         let mut results = Vec::new();
         for k in order {
             let start = if is_surveyed { models[k].top() } else { models[k].first_guess() }.to_vec();
-            let infer = |problem: field_inference::Problem| field_inference::infer(field_inference::Problem { wants_evidence, rival, ..problem });
+            let infer = |problem: field_inference::Problem| {
+                field_inference::infer(field_inference::Problem { wants_evidence, rival, ..problem })
+            };
             let found = self.solve(&models[k], &start, true, infer);
             rival = rival.max(log_weight(&found));
             results.push((k, found));
@@ -119,8 +135,15 @@ impl Runs<'_> {
             estimate.field = (probability >= MINOR_KERNEL).then(|| {
                 let candidate = model.candidate().clone();
                 let setting = model.coordinates.setting(found.point.view()).to_vec();
-                let rows = cavities(&distribution(&candidate, data, &setting, 0), &self.observed, &found.rows);
-                Arc::new(SampledField { posterior: found.field, joint_map, rows: Some(rows), candidate, data: data.clone() })
+                let rows =
+                    cavities(&distribution(&candidate, data, &setting, 0), &self.observed, &found.rows);
+                Arc::new(SampledField {
+                    posterior: found.field,
+                    joint_map,
+                    rows: Some(rows),
+                    candidate,
+                    data: data.clone(),
+                })
             });
             Box::new(estimate) as Box<dyn Estimate>
         };
@@ -135,9 +158,12 @@ impl Runs<'_> {
     }
 }
 
-/// A lone kernel needs no evidence.
+/// A lone kernel needs no evidence, and one whose work was cut short has no weight.
 fn log_weight(found: &std::result::Result<field_inference::Inferred, Failure>) -> f64 {
-    found.as_ref().map_or(f64::NEG_INFINITY, |found| found.evidence.map_or(0.0, |evidence| evidence.log_evidence))
+    match found {
+        Ok(found) if !found.has_lost => found.log_evidence.map_or(0.0, |evidence| evidence.value),
+        _ => f64::NEG_INFINITY,
+    }
 }
 
 fn failed(cause: Failure) -> Error {
@@ -145,14 +171,26 @@ fn failed(cause: Failure) -> Error {
 }
 
 impl Strategy for Mgvi<'_> {
-    fn infer(&self, problem: &Problem, candidates: Vec<Candidate>, progress: &dyn Progress) -> Result<Inferred> {
+    fn infer(
+        &self,
+        problem: &Problem,
+        candidates: Vec<Candidate>,
+        progress: &dyn Progress,
+    ) -> Result<Inferred> {
         let field = candidates[0].model.field.clone().ok_or_else(|| Error::at("field", "it is missing"))?;
         let response = response::response(problem, &field, self.response)?;
         let searched = problem.for_search();
         let mut survey = Survey::new(&searched, progress);
-        let models = candidates.into_iter().map(|candidate| survey.first(candidate)).collect::<Result<Vec<_>>>()?;
+        let models =
+            candidates.into_iter().map(|candidate| survey.first(candidate)).collect::<Result<Vec<_>>>()?;
         drop(survey);
-        let runs = Runs { problem, field: &field, response: &*response, observed: problem.data.observed(), progress };
+        let runs = Runs {
+            problem,
+            field: &field,
+            response: &*response,
+            observed: problem.data.observed(),
+            progress,
+        };
         // The survey took each row for the field at its own place, which another response's need not be.
         let results = runs.infer_all(&models, self.response.is_none());
         let total = log_sum_exp(results.iter().map(log_weight));
@@ -161,13 +199,17 @@ impl Strategy for Mgvi<'_> {
         ranked.sort_by(|&a, &b| log_weight(&results[b]).total_cmp(&log_weight(&results[a])));
         let best = ranked[0];
         let top = results[best].as_ref().map_err(|&cause| failed(cause))?.point.to_vec();
-        let mode = |&k: &usize| Some((place(&models[k].coordinates, &results[k].as_ref().ok()?.point), probabilities[k]));
+        let mode = |&k: &usize| {
+            Some((place(&models[k].coordinates, &results[k].as_ref().ok()?.point), probabilities[k]))
+        };
         let modes = ranked.iter().filter(|&&k| probabilities[k] >= MINOR_MODE).filter_map(mode).collect();
         let search = || runs.solve(&models[best], &top, false, field_inference::joint_map).map_err(failed);
         let (joint_top, mut joint_field) = problem.inference.joint_map.then(search).transpose()?.unzip();
         let joint_map = joint_top.map(|point| place(&models[best].coordinates, &point.into()));
         let log_evidence = (models.len() > 1).then(|| total - (models.len() as f64).ln());
-        let member = |(k, (model, found))| runs.member(model, found, probabilities[k], joint_field.take_if(|_| k == best));
+        let member = |(k, (model, found))| {
+            runs.member(model, found, probabilities[k], joint_field.take_if(|_| k == best))
+        };
         let members = models.into_iter().zip(results).enumerate().map(member).collect();
         Ok(Inferred { members, log_evidence, modes, joint_map, screened: 0 })
     }

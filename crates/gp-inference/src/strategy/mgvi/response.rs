@@ -10,13 +10,21 @@ use crate::{Error, Result};
 const ADJOINT_ERROR: f64 = 1e-6;
 
 /// The caller's own response, or else interpolation behind any blur.
-pub(super) fn response<'a>(problem: &'a Problem, field: &Field, given: Option<&'a dyn Response>) -> Result<Box<dyn Response + 'a>> {
+pub(super) fn response<'a>(
+    problem: &'a Problem,
+    field: &Field,
+    given: Option<&'a dyn Response>,
+) -> Result<Box<dyn Response + 'a>> {
     let dataset = &problem.data.dataset;
     let rows = problem.data.given.y.values.len();
     let interpolation = || Interpolation::new(field, &dataset.x, false);
     Ok(match (given, problem.model.field.as_ref().and_then(|field| field.blur.as_ref())) {
         (Some(_), Some(_)) => return Err(Error::at("field.blur", "put the blur in your own response")),
-        (Some(given), None) => Box::new(Reordered { response: checked(given, field.count(), rows)?, order: &dataset.order, rows }),
+        (Some(given), None) => Box::new(Reordered {
+            response: checked(given, field.count(), rows)?,
+            order: &dataset.order,
+            rows,
+        }),
         (None, Some(blur)) => Box::new(Blurred::new(field, blur, interpolation())),
         (None, None) => Box::new(interpolation()),
     })
@@ -24,9 +32,9 @@ pub(super) fn response<'a>(problem: &'a Problem, field: &Field, given: Option<&'
 
 /// A caller's response, whose rows are in their own order, as one whose rows are in the dataset's.
 struct Reordered<'a> {
- response: &'a dyn Response,
- order: &'a [u32],
- rows: usize,
+    response: &'a dyn Response,
+    order: &'a [u32],
+    rows: usize,
 }
 
 impl Response for Reordered<'_> {

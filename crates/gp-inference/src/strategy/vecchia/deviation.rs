@@ -39,7 +39,9 @@ impl Deviations {
     /// Adds what is known of each model's approximation to its posterior.
     pub fn describe(&self, models: &[Prepared], posteriors: &mut [Option<Posterior>]) {
         for ((model, posterior), deviation) in models.iter().zip(posteriors).zip(&self.0) {
-            let (Some(plan), Some(posterior), Some(Deviation { shift, gain })) = (model.marginal.plan(), posterior, *deviation) else {
+            let (Some(plan), Some(posterior), Some(Deviation { shift, gain })) =
+                (model.marginal.plan(), posterior, *deviation)
+            else {
                 continue;
             };
             let Conditioning { neighbours, knots, .. } = plan.conditioning();
@@ -88,13 +90,18 @@ impl Trial {
     }
 
     fn slopes(&self) -> Array1<f64> {
-        let slope = |change: &f64| Some(change - self.gain()).filter(|slope| slope.is_finite()).unwrap_or(0.0);
+        let slope =
+            |change: &f64| Some(change - self.gain()).filter(|slope| slope.is_finite()).unwrap_or(0.0);
         self.changes[1..].iter().map(slope).collect()
     }
 }
 
 impl<'a> Contender<'a> {
-    pub fn new(model: &'a mut Prepared, deviation: &'a mut Option<Deviation>, progress: &dyn Progress) -> Self {
+    pub fn new(
+        model: &'a mut Prepared,
+        deviation: &'a mut Option<Deviation>,
+        progress: &dyn Progress,
+    ) -> Self {
         let top = model.top();
         let root = model.top_root();
         let points = Array2::from_shape_fn((1 + root.ncols(), top.len()), |(row, axis)| {
@@ -112,7 +119,10 @@ impl<'a> Contender<'a> {
     /// Measures a trial's changes at the first `count` of the points.
     pub fn measure(&self, trial: &mut Trial, count: usize, progress: &dyn Progress) {
         let rows = trial.changes.len()..count;
-        let scores = self.model.density_of(&trial.gaussian, progress).evaluate(self.points.slice(s![rows.clone(), ..]));
+        let scores = self
+            .model
+            .density_of(&trial.gaussian, progress)
+            .evaluate(self.points.slice(s![rows.clone(), ..]));
         trial.changes.extend(rows.zip(scores).map(|(row, score)| score.log_density - self.heights[row]));
     }
 

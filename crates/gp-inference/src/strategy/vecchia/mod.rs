@@ -40,16 +40,25 @@ impl Vecchia {
         }
         let is_fixed = candidates.iter().all(|candidate| candidate.free().next().is_none());
         let is_large = data.dataset.count() > if is_fixed { EXACT_ROWS_IF_FIXED } else { EXACT_ROWS };
-        let is_served = |candidate: &Candidate| Gaussian::new(&candidate.model, &data.dataset, &inference.solver, None).is_ok();
+        let is_served = |candidate: &Candidate| {
+            Gaussian::new(&candidate.model, &data.dataset, &inference.solver, None).is_ok()
+        };
         match inference.solver {
             SolverChoice::Vecchia => Some(Self::Throughout),
             SolverChoice::Auto(_) => is_large.then_some(Self::WhileCheaper),
-            SolverChoice::Stated(_) => (is_large && !is_fixed && candidates.iter().all(is_served)).then_some(Self::ForTheSearch),
+            SolverChoice::Stated(_) => {
+                (is_large && !is_fixed && candidates.iter().all(is_served)).then_some(Self::ForTheSearch)
+            }
         }
     }
 
     /// The models with their first plans for the whole data, and their peaks.
-    pub fn prepare(self, problem: &Problem, candidates: Vec<Candidate>, progress: &dyn Progress) -> Result<Vec<Prepared>> {
+    pub fn prepare(
+        self,
+        problem: &Problem,
+        candidates: Vec<Candidate>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Prepared>> {
         Survey::new(problem, progress).all(candidates)
     }
 
@@ -65,7 +74,12 @@ impl Vecchia {
 }
 
 impl Strategy for Vecchia {
-    fn infer(&self, problem: &Problem, candidates: Vec<Candidate>, progress: &dyn Progress) -> Result<Inferred> {
+    fn infer(
+        &self,
+        problem: &Problem,
+        candidates: Vec<Candidate>,
+        progress: &dyn Progress,
+    ) -> Result<Inferred> {
         let searched = &problem.for_search();
         let mut models = self.prepare(searched, candidates, progress)?;
         let deviations = self.refine(&mut models, searched, progress);

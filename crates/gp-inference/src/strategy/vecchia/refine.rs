@@ -65,7 +65,12 @@ fn urgency(deviation: Deviation, rows: usize) -> f64 {
 }
 
 /// Each is measured at its peak alone. `None` if one fails.
-fn try_step(contenders: &[Contender], neighbours: usize, knots: usize, progress: &dyn Progress) -> Option<Step> {
+fn try_step(
+    contenders: &[Contender],
+    neighbours: usize,
+    knots: usize,
+    progress: &dyn Progress,
+) -> Option<Step> {
     let mut plans: Vec<Arc<Plan>> = Vec::new();
     let trial = |contender: &Contender| {
         let own = &contender.model.marginal;
@@ -75,7 +80,8 @@ fn try_step(contenders: &[Contender], neighbours: usize, knots: usize, progress:
         plans.push(plan.clone());
         let process = Arc::new(own.process()?.with_solver(&Vecchia(plan.clone())).ok()?);
         let conditioning = plan.conditioning();
-        let mut trial = Trial { gaussian: Gaussian { process, plan: Some(plan) }, conditioning, changes: Vec::new() };
+        let mut trial =
+            Trial { gaussian: Gaussian { process, plan: Some(plan) }, conditioning, changes: Vec::new() };
         contender.measure(&mut trial, 1, progress);
         trial.gain().is_finite().then_some(trial)
     };
@@ -83,7 +89,12 @@ fn try_step(contenders: &[Contender], neighbours: usize, knots: usize, progress:
 }
 
 /// Refines the plans of rival models that all have the same conditioning.
-pub(super) fn refine(models: &mut [Prepared], problem: &Problem, may_turn_exact: bool, progress: &dyn Progress) -> Deviations {
+pub(super) fn refine(
+    models: &mut [Prepared],
+    problem: &Problem,
+    may_turn_exact: bool,
+    progress: &dyn Progress,
+) -> Deviations {
     let rows = problem.data.dataset.count();
     let mut deviations = vec![None; models.len()];
     let mut contenders: Vec<Contender> = models
@@ -94,7 +105,9 @@ pub(super) fn refine(models: &mut [Prepared], problem: &Problem, may_turn_exact:
         .collect();
     while !progress.is_cancelled() {
         contenders.sort_by(|a, b| b.height().total_cmp(&a.height()));
-        let Some(own) = contenders.first().and_then(|leader| Some(leader.model.marginal.plan()?.conditioning())) else {
+        let Some(own) =
+            contenders.first().and_then(|leader| Some(leader.model.marginal.plan()?.conditioning()))
+        else {
             break;
         };
         let steps = possible_steps(&mut contenders, own, rows, progress);
@@ -103,20 +116,33 @@ pub(super) fn refine(models: &mut [Prepared], problem: &Problem, may_turn_exact:
             break;
         }
         let most = COST_A_ROW * rows as f64 + FIXED_COST;
-        ranked.retain(|step| step[0].conditioning.neighbours <= MOST_NEIGHBOURS && step[0].gaussian.cost() < most);
+        ranked.retain(|step| {
+            step[0].conditioning.neighbours <= MOST_NEIGHBOURS && step[0].gaussian.cost() < most
+        });
         let cost = ranked.first().map_or(UNAFFORDABLE_STEP, |step| step[0].gaussian.cost());
         if may_turn_exact && dense_cost(rows) < EXACTNESS * cost {
-            contenders.drain(..).for_each(|contender| make_exact(contender.model, problem, f64::NEG_INFINITY, progress));
+            contenders
+                .drain(..)
+                .for_each(|contender| make_exact(contender.model, problem, f64::NEG_INFINITY, progress));
         }
         let Some(step) = ranked.into_iter().next() else { break };
-        contenders = contenders.into_iter().zip(step).map(|(contender, trial)| contender.advance(trial, progress)).collect();
+        contenders = contenders
+            .into_iter()
+            .zip(step)
+            .map(|(contender, trial)| contender.advance(trial, progress))
+            .collect();
     }
     contenders.into_iter().for_each(|mut contender| contender.follow_peak(progress));
     Deviations(deviations)
 }
 
 /// Twice the neighbours, and more knots where they may help. It drops the contenders that are out of reach.
-fn possible_steps(contenders: &mut Vec<Contender>, own: Conditioning, rows: usize, progress: &dyn Progress) -> Vec<Step> {
+fn possible_steps(
+    contenders: &mut Vec<Contender>,
+    own: Conditioning,
+    rows: usize,
+    progress: &dyn Progress,
+) -> Vec<Step> {
     let more_knots = KNOTS.into_iter().find(|&knots| knots > own.knots && 2 * knots <= rows);
     let mut steps: Vec<Step> = [(2 * own.neighbours, own.knots)]
         .into_iter()
@@ -126,8 +152,12 @@ fn possible_steps(contenders: &mut Vec<Contender>, own: Conditioning, rows: usiz
         .collect();
     for k in (1..contenders.len()).rev() {
         // Rivals gain much alike from a finer plan.
-        let reach = |step: &Step| REMAINING_STEPS * (step[k].gain() - step[0].gain()).max(0.0) + OWN_SHARE * step[k].gain().abs();
-        if contenders[k].height() + steps.iter().map(reach).fold(0.0, f64::max) + OUT_OF_REACH < contenders[0].height() {
+        let reach = |step: &Step| {
+            REMAINING_STEPS * (step[k].gain() - step[0].gain()).max(0.0) + OWN_SHARE * step[k].gain().abs()
+        };
+        if contenders[k].height() + steps.iter().map(reach).fold(0.0, f64::max) + OUT_OF_REACH
+            < contenders[0].height()
+        {
             contenders.remove(k);
             steps.iter_mut().for_each(|step| _ = step.remove(k));
         }
@@ -144,7 +174,13 @@ fn possible_steps(contenders: &mut Vec<Contender>, own: Conditioning, rows: usiz
 }
 
 /// Notes each contender's deviation, and returns the steps that are called for, the most useful first.
-fn rank_steps(contenders: &mut [Contender], steps: Vec<Step>, own: Conditioning, rows: usize, progress: &dyn Progress) -> Vec<Step> {
+fn rank_steps(
+    contenders: &mut [Contender],
+    steps: Vec<Step>,
+    own: Conditioning,
+    rows: usize,
+    progress: &dyn Progress,
+) -> Vec<Step> {
     let best = contenders[0].height();
     contenders.iter_mut().for_each(|contender| *contender.deviation = Some(Deviation::default()));
     let mut ranked = Vec::new();
@@ -160,7 +196,8 @@ fn rank_steps(contenders: &mut [Contender], steps: Vec<Step>, own: Conditioning,
             }
         }
         let preference = if step[0].conditioning.knots > own.knots { KNOTS_FIRST } else { 1.0 };
-        let worth = urgency(worst, rows).max(WORTH_OF_GAIN * worst.gain) * preference / step[0].gaussian.cost().sqrt();
+        let worth = urgency(worst, rows).max(WORTH_OF_GAIN * worst.gain) * preference
+            / step[0].gaussian.cost().sqrt();
         ranked.extend((urgency(worst, rows) > 1.0).then_some((worth, step)));
     }
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -169,7 +206,9 @@ fn rank_steps(contenders: &mut [Contender], steps: Vec<Step>, own: Conditioning,
 
 pub(super) fn make_exact(model: &mut Prepared, problem: &Problem, rival: f64, progress: &dyn Progress) {
     let approximate = model.marginal.process().filter(|_| model.marginal.plan().is_some());
-    let exact = approximate.zip(problem.inference.solver.exact().ok()).and_then(|(own, solver)| own.with_solver(solver).ok());
+    let exact = approximate
+        .zip(problem.inference.solver.exact().ok())
+        .and_then(|(own, solver)| own.with_solver(solver).ok());
     if let Some(process) = exact {
         model.adopt(Gaussian { process: Arc::new(process), plan: None }, rival, progress);
     }

@@ -40,8 +40,10 @@ impl<'a> Survey<'a> {
     pub fn new(problem: &'a Problem, progress: &'a dyn Progress) -> Self {
         let dataset = &problem.data.dataset;
         let mut whole = Ordered::new(dataset.clone());
-        let spans: Vec<f64> =
-            dataset.spans[..problem.data.inputs.len()].iter().map(|&span| if span > 0.0 { span } else { 1.0 }).collect();
+        let spans: Vec<f64> = dataset.spans[..problem.data.inputs.len()]
+            .iter()
+            .map(|&span| if span > 0.0 { span } else { 1.0 })
+            .collect();
         let sizes = std::iter::successors(Some(FIRST_SAMPLE), |size| Some(size * GROWTH));
         let mut stages: Vec<Ordered> = sizes
             .take_while(|size| 2 * size < dataset.count())
@@ -53,7 +55,8 @@ impl<'a> Survey<'a> {
 
     /// The models with their peaks on the whole data.
     pub fn all(&mut self, candidates: Vec<Candidate>) -> Result<Vec<Prepared>> {
-        let mut models = candidates.into_iter().map(|candidate| self.first(candidate)).collect::<Result<Vec<_>>>()?;
+        let mut models =
+            candidates.into_iter().map(|candidate| self.first(candidate)).collect::<Result<Vec<_>>>()?;
         for stage in 1..self.stages.len() {
             let mut ranked: Vec<&mut Prepared> = models.iter_mut().collect();
             ranked.sort_by(|a, b| b.height().total_cmp(&a.height()));
@@ -92,14 +95,17 @@ impl<'a> Survey<'a> {
 
     fn geometry(&mut self, model: &Prepared, stage: usize) -> Arc<Geometry> {
         let kernel = &model.candidate().model.kernel;
-        let lengths = lengths(kernel, &model.top_setting().to_vec(), &self.problem.data.dataset, self.spans.len());
+        let lengths =
+            lengths(kernel, &model.top_setting().to_vec(), &self.problem.data.dataset, self.spans.len());
         self.stages[stage].geometry(&lengths)
     }
 
     fn move_to(&mut self, model: &mut Prepared, stage: usize, rival: f64) -> Result<()> {
         let geometry = self.geometry(model, stage);
         let plan = match self.problem.inference.neighbours.filter(|_| stage + 1 == self.stages.len()) {
-            Some(neighbours) => Arc::new(Plan::new(geometry, Conditioning { neighbours, group: 1, knots: 0 })),
+            Some(neighbours) => {
+                Arc::new(Plan::new(geometry, Conditioning { neighbours, group: 1, knots: 0 }))
+            }
             None => shared_plan(&geometry, NEIGHBOURS, 0),
         };
         model.adopt(self.gaussian(model.candidate(), stage, plan)?, rival, self.progress);

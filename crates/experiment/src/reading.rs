@@ -5,6 +5,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tables::Lines;
 
+use crate::{Error, Result};
+
+pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(|error| Error::Input(format!("cannot read {}: {error}", path.display())))
+}
+
 /// How a file was taken.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Reading {
@@ -20,7 +26,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub(super) fn of_file(name: &str, checksum: u32, lines: Lines) -> Self {
+    pub(crate) fn of_file(name: &str, checksum: u32, lines: Lines) -> Self {
         let closing = lines.closing_from.map(|line| {
             format!("The table in {name} ends before line {line}. What follows is laid out differently, and was not read.")
         });
