@@ -145,7 +145,7 @@ def test_the_code_in_the_docs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "configs").symlink_to(ROOT / "configs")
     names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL):
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/guides/python.md").read_text(), re.DOTALL):
         if "celerite2" not in block:
             exec(block, names)
     assert np.mean((names["low"] < names["truth"]) & (names["truth"] < names["high"])) > 0.85

@@ -48,8 +48,8 @@ pub(crate) struct Descent<'a> {
 impl<'a> Descent<'a> {
     pub fn new(model: &'a Model<'a>, start: &[f64]) -> Self {
         let globals = [start, &vec![0.0; model.problem.covariates.len()]].concat();
-        let (amplitudes, state) =
-            (model.amplitudes(&globals), State { globals, white: Modes::zeros(model.torus.length()) });
+        let amplitudes = model.amplitudes(&globals);
+        let state = State { globals, white: Modes::zeros(model.torus.length()) };
         let offsets = vec![vec![0.0; model.problem.observed.y.len()]];
         let at = model.evaluate(&state, &amplitudes, &offsets);
         Self {
@@ -110,7 +110,8 @@ impl<'a> Descent<'a> {
 
     /// One Newton step with the metric for a Hessian. Returns its length in standard deviations.
     fn step(&mut self, moves_kernel: bool) -> Result<f64, Failure> {
-        let (model, state) = (self.model, &self.state);
+        let model = self.model;
+        let state = &self.state;
         model.problem.check_goes_on()?;
         let metric = Metric::new(model, &self.amplitudes, std::mem::take(&mut self.at.information));
         let growth = if moves_kernel {
@@ -125,10 +126,8 @@ impl<'a> Descent<'a> {
             self.offsets = drawn;
         }
         let at = model.evaluate(state, &self.amplitudes, &self.offsets);
-        let (forces, (direct, curvature)) = (
-            model.forces(state, &self.amplitudes, &growth, &at),
-            model.direct(&state.globals, &at, &self.offsets),
-        );
+        let forces = model.forces(state, &self.amplitudes, &growth, &at);
+        let (direct, curvature) = model.direct(&state.globals, &at, &self.offsets);
         let drifts = coupling.drifts(&state.white, &growth);
         let mut force = direct + aview1(&forces.globals) + along(&drifts, &forces.white);
         force
@@ -151,9 +150,10 @@ impl<'a> Descent<'a> {
             .into_iter()
             .zip(&change)
             .for_each(|(drift, change)| drift.iter().for_each(|drift| white.scaled_add(*change, drift)));
-        let (gain, step) =
-            (volume.dot(&change.slice(s![..model.free()])), State { globals: change.to_vec(), white });
-        let (fixed, value) = (metric.fixed, at.value);
+        let gain = volume.dot(&change.slice(s![..model.free()]));
+        let step = State { globals: change.to_vec(), white };
+        let fixed = metric.fixed;
+        let value = at.value;
         (self.at, self.coupling) = (at, coupling);
         let is_stuck = !(0..MOST_HALVINGS)
             .map(|halvings| 0.5f64.powi(halvings))
@@ -174,7 +174,8 @@ impl<'a> Descent<'a> {
     ) -> bool {
         let globals: Vec<f64> =
             self.state.globals.iter().zip(&step.globals).map(|(own, change)| own + share * change).collect();
-        let (mut white, mut amplitudes) = (&self.state.white + &(&step.white * share), None);
+        let mut white = &self.state.white + &(&step.white * share);
+        let mut amplitudes = None;
         for (growth, change) in growth
             .iter()
             .zip(&step.globals)

@@ -98,7 +98,8 @@ impl<'a> Metric<'a> {
     ///
     /// `growth` has the derivative of the log amplitudes by each coordinate that changes them.
     pub fn couple(&self, white: &Modes, growth: &[Option<Modes>], earlier: Vec<Modes>) -> Coupling {
-        let (model, count) = (self.model, growth.len() + self.model.problem.covariates.len());
+        let model = self.model;
+        let count = growth.len() + self.model.problem.covariates.len();
         let mut earlier: Vec<Option<Modes>> = earlier.into_iter().map(Some).collect();
         earlier.resize(count, None);
         let follow = |(global, earlier): (usize, Option<Modes>)| {

@@ -36,12 +36,11 @@ impl Preconditioner {
             if strongest > STRONG { (2, FIRST_RATIO) } else { (usize::from(strongest > WEAK), ONLY_RATIO) };
         let levels = ratios.mapv(|ratio| (ratio.ln_1p() / base.ln()).min(count as f64));
         let share = |band: usize| levels.mapv(|level| (1.0 - (level - band as f64).abs()).max(0.0));
-        let (squares, spread) = (
-            torus.per_mode(|cycles| cycles.iter().map(|own| (TAU * own).powi(2)).sum()),
-            torus.analyse(information, torus.nodes),
-        );
+        let squares = torus.per_mode(|cycles| cycles.iter().map(|own| (TAU * own).powi(2)).sum());
+        let spread = torus.analyse(information, torus.nodes);
         let band = |band: usize| {
-            let (share, ratio) = (share(band), base.powi(band as i32) - 1.0);
+            let share = share(band);
+            let ratio = base.powi(band as i32) - 1.0;
             let typical = (share.dot(&squares) / share.sum()).max(LEAST_SQUARE);
             let mut weights = torus
                 .synthesise(squares.mapv(|square| (-0.5 * square / typical).exp()) * &spread, torus.padded);

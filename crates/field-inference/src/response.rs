@@ -50,7 +50,8 @@ pub struct Interpolation {
 impl Interpolation {
     /// The points are measured as the field's axes are. With `is_slope`, it gives the slope along the first input.
     pub fn new(field: &Field, points: &Points, is_slope: bool) -> Self {
-        let (corners, rows) = (1 << field.0.len(), field.weights(points, is_slope));
+        let corners = 1 << field.0.len();
+        let rows = field.weights(points, is_slope);
         let on_node = |row: usize| {
             rows.row(row)
                 .iter()
@@ -125,10 +126,8 @@ impl<R> Blurred<R> {
             let [from, mut to] = [&mut nodes, &mut sums]
                 .map(|values| ArrayViewMut3::from_shape(self.shape, values).expect("a value for each node"));
             for offset in 1..=((BLUR_REACH * width).ceil() as isize).min(self.shape[axis] as isize - 1) {
-                let (weight, sides) = (
-                    (-0.5 * (offset as f64 / width).powi(2)).exp(),
-                    [Slice::from(offset..), Slice::from(..-offset)],
-                );
+                let weight = (-0.5 * (offset as f64 / width).powi(2)).exp();
+                let sides = [Slice::from(offset..), Slice::from(..-offset)];
                 for side in 0..2 {
                     to.slice_axis_mut(Axis(axis), sides[side])
                         .scaled_add(weight, &from.slice_axis(Axis(axis), sides[1 - side]));

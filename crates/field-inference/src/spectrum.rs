@@ -99,7 +99,8 @@ pub(crate) fn amplitudes(
     torus: &Torus,
     level_variance: f64,
 ) -> Modes {
-    let (first, padded) = (3 - field.0.len(), torus.padded);
+    let first = 3 - field.0.len();
+    let padded = torus.padded;
     // Summing the kernel round and round the torus samples its true spectrum. Two turns are enough if it fades out.
     let lengths: [usize; 3] = std::array::from_fn(|axis| {
         axis.checked_sub(first).map_or(1, |input| {
@@ -115,15 +116,14 @@ pub(crate) fn amplitudes(
     let images = |axis: usize, k: usize| {
         [k % padded[axis], (2 * padded[axis] - k) % padded[axis]].into_iter().take(1 + usize::from(k > 0))
     };
-    let (mut wrapped, origin) = (vec![0.0; torus.count()], point(kernel, 0.0));
+    let mut wrapped = vec![0.0; torus.count()];
+    let origin = point(kernel, 0.0);
     let row = |index: usize| {
         let at = |k: usize, input: usize| {
             [index / lengths[1], index % lengths[1], k][first + input] as f64 * field.0[input].step()
         };
-        let (values, mut row) = (
-            covariances(kernel, theta, &Points::from_fn(lengths[2], field.0.len(), at), &origin),
-            vec![0.0; padded[2]],
-        );
+        let values = covariances(kernel, theta, &Points::from_fn(lengths[2], field.0.len(), at), &origin);
+        let mut row = vec![0.0; padded[2]];
         let fade = fades[0][index / lengths[1]] * fades[1][index % lengths[1]];
         for (row_part, (values, fades)) in
             values.chunks(padded[2]).zip(fades[2].chunks(padded[2])).enumerate()
@@ -150,8 +150,8 @@ pub(crate) fn amplitudes(
             }
         }
     }
-    let (variance, transform) =
-        (covariances(kernel, theta, &origin, &origin)[0], torus.analyse(&wrapped, padded));
+    let variance = covariances(kernel, theta, &origin, &origin)[0];
+    let transform = torus.analyse(&wrapped, padded);
     let mut power =
         Array1::from_shape_fn(torus.length(), |entry| (transform[entry & !1] / torus.weight(entry)).max(0.0));
     // The rounding of the transform is then smooth in the hyperparameters.

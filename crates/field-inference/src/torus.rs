@@ -52,7 +52,8 @@ impl Torus {
                 .checked_sub(3)
                 .map_or(1, |input| quick_length(nodes[axis] + padding[input]))
         });
-        let (mut real, mut complex) = (RealFftPlanner::new(), FftPlanner::new());
+        let mut real = RealFftPlanner::new();
+        let mut complex = FftPlanner::new();
         Self {
             nodes,
             padded,
@@ -102,8 +103,8 @@ impl Torus {
             second.process(waves);
         }
         if self.padded[0] > 1 {
-            let (mut turned, mut scratch) =
-                (vec![Complex64::ZERO; self.plane()], vec![Complex64::ZERO; first.get_inplace_scratch_len()]);
+            let mut turned = vec![Complex64::ZERO; self.plane()];
+            let mut scratch = vec![Complex64::ZERO; first.get_inplace_scratch_len()];
             for plane in waves.chunks_mut(self.plane()) {
                 turn(plane, self.padded[1], &mut turned);
                 first.process_with_scratch(&mut turned, &mut scratch);
@@ -114,9 +115,12 @@ impl Torus {
 
     /// The transform of values on a corner of this shape, with zero elsewhere.
     pub fn analyse(&self, values: &[f64], shape: [usize; 3]) -> Modes {
-        let (half, plane, mut modes) = (self.padded[2] / 2 + 1, self.plane(), vec![0.0; self.length()]);
+        let half = self.padded[2] / 2 + 1;
+        let plane = self.plane();
+        let mut modes = vec![0.0; self.length()];
         let waves: &mut [Complex64] = bytemuck::cast_slice_mut(&mut modes);
-        let (mut row, mut scratch) = (self.real.0.make_input_vec(), self.real.0.make_scratch_vec());
+        let mut row = self.real.0.make_input_vec();
+        let mut scratch = self.real.0.make_scratch_vec();
         let mut spectra = vec![Complex64::ZERO; ROWS.min(shape[1]) * half];
         for (sheet, values) in values.chunks(shape[1] * shape[2]).enumerate() {
             for (block, rows) in values.chunks(ROWS * shape[2]).enumerate() {
@@ -128,7 +132,8 @@ impl Torus {
                         .process_with_scratch(&mut row, spectrum, &mut scratch)
                         .expect("the planned lengths");
                 }
-                let (start, inner) = (sheet * self.padded[1] + block * ROWS, SQRT_2 * self.weight(0));
+                let start = sheet * self.padded[1] + block * ROWS;
+                let inner = SQRT_2 * self.weight(0);
                 for (k, waves) in waves.chunks_mut(plane).enumerate() {
                     let weight = if k == 0 || k + 1 == half { inner / SQRT_2 } else { inner };
                     waves[start..][..rows.len() / shape[2]]
@@ -144,17 +149,20 @@ impl Torus {
 
     /// The transpose of [`Torus::analyse`].
     pub fn synthesise(&self, mut modes: Modes, shape: [usize; 3]) -> Vec<f64> {
-        let (half, plane) = (self.padded[2] / 2 + 1, self.plane());
+        let half = self.padded[2] / 2 + 1;
+        let plane = self.plane();
         let waves: &mut [Complex64] = bytemuck::cast_slice_mut(modes.as_slice_mut().expect("contiguous"));
         self.transform_planes(waves, 1);
-        let (mut row, mut scratch) = (self.real.1.make_output_vec(), self.real.1.make_scratch_vec());
-        let (mut spectra, mut values) =
-            (vec![Complex64::ZERO; ROWS.min(shape[1]) * half], Vec::with_capacity(shape.iter().product()));
+        let mut row = self.real.1.make_output_vec();
+        let mut scratch = self.real.1.make_scratch_vec();
+        let mut spectra = vec![Complex64::ZERO; ROWS.min(shape[1]) * half];
+        let mut values = Vec::with_capacity(shape.iter().product());
         for (sheet, first) in
             (0..shape[0]).flat_map(|sheet| (0..shape[1]).step_by(ROWS).map(move |first| (sheet, first)))
         {
-            let (start, count, inner) =
-                (sheet * self.padded[1] + first, ROWS.min(shape[1] - first), self.weight(0) / SQRT_2);
+            let start = sheet * self.padded[1] + first;
+            let count = ROWS.min(shape[1] - first);
+            let inner = self.weight(0) / SQRT_2;
             for (k, waves) in waves.chunks(plane).enumerate() {
                 waves[start..][..count]
                     .iter()

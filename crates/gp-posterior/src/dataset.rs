@@ -53,7 +53,8 @@ impl Dataset {
         });
         let spans =
             (0..inputs.len()).map(|input| x.along(input).iter().copied().fold(0.0, f64::max)).collect();
-        let (y, err) = (sorted(y), err.map(sorted));
+        let y = sorted(y);
+        let err = err.map(sorted);
         let count = y.len() as f64;
         let mean = y[0] + y.iter().map(|value| value - y[0]).sum::<f64>() / count;
         let mut spread = (y.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
@@ -76,7 +77,8 @@ impl Dataset {
     /// These rows, in ascending order, with the origin, spans, mean and spread of the whole.
     pub fn subset(&self, rows: &[usize]) -> Self {
         let pick = |column: &Vec<f64>| rows.iter().map(|&row| column[row]).collect();
-        let (origin, spans) = (self.origin.clone(), self.spans.clone());
+        let origin = self.origin.clone();
+        let spans = self.spans.clone();
         Self {
             x: self.x.select(rows),
             y: pick(&self.y),

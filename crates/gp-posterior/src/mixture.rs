@@ -61,7 +61,8 @@ pub fn mix(components: &[Component]) -> Vec<Band> {
 #[inline(always)]
 fn summarise<V: Vector>(zero: V, weights: &[f64], lanes: &mut [[Block; 2]]) -> [Block; 4] {
     let first = zero.load(&lanes[0][0]);
-    let (mut shift, mut variance) = (zero, zero);
+    let mut shift = zero;
+    let mut variance = zero;
     for k in 0..weights.len() {
         shift = shift + (zero.load(&lanes[k][0]) - first) * weights[k];
     }
@@ -69,25 +70,30 @@ fn summarise<V: Vector>(zero: V, weights: &[f64], lanes: &mut [[Block; 2]]) -> [
         let offset = zero.load(&lanes[k][0]) - first - shift;
         variance = variance + offset.mul_add(offset, zero.load(&lanes[k][1])) * weights[k];
     }
-    let (mean, sd) = (first + shift, variance.sqrt());
+    let mean = first + shift;
+    let sd = variance.sqrt();
     let inverse = sd.max(zero + 1e-150).recip();
     for [centre, width] in lanes.iter_mut() {
         *centre = ((zero.load(centre) - first - shift) * inverse).block();
         *width = (zero.load(width).sqrt() * inverse).max(zero + 1e-9).recip().block();
     }
-    let (low, high) = (upper_quantile(zero, weights, lanes, -1.0), upper_quantile(zero, weights, lanes, 1.0));
+    let low = upper_quantile(zero, weights, lanes, -1.0);
+    let high = upper_quantile(zero, weights, lanes, 1.0);
     [mean.block(), sd.block(), (mean - low * sd).block(), (mean + high * sd).block()]
 }
 
 /// Newton's method inside a shrinking bracket, on the mixture or its mirror image.
 #[inline(always)]
 fn upper_quantile<V: Vector>(zero: V, weights: &[f64], lanes: &[[Block; 2]], sign: f64) -> V {
-    let (mut low, mut high, mut x) = (zero - 0.2, zero + FARTHEST_QUANTILE, zero + GAUSSIAN_QUANTILE);
+    let mut low = zero - 0.2;
+    let mut high = zero + FARTHEST_QUANTILE;
+    let mut x = zero + GAUSSIAN_QUANTILE;
     // The last step of each lane. A lane that has converged stays put, so other points cannot affect it.
     let mut step = zero + 1.0;
     const CONVERGED: f64 = 1e-5;
     for _ in 0..60 {
-        let (mut excess, mut slope) = (zero - (1.0 - TAIL), zero);
+        let mut excess = zero - (1.0 - TAIL);
+        let mut slope = zero;
         for k in 0..weights.len() {
             let inverse_width = zero.load(&lanes[k][1]);
             let (cdf, density) = normal_cdf_and_density((x - zero.load(&lanes[k][0]) * sign) * inverse_width);
@@ -95,7 +101,8 @@ fn upper_quantile<V: Vector>(zero: V, weights: &[f64], lanes: &[[Block; 2]], sig
             slope = slope + density * inverse_width * weights[k];
         }
         (low, high) = (excess.if_below(zero, x, low), excess.if_below(zero, high, x));
-        let (newton, middle) = (x - excess / slope.max(zero + 1e-30), (low + high) * 0.5);
+        let newton = x - excess / slope.max(zero + 1e-30);
+        let middle = (low + high) * 0.5;
         let next =
             (high - low).mul_add(zero + 0.5, zero + 1e-12).if_below((newton - middle).abs(), middle, newton);
         let next = step.if_below(zero + CONVERGED, x, next);

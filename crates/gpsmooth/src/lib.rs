@@ -23,7 +23,7 @@
 //!     .likelihood(Family::POISSON)
 //!     .fit(Columns::xy(weeks, cases))?;
 //! let peak = posterior.maximum((0.0, 11.0), &())?;
-//! assert!((4.0..6.5).contains(&peak.location.median));
+//! assert!((4.0..6.5).contains(&peak.place.median));
 //! # Ok::<(), gpsmooth::Error>(())
 //! ```
 //!
@@ -52,3 +52,8 @@ pub use {gp_posterior, grid_inference, kernels, likelihoods, ndarray, priors};
 pub fn fit(x: impl Into<Vec<f64>>, y: impl Into<Vec<f64>>) -> Result<Posterior> {
     Smoother::new().fit(Columns::xy(x, y))
 }
+
+/// Runs the code of the guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/guides/rust.md")]
+struct Guide;

@@ -27,7 +27,8 @@ pub(crate) fn tops(lattice: &Lattice) -> Vec<usize> {
         parent[node] = top(&mut parent, steepest);
         for other in around {
             if parent[other] != usize::MAX {
-                let (a, b) = (top(&mut parent, node), top(&mut parent, other));
+                let a = top(&mut parent, node);
+                let b = top(&mut parent, other);
                 let (lower, higher) = if height(a) < height(b) { (a, b) } else { (b, a) };
                 if height(lower) - height(node) < PROMINENCE {
                     parent[lower] = higher;

@@ -122,9 +122,11 @@ impl Climber {
     /// The gradient and the curvature in units of the probes.
     fn differences(&self, scores: &[Score]) -> (Array1<f64>, Array2<f64>) {
         let free = self.probes.nrows();
-        let (mut slope, mut bend) = (Array1::zeros(free), Array2::zeros((free, free)));
+        let mut slope = Array1::zeros(free);
+        let mut bend = Array2::zeros((free, free));
         for (pair, (i, j)) in pairs(free).enumerate() {
-            let (up, down) = (scores[1 + 2 * pair].log_density, scores[2 + 2 * pair].log_density);
+            let up = scores[1 + 2 * pair].log_density;
+            let down = scores[2 + 2 * pair].log_density;
             let second = 2.0 * scores[0].log_density - up - down;
             if i == j {
                 (slope[i], bend[(i, i)]) = (0.5 * (up - down), second);

@@ -16,10 +16,12 @@ pub fn formula<F: Formula>(criterion: &mut Criterion) {
 
 /// The same for a kernel from a [`crate::Registry`].
 pub fn kernel_type(criterion: &mut Criterion, kind: KernelType) {
-    let (kernel, points) = (Kernel::single(kind, &[1.0]), example_points(COUNT, 1));
+    let kernel = Kernel::single(kind, &[1.0]);
+    let points = example_points(COUNT, 1);
     let theta: Vec<f64> =
         kind.parameters.iter().map(|parameter| parameter.example(0.5)).chain([1.0]).collect();
-    let (mut out, mut scratch) = (Matrix::default(), Matrix::default());
+    let mut out = Matrix::default();
+    let mut scratch = Matrix::default();
     let mut group = criterion.benchmark_group(format!("kernel/{}", kind.name));
     group.throughput(Throughput::Elements((COUNT * (COUNT + 1) / 2) as u64));
     group.bench_function("covariance", |b| {

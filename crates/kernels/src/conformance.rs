@@ -68,7 +68,8 @@ fn covariance(kernel: &Kernel, theta: &[f64], points: &Points) -> Array2<f64> {
 
 impl Case {
     fn new(kind: KernelType, theta: Vec<f64>, inputs: usize) -> Self {
-        let (kernel, points) = (Kernel::single(kind, &vec![1.0; inputs]), example_points(COUNT, inputs));
+        let kernel = Kernel::single(kind, &vec![1.0; inputs]);
+        let points = example_points(COUNT, inputs);
         Self { covariance: covariance(&kernel, &theta, &points), kernel, theta, points }
     }
 
@@ -164,7 +165,8 @@ impl Case {
         let mut transitions = form.transitions(aview1(&self.theta).insert_axis(Axis(0)), COUNT);
         let mut marginal = matrix(transitions.initial(0), 0);
         transitions.fill(0.0, self.points.along(0));
-        let ((steps, noises), mut implied) = (transitions.steps(0), Array2::zeros((COUNT, COUNT)));
+        let (steps, noises) = transitions.steps(0);
+        let mut implied = Array2::zeros((COUNT, COUNT));
         for j in 0..COUNT {
             marginal = matrix(steps, j).dot(&marginal).dot(&matrix(steps, j).t()) + matrix(noises, j);
             let first: ArrayView1<f64> = marginal.column(0);

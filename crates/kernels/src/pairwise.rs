@@ -122,7 +122,8 @@ fn fill_lanes<F: Formula, V: Vector, O: Order<V>>(zero: V, job: &Job, out: &mut 
     let mut axes = [Axis::default(); MAX_INPUTS];
     for (k, &input) in inputs.iter().enumerate() {
         let (inverse, seed) = scales.get(k).map_or((1.0, 0.0), |&scale| (theta[scale].recip(), seed(scale)));
-        let (left, right) = (rows.0.blocks(input), columns.0.blocks(input));
+        let left = rows.0.blocks(input);
+        let right = columns.0.blocks(input);
         axes[k] = Axis { left, right, inverse_scale: (inverse, -inverse * seed), span: job.spans[input] };
     }
     let axes = &axes[..inputs.len()];

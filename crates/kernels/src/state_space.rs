@@ -20,7 +20,8 @@ impl StateSpace {
     /// The form of `kernel`, or what is in the way.
     pub fn of(kernel: &Kernel) -> Result<Self, String> {
         kernel.check_markov()?;
-        let (mut terms, mut mirror) = (Vec::new(), Vec::new());
+        let mut terms = Vec::new();
+        let mut mirror = Vec::new();
         for term in &kernel.terms {
             let forms = term.factors.iter().filter_map(|factor| factor.kind.markov);
             let signs = forms.fold(vec![1.0], |signs, form| {
@@ -164,7 +165,8 @@ fn kronecker<V: Vector>(
         for (i, j) in (0..m).flat_map(|i| (0..m).map(move |j| (i, j))) {
             let left = (step * m + i) * m + j;
             let transition = zero.load(&a.transition[left]);
-            let (noise, marginal) = (zero.load(&a.noise[left]), zero.load(&a.marginal[left]));
+            let noise = zero.load(&a.noise[left]);
+            let marginal = zero.load(&a.marginal[left]);
             for k in 0..n {
                 for l in 0..n {
                     let right = (step * n + k) * n + l;

@@ -18,7 +18,8 @@ pub fn conjugate_gradients(
 ) -> Array1<f64> {
     let mut residual = if guess.iter().all(|&entry| entry == 0.0) { force } else { force - apply(&guess) };
     let mut direction = precondition(&residual);
-    let (mut square, mut gains) = (direction.dot(&residual), Vec::new());
+    let mut square = direction.dot(&residual);
+    let mut gains = Vec::new();
     while square > 1e-9 * tolerance && goes_on(gains.len()) {
         let image = apply(&direction);
         let length = square / direction.dot(&image);

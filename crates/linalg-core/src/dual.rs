@@ -27,7 +27,8 @@ macro_rules! operator {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                let ($a, $b) = (self, other);
+                let $a = self;
+                let $b = other;
                 Self { value: $a.value.$method($b.value), slope: $both }
             }
         }
@@ -36,7 +37,8 @@ macro_rules! operator {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: f64) -> Self {
-                let ($a, $b) = (self, other);
+                let $a = self;
+                let $b = other;
                 Self { value: $a.value.$method($b), slope: $constant }
             }
         }

@@ -25,7 +25,9 @@ pub fn polynomial<R: Real, const N: usize>(x: R, coefficients: &[f64; N]) -> R {
 /// `sign^k / (first + stride·k)!` for each k.
 const fn taylor<const N: usize>(first: usize, stride: usize, sign: f64) -> [f64; N] {
     let mut terms = [0.0; N];
-    let (mut term, mut order, mut k) = (1.0, 0, 0);
+    let mut term = 1.0;
+    let mut order = 0;
+    let mut k = 0;
     while k < N {
         while order < first + stride * k {
             order += 1;

@@ -23,7 +23,8 @@ impl Block {
 
     /// Up to [`LANES`] values. The last is repeated, so that spare lanes stay finite.
     pub fn padded(values: impl IntoIterator<Item = f64>) -> Self {
-        let (mut values, mut last) = (values.into_iter(), 0.0);
+        let mut values = values.into_iter();
+        let mut last = 0.0;
         Self(std::array::from_fn(|_| {
             last = values.next().unwrap_or(last);
             last

@@ -97,7 +97,8 @@ impl Matrix {
     }
 
     pub(crate) fn faer(&self) -> MatRef<'_, f64> {
-        let (values, stride) = (bytemuck::cast_slice(&self.blocks), self.blocks_per_column * LANES);
+        let values = bytemuck::cast_slice(&self.blocks);
+        let stride = self.blocks_per_column * LANES;
         MatRef::from_column_major_slice_with_stride(values, self.rows, self.columns, stride)
     }
 

@@ -55,8 +55,10 @@ fn substitute<V: Vector>(mut sums: Tile<V>, diagonal: &Tile<V>, out: &mut [Block
 /// with L⁻¹r. A lane that is not positive definite becomes NaN.
 #[inline(always)]
 pub fn factorise_lanes<V: Vector>(zero: V, matrix: &mut Matrix, pivots: usize, rows: &mut Matrix) {
-    let (size, count) = (matrix.columns(), rows.rows() / crate::LANES);
-    let ((l, stride), (rows, row_stride)) = (matrix.storage_mut(), rows.storage_mut());
+    let size = matrix.columns();
+    let count = rows.rows() / crate::LANES;
+    let (l, stride) = matrix.storage_mut();
+    let (rows, row_stride) = rows.storage_mut();
     for j in (0..pivots).step_by(TILE) {
         let pivot = Walk { blocks: l, start: j, apart: 1, stride };
         let mut diagonal = products(zero, pivot, pivot, j);
@@ -89,8 +91,10 @@ pub fn factorise_lanes<V: Vector>(zero: V, matrix: &mut Matrix, pivots: usize, r
 /// Overwrites each row r of `rows` with r·L⁻¹, for as much of the factor L as `rows` has columns.
 #[inline(always)]
 pub fn solve_back_lanes<V: Vector>(zero: V, factor: &mut Matrix, rows: &mut Matrix) {
-    let (size, count) = (rows.columns(), rows.rows() / crate::LANES);
-    let ((l, stride), (rows, row_stride)) = (factor.storage_mut(), rows.storage_mut());
+    let size = rows.columns();
+    let count = rows.rows() / crate::LANES;
+    let (l, stride) = factor.storage_mut();
+    let (rows, row_stride) = rows.storage_mut();
     for j in (0..size).step_by(TILE).rev() {
         let mut inverses = [zero; TILE];
         for b in 0..TILE {
@@ -103,8 +107,8 @@ pub fn solve_back_lanes<V: Vector>(zero: V, factor: &mut Matrix, rows: &mut Matr
             let mut sums = products(zero, later, below, size - j - TILE);
             for back in 0..TILE {
                 let b = TILE - 1 - back;
-                let (column, own) =
-                    (&mut rows[(j + b) * row_stride + i..][..TILE], &l[(j + b) * stride + j..][..TILE]);
+                let column = &mut rows[(j + b) * row_stride + i..][..TILE];
+                let own = &l[(j + b) * stride + j..][..TILE];
                 for a in 0..TILE {
                     let mut entry = zero.load(&column[a]) - sums[b][a];
                     for k in b + 1..TILE {

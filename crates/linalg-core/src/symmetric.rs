@@ -52,7 +52,8 @@ pub fn solve_upper(l: &Matrix, b: &mut Matrix) {
 
 /// Subtracts VᵀV from the lower triangle of `a`.
 pub fn subtract_gram(a: &mut Matrix, v: &Matrix) {
-    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    let lower = BlockStructure::TriangularLower;
+    let full = BlockStructure::Rectangular;
     matmul(a.faer_mut(), lower, Accum::Add, v.faer().transpose(), full, v.faer(), full, -1.0, Par::Seq);
 }
 
@@ -81,7 +82,8 @@ pub fn correlate_noise(covariance: &mut Matrix, negligible: f64, noise: &[f64]) 
         let entries = covariance.column_mut(j)[j..].iter_mut().zip(&factors[j..]);
         entries.for_each(|(entry, factor)| *entry *= factor * factors[j]);
     }
-    let (mut order, mut inverse) = (vec![0usize; n], vec![0usize; n]);
+    let mut order = vec![0usize; n];
+    let mut inverse = vec![0usize; n];
     let needed = pivoted::cholesky_in_place_scratch::<usize, f64>(n, Par::Seq, Default::default());
     let rank = with_scratch(needed, |stack| {
         let a = covariance.faer_mut();

@@ -25,7 +25,8 @@ impl Spec {
     /// The family with these values, uncut.
     pub fn new(family: Family, values: &[f64]) -> Self {
         let value = |key| family.keys.iter().position(|name| *name == key).map(|at| values[at]);
-        let (low, high) = (value("low").unwrap_or(0.0), value("high").unwrap_or(f64::INFINITY));
+        let low = value("low").unwrap_or(0.0);
+        let high = value("high").unwrap_or(f64::INFINITY);
         Self { family, values: values.to_vec(), power: 1.0, low, high, is_signed: false }
     }
 
@@ -100,7 +101,8 @@ pub struct Prior {
 fn bisect(target: f64, rising: impl Fn(f64) -> f64) -> f64 {
     /// A few roundings of a number of that size.
     const TOLERANCE: f64 = 1e-13;
-    let (mut from, mut to) = (-COORDINATE_LIMIT, COORDINATE_LIMIT);
+    let mut from = -COORDINATE_LIMIT;
+    let mut to = COORDINATE_LIMIT;
     while to - from > TOLERANCE {
         let middle = 0.5 * (from + to);
         *(if rising(middle) < target { &mut from } else { &mut to }) = middle;
@@ -123,7 +125,8 @@ impl Prior {
         }
         let distribution = (spec.family.build)(&spec.values).ok_or(PriorError::NoMass)?;
         let end = |cut: f64| if spec.is_signed { cut } else { cut.max(0.0).powf(spec.power.recip()) };
-        let (low, high) = (end(spec.low), end(spec.high));
+        let low = end(spec.low);
+        let high = end(spec.high);
         let mut prior = Self {
             spec,
             distribution,
@@ -213,7 +216,8 @@ impl Prior {
         if value <= self.low {
             return 0.0;
         }
-        let (from, to) = (self.raised(self.low), self.raised(value.min(self.high)));
+        let from = self.raised(self.low);
+        let to = self.raised(value.min(self.high));
         let below = self.distribution.below(from);
         let mass = if below < 0.5 {
             self.distribution.below(to) - below

@@ -23,7 +23,8 @@ pub(crate) fn mean_variance(lesson: &MeanVariance, folder: &Path) -> io::Result<
     let mut sheet = Sheet::create(&folder.join("draws.csv"), &["mu", "log_v"])?;
     lesson.draws.iter().try_for_each(|draw| sheet.row(*draw))?;
     sheet.finish()?;
-    let ([mu, log_v], peak) = (lesson.joint_map, lesson.marginal_peak);
+    let [mu, log_v] = lesson.joint_map;
+    let peak = lesson.marginal_peak;
     let joint = format!(
         "One value, {}, comes from a normal distribution of unknown mean mu and variance v. The density is highest in \
          the narrow neck, where mu matches the datum and v is small. Few draws land there, because the neck has little area.",
@@ -71,8 +72,8 @@ fn surfaces(lesson: &MeanVariance) -> Figure {
         let axes = (Scale::linear("mu", mu.iter().copied()), Scale::linear("log v", log_v.iter().copied()));
         Panel { raster: Some(raster), ..Panel::new(axes.0, axes.1, marks).titled(title) }
     };
-    let (line, map) =
-        (contour(mu, log_v, &lesson.posterior, enclosing_level(&lesson.posterior)), lesson.joint_map.into());
+    let line = contour(mu, log_v, &lesson.posterior, enclosing_level(&lesson.posterior));
+    let map = lesson.joint_map.into();
     let marks = vec![
         Mark::new(Shape::Segments(line), WHITE, 1.0).labelled("90% of the posterior"),
         Mark::new(Shape::Dots(lesson.draws.iter().map(|&draw| draw.into()).collect()), SKY, 2.5)

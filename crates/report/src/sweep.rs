@@ -103,12 +103,14 @@ pub(crate) fn write(sweep: &Sweep, folder: &Path) -> io::Result<(Page, Value)> {
 fn finding(sweep: &Sweep, key: usize) -> Option<String> {
     /// A smaller difference in log evidence is a factor of under three.
     const CLEAR: f64 = 1.0;
-    let (name, ranking) = (&sweep.keys[key], sweep.ranking(key)?);
+    let name = &sweep.keys[key];
+    let ranking = sweep.ranking(key)?;
     let (best, top) = ranking.first()?;
     let Some(behind) = ranking.iter().position(|(_, own)| top - own >= CLEAR) else {
         return Some(format!("`{name}` makes no clear difference to the evidence."));
     };
-    let (next, lead) = (ranking[behind].0, top - ranking[behind].1);
+    let next = ranking[behind].0;
+    let lead = top - ranking[behind].1;
     Some(match behind {
         1 => format!("For `{name}`, {best} has the highest evidence, {lead:.1} in the log above {next}."),
         _ => format!(

@@ -94,11 +94,12 @@ impl Status {
 
     /// Runs `work`, and shows its status while it lasts.
     pub fn show_during<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (start, (finished, waiting)) = (Instant::now(), channel::<()>());
+        let start = Instant::now();
+        let (finished, waiting) = channel::<()>();
         std::thread::scope(|scope| {
             scope.spawn(move || {
-                let (spinner, mut wait) =
-                    (std::io::stderr().is_terminal().then(ProgressBar::new_spinner), PATIENCE);
+                let spinner = std::io::stderr().is_terminal().then(ProgressBar::new_spinner);
+                let mut wait = PATIENCE;
                 while waiting.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                     wait = if spinner.is_some() { TERMINAL_INTERVAL } else { LOG_INTERVAL };
                     match &spinner {

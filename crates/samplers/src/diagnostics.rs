@@ -139,7 +139,8 @@ mod tests {
         for (spread_of_last_chain, r_hat, bulk_size, tail_size) in
             [(1.0, 1.007_298_86, 509.6, 728.6), (2.0, 1.050_254_08, 502.9, 79.7)]
         {
-            let (mut lehmer, mut state) = (12_345u64, 0.0);
+            let mut lehmer = 12_345u64;
+            let mut state = 0.0;
             let draws = Array2::from_shape_fn((2000, 1), |(k, _)| {
                 lehmer = lehmer * 48_271 % 2_147_483_647;
                 state = 0.6 * state + (lehmer as f64 / 2_147_483_647.0 - 0.5);

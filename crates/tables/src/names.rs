@@ -49,7 +49,8 @@ impl Table {
                 [] => {}
                 [only] => return Ok(Some(only)),
                 [first, second, ..] => {
-                    let (first, second) = (first + 1, second + 1);
+                    let first = first + 1;
+                    let second = second + 1;
                     let problem =
                         format!("`{name}` could be column {first} or {second}, so give its position");
                     return Err(self.name_error(problem));
@@ -85,12 +86,14 @@ impl Table {
     ///
     /// The first are x and y, and one more is the error bar if its header says so and it is not empty.
     pub fn roles(&self, x: Option<usize>, y: Option<usize>, free: &[usize]) -> Result<Roles, TableError> {
-        let (names, mut free) = (self.names(), free.to_vec());
+        let names = self.names();
+        let mut free = free.to_vec();
         if free.len() >= 2 && words(&names[free[0]]) == ["y"] && words(&names[free[1]]) == ["x"] {
             free.swap(0, 1);
         }
         let mut free = free.into_iter();
-        let (guessed_y, x) = (y.is_none(), x.or_else(|| free.next()));
+        let guessed_y = y.is_none();
+        let x = x.or_else(|| free.next());
         match (x, y.or_else(|| free.next()), free.next(), free.next()) {
             // Row labels beside a value and its error bar may well be the x.
             (Some(x), Some(y), None, _)

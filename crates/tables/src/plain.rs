@@ -21,7 +21,8 @@ pub(crate) fn read(
     if text.len() < PIECE || text.contains('"') || wanted.iter().flatten().count() < columns.len() {
         return None;
     }
-    let (mut pieces, mut rest) = (Vec::new(), text);
+    let mut pieces = Vec::new();
+    let mut rest = text;
     while !rest.is_empty() {
         let line_end =
             rest.as_bytes().get(PIECE..).and_then(|later| later.iter().position(|&byte| byte == b'\n'));
@@ -46,7 +47,9 @@ fn read_piece(
     count: usize,
     other: &(dyn Fn(&str) -> Option<f64> + Sync),
 ) -> Option<Vec<Vec<f64>>> {
-    let (bytes, mut values, mut at) = (text.as_bytes(), vec![Vec::new(); count], 0);
+    let bytes = text.as_bytes();
+    let mut values = vec![Vec::new(); count];
+    let mut at = 0;
     let width = wanted.len();
     let ends_cell =
         |at: usize| bytes.get(at).is_none_or(|&byte| byte == delimiter || byte == b'\n' || byte == b'\r');

@@ -22,7 +22,8 @@ pub(crate) fn names_a_date(name: &str) -> bool {
 pub(crate) fn names_an_error(name: &str, y: &str) -> bool {
     const WORDS: [&str; 11] = ["e", "s", "sd", "se", "sem", "std", "stdev", "stddev", "sig", "dy", "unc"];
     const PARTS: [&str; 5] = ["error", "sigma", "uncertaint", "standarddev", "stderr"];
-    let (parts, y) = (words(without_unit(name)), words(without_unit(y)).concat());
+    let parts = words(without_unit(name));
+    let y = words(without_unit(y)).concat();
     let whole = parts.concat();
     name.contains(['σ', '±'])
         || parts.iter().any(|word| word.ends_with("err") || WORDS[2..].contains(&&**word))

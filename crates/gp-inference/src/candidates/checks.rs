@@ -77,7 +77,8 @@ pub(super) fn check_repeats(model: &Model, data: &Data) -> Result<()> {
     if !model.likelihood.is_noiseless() {
         return Ok(());
     }
-    let (set, inputs) = (&data.dataset, 0..data.inputs.len());
+    let set = &data.dataset;
+    let inputs = 0..data.inputs.len();
     let columns = set.spans.len() - data.having(Role::NoiseGroup).count();
     let mut exact =
         (0..set.count()).filter(|&row| set.err.as_ref().is_none_or(|err| err[row] == 0.0)).peekable();
@@ -109,14 +110,14 @@ pub(crate) fn check_inside_field(model: &Model, data: &Data, points: &Points, wh
     /// A point on an edge may round to this share of the field outside it.
     const ROUNDING: f64 = 1e-9;
     for (input, axis) in model.field.iter().flat_map(|field| &field.axes).enumerate() {
-        let (origin, from, to) = (data.dataset.origin[input], axis.steps.from, axis.steps.to);
+        let origin = data.dataset.origin[input];
+        let from = axis.steps.from;
+        let to = axis.steps.to;
         let slack = ROUNDING * (to - from);
         let is_outside = |x: &&f64| !(from - origin - slack..=to - origin + slack).contains(*x);
         if let Some(x) = points.along(input).iter().find(is_outside) {
-            let (name, [from, to, x]) = (
-                &data.inputs[input],
-                [from, to, x + origin].map(|x| data.position_text(input, data.restored(x))),
-            );
+            let name = &data.inputs[input];
+            let [from, to, x] = [from, to, x + origin].map(|x| data.position_text(input, data.restored(x)));
             let problem = format!("the field covers {from} to {to}, and {what} include {name} = {x}");
             return Err(Error::at("field.grid", problem));
         }

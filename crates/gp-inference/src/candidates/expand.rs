@@ -198,8 +198,10 @@ impl<'a> Expansion<'a> {
 
     /// A node's own kernel.
     fn term(&mut self, node: &Node, kind: KernelType, has_amplitude: bool) -> Result<Sum> {
-        let (first, inputs) = (self.parameters.len(), self.inputs(node, kind)?);
-        let (mut scales, mut parameters) = (Vec::new(), Vec::new());
+        let first = self.parameters.len();
+        let inputs = self.inputs(node, kind)?;
+        let mut scales = Vec::new();
+        let mut parameters = Vec::new();
         for parameter in kind.parameters {
             parameters.push(self.parameters.len());
             if parameter.role != Role::Scale {
@@ -255,7 +257,8 @@ impl<'a> Expansion<'a> {
         if inputs.len() > kind.inputs {
             let most =
                 if kind.inputs == 1 { "one input".into() } else { format!("up to {} inputs", kind.inputs) };
-            let (name, count) = (kind.name, inputs.len());
+            let name = kind.name;
+            let count = inputs.len();
             let problem =
                 format!("`{name}` is valid in {most}, and here has {count}. Confine it with `inputs`");
             return Err(Error::at(format!("{}.type", node.key()), problem));
@@ -285,7 +288,8 @@ impl<'a> Expansion<'a> {
         dimension: usize,
     ) -> Result<usize> {
         let mut path = node.path_to(parameter.name);
-        let (key, input) = (path.join("."), &self.data.inputs[along[0]]);
+        let key = path.join(".");
+        let input = &self.data.inputs[along[0]];
         let fault = |problem: String| Err(Error::at(&key, problem));
         let given = match (node.kernel.given(parameter.name), place) {
             (None, _) => None,

@@ -25,7 +25,8 @@ pub(super) fn complete_rows(
         )));
     }
     if let Some(other) = columns.all().find(|series| series.values.len() != rows) {
-        let (y, length) = (&columns.y.name, other.values.len());
+        let y = &columns.y.name;
+        let length = other.values.len();
         return Err(Error::Input(format!("`{}` has {length} values, and `{y}` has {rows}", other.name)));
     }
     if let Some(dates) = columns.x.iter().find(|input| input.is_date() && view.log_x) {
@@ -93,10 +94,8 @@ fn check_values(columns: &Columns, model: &Model, keep: &mut [bool], locate: Loc
 pub(super) fn enough_rows(name: &str, fitted: usize, excluded: usize, missing: usize) -> Result<()> {
     let note =
         |count: usize, what: &str| if count > 0 { format!(" ({count} more {what})") } else { String::new() };
-    let (found, notes) = (
-        ["there are no rows", "there is only one row"].get(fitted),
-        note(excluded, "excluded") + &note(missing, "with a missing value"),
-    );
+    let found = ["there are no rows", "there is only one row"].get(fitted);
+    let notes = note(excluded, "excluded") + &note(missing, "with a missing value");
     found.map_or(Ok(()), |found| {
         Err(Error::Input(format!("{name}: {found} to fit{notes}. A fit needs at least two")))
     })

@@ -91,7 +91,8 @@ impl<'a> Matched<'a> {
 
     /// Some of the points as solvers take them, with or without their own covariates.
     pub fn locate(&self, rows: Range<usize>, has_covariates: bool) -> Points {
-        let (data, usual) = (self.data, self.data.locate(self.x.slice(s![rows.clone(), ..])));
+        let data = self.data;
+        let usual = self.data.locate(self.x.slice(s![rows.clone(), ..]));
         let own = |input: usize| {
             let other = input
                 .checked_sub(data.inputs.len())

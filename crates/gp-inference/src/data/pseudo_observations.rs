@@ -60,7 +60,8 @@ fn sorted(values: &[f64]) -> Vec<f64> {
 fn without_outliers(y: &[f64]) -> Vec<f64> {
     let sorted = sorted(y);
     let tail = y.len().div_ceil(TAIL).min(y.len() / 3);
-    let (low, high) = (sorted[tail], sorted[y.len() - 1 - tail]);
+    let low = sorted[tail];
+    let high = sorted[y.len() - 1 - tail];
     y.iter()
         .map(|&value| if high > low { value.clamp(2.0 * low - high, 2.0 * high - low) } else { value })
         .collect()

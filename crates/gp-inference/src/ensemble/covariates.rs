@@ -46,7 +46,8 @@ impl Ensemble {
     ///
     /// `None` if no row needs moving, when it is [`crate::Data::shown`].
     pub fn adjusted_rows(&self) -> Result<Option<Vec<f64>>> {
-        let (data, link) = (self.data(), self.data().link());
+        let data = self.data();
+        let link = self.data().link();
         let slopes = self.active().next().map_or(&[][..], |part| &part.candidate.model.slopes);
         let mut effects: Vec<_> = slopes.iter().zip(self.coefficient_bands()?).collect();
         effects.retain(|(slope, _)| slope.input >= data.inputs.len());

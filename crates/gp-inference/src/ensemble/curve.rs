@@ -168,7 +168,8 @@ impl Ensemble {
     ) -> Result<()> {
         let parts: Vec<&Thinned> = self.active().collect();
         let every_group: Vec<usize> = self.data().having(Role::Group).collect();
-        let (targets, known) = (points.locate(rows.clone(), true), points.known_groups());
+        let targets = points.locate(rows.clone(), true);
+        let known = points.known_groups();
         // Where its group is unknown, a new observation comes from a new one, with its own copy of the grouped terms.
         let has_new_groups = known.len() < every_group.len();
         let passes =
@@ -193,7 +194,8 @@ impl Ensemble {
         curve.function.extend(function);
         curve.observation.extend(observation);
         if let Some(responses) = &mut curve.response {
-            let (bands, link) = (&curve.function[rows.clone()], curve.link);
+            let bands = &curve.function[rows.clone()];
+            let link = curve.link;
             let response = |(k, band): (usize, &Band)| {
                 let ceiling = link.ceiling(band.mean, band.sd);
                 Band {

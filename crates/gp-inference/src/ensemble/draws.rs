@@ -67,12 +67,14 @@ impl Ensemble {
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<Array2<f64>> {
-        let (matched, rows) = (self.checked(points)?, points.count());
+        let matched = self.checked(points)?;
+        let rows = points.count();
         if count == 0 {
             return Ok(Array2::zeros((rows, 0)));
         }
         progress.stage("drawing", Some((count, "draws")));
-        let (targets, known) = (matched.locate(0..rows, true), matched.known_groups());
+        let targets = matched.locate(0..rows, true);
+        let known = matched.known_groups();
         if rows > self.draw_limit() || count.saturating_mul(rows.max(1)) > MAX_DRAWN {
             let most = self.draw_limit().min(MAX_DRAWN / count);
             return Err(Error::Input(format!(
@@ -80,10 +82,8 @@ impl Ensemble {
             )));
         }
         let mut draws = Array2::from_elem((rows, count), self.data().dataset.y[0]);
-        let (mut rng, pooled) = (
-            Xoshiro256PlusPlus::seed_from_u64(self.stream(points, seed)),
-            self.parts.iter().map(|part| part.pool.nrows()).sum(),
-        );
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.stream(points, seed));
+        let pooled = self.parts.iter().map(|part| part.pool.nrows()).sum();
         let mut pending: Vec<usize> = (0..count).filter(|_| rows > 0 && pooled > 0).collect();
         let mut failure = None;
         for _ in 0..ATTEMPTS {

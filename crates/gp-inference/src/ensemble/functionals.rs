@@ -102,7 +102,8 @@ impl Ensemble {
 
     /// Points over a range that resolve the curve, evenly spaced as the fit sees them.
     fn nodes(&self, (from, to): (f64, f64)) -> Array1<f64> {
-        let (from, to) = (self.data().working(from), self.data().working(to));
+        let from = self.data().working(from);
+        let to = self.data().working(to);
         let needed = self.modes.first().map_or(0.0, |(place, _)| 2.0 * self.points_needed(place, to - from));
         let count = (needed as usize).clamp(FEWEST_NODES, MOST_NODES).min(self.draw_limit() / DENSE_SHARE);
         Array1::linspace(from, to, count).mapv(|x| self.data().restored(x))
@@ -171,7 +172,8 @@ impl Ensemble {
             let x = self.nodes(range);
             let ceilings = ceilings(&x)?;
             let top = |draw: ArrayView1<f64>| {
-                let (mut best, mut capped) = ([f64::NEG_INFINITY, 0.0, 0.0], f64::NEG_INFINITY);
+                let mut best = [f64::NEG_INFINITY, 0.0, 0.0];
+                let mut capped = f64::NEG_INFINITY;
                 for (node, (&value, &x)) in draw.iter().zip(&x).enumerate() {
                     let own = height(value, x);
                     best = if own > best[0] { [own, x, node as f64] } else { best };
@@ -182,10 +184,8 @@ impl Ensemble {
             progress.stage("finding the maximum", Some((100, "%")));
             let reduced = self.reduce(parts, &x, progress, top)?;
             let nodes = reduced.interval(2)?;
-            let (first, last) = (
-                (nodes.q025 - MARGIN * nodes.sd - 2.0).max(0.0) as usize,
-                (nodes.q975 + MARGIN * nodes.sd + 3.0) as usize,
-            );
+            let first = (nodes.q025 - MARGIN * nodes.sd - 2.0).max(0.0) as usize;
+            let last = (nodes.q975 + MARGIN * nodes.sd + 3.0) as usize;
             if nodes.sd > RESOLVED || zooms == MOST_ZOOMS {
                 return Ok(Maximum { height: reduced.capped_interval(0, 3)?, place: reduced.interval(1)? });
             }
@@ -214,8 +214,8 @@ impl Ensemble {
         let total: f64 = parts.iter().flat_map(|(part, _)| &part.weights).sum();
         let slots = parts.iter().map(|(part, _)| part.weights.len()).sum::<usize>().max(AT_ONCE);
         let each = (MOST_DRAWN / x.len()).clamp(FEWEST_DRAWS, DRAWS).div_ceil(slots);
-        let (mut rng, mut reduced) =
-            (Xoshiro256PlusPlus::seed_from_u64(self.problem.inference.seed), Vec::new());
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.problem.inference.seed);
+        let mut reduced = Vec::new();
         let mut failure = None;
         for &(part, steps) in parts {
             let function = part.candidate.function(&[]);
@@ -226,10 +226,8 @@ impl Ensemble {
                 progress.check()?;
                 let seeds: Vec<u64> = rows.iter().map(|_| rng.random()).collect();
                 let steps = steps.map(|steps| rows.iter().map(|&row| steps[row]).collect::<Vec<f64>>());
-                let (which, settings) = (
-                    Part { steps: steps.as_deref(), ..function.part() },
-                    part.settings.select(Axis(0), rows),
-                );
+                let which = Part { steps: steps.as_deref(), ..function.part() };
+                let settings = part.settings.select(Axis(0), rows);
                 for (&row, sample) in
                     rows.iter().zip(part.conditioned.sample(settings.view(), &targets, which, &seeds, each))
                 {

@@ -18,7 +18,8 @@ impl Ensemble {
     /// It is found by giving rows of the data that input's value from other rows. Inputs that act together each
     /// count their joint effect, so the shares can add up to more than one.
     pub fn relevance(&self) -> Result<IndexMap<String, f64>> {
-        let (data, inputs) = (self.data(), self.data().inputs.len());
+        let data = self.data();
+        let inputs = self.data().inputs.len();
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.problem.inference.seed);
         let mut row = || data.dataset.order[rng.random_range(0..data.dataset.count())] as usize;
         let pairs: Vec<[usize; 2]> = (0..PAIRS).map(|_| [row(), row()]).collect();

@@ -87,7 +87,8 @@ impl Ensemble {
         let data = self.data();
         let dataset = &data.dataset;
         let range = |input: usize| {
-            let (low, span) = (dataset.origin[input], dataset.spans[input]);
+            let low = dataset.origin[input];
+            let span = dataset.spans[input];
             let others = also.into_iter().flat_map(|points| points.column(input).to_vec());
             others
                 .map(|x| data.working(x))
@@ -164,7 +165,8 @@ impl Ensemble {
                 data,
             );
         }
-        let (mut step, mut is_coarse) = ((to - from) / wanted, false);
+        let mut step = (to - from) / wanted;
+        let mut is_coarse = false;
         let near_data = loop {
             if let Some(cells) = cells_near(dataset.x.along(0), step, MOST_ON_LINE - FEWEST_ON_LINE) {
                 break cells;

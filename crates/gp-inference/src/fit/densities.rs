@@ -61,7 +61,8 @@ impl MarginalPosterior<'_> {
     fn smoothed(&self) -> (Vec<f64>, Vec<f64>) {
         let marginal = &self.marginal;
         let prior = self.prior();
-        let (low, high) = (marginal.quantile(POSTERIOR_TAIL), marginal.quantile(1.0 - POSTERIOR_TAIL));
+        let low = marginal.quantile(POSTERIOR_TAIL);
+        let high = marginal.quantile(1.0 - POSTERIOR_TAIL);
         let margin = MARGIN * (high - low) + LEAST_MARGIN;
         let own = (low - margin, high + margin);
         let [first, last] =

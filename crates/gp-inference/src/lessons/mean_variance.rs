@@ -80,10 +80,8 @@ impl MeanVariance {
         };
         let node = |row: usize| [0, 1].map(|k| posterior.nodes.points[(row, k)]);
         let nodes = WeightedIndex::new(&posterior.nodes.weights).ok()?;
-        let (values, marginal) = (
-            axes.map(|axis| (0..axis.points).map(|k| axis.at(k)).collect::<Vec<_>>()),
-            grid.marginal(&posterior, 1),
-        );
+        let values = axes.map(|axis| (0..axis.points).map(|k| axis.at(k)).collect::<Vec<_>>());
+        let marginal = grid.marginal(&posterior, 1);
         Some(Self {
             datum: model.datum,
             prior: surface(&|score| score.note)?,

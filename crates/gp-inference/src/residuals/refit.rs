@@ -55,7 +55,8 @@ impl Ensemble {
         let drawn = |part: &Thinned| part.with_settings(part.pool.clone(), vec![1.0; part.pool.nrows()]);
         let mut places = vec![None; densities.len()];
         rows.iter().enumerate().for_each(|(place, &row)| places[row] = Some(place));
-        let (mut sums, mut logs) = (vec![Sums::default(); rows.len()], vec![Vec::new(); rows.len()]);
+        let mut sums = vec![Sums::default(); rows.len()];
+        let mut logs = vec![Vec::new(); rows.len()];
         leave_out(
             &self.rough.iter().map(drawn).collect::<Vec<_>>(),
             self.data(),

@@ -188,7 +188,8 @@ impl Coordinates {
             let mut moved = point.to_owned();
             moved[axis] += step;
             let change = |(k, own): (usize, &Coordinate)| {
-                let (before, after) = (self.value(point, k), self.value(moved.view(), k));
+                let before = self.value(point, k);
+                let after = self.value(moved.view(), k);
                 slopes[own.parameter]
                     * if own.prior.is_signed() { after - before } else { (after / before).ln() }
             };
@@ -216,7 +217,8 @@ impl Coordinates {
         }
         // Only a fixed grid can step out of order. A tie lies on the edge, and counts half.
         for pair in self.candidate.ordered.iter().flat_map(|run| run.windows(2)) {
-            let (longer, shorter) = (setting[pair[0]], setting[pair[1]]);
+            let longer = setting[pair[0]];
+            let shorter = setting[pair[1]];
             let is_tie = longer == shorter && matches!(self.axes[0].map, Map::Grid(_));
             at.log_prior +=
                 if longer < shorter { f64::NEG_INFINITY } else { f64::from(is_tie) * 0.5f64.ln() };

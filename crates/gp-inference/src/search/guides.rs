@@ -93,10 +93,12 @@ pub(super) fn period_cells(coordinates: &Coordinates, guide: &Guide, most: usize
     else {
         return None;
     };
-    let (from, to) = (guide.range.0 - BEYOND_BULK, guide.range.1 + BEYOND_BULK);
+    let from = guide.range.0 - BEYOND_BULK;
+    let to = guide.range.1 + BEYOND_BULK;
     let length = CELLS_A_CYCLE * coordinates.candidate.model.kernel.spans[input];
     let (shortest, longest) = scanned_periods(prior, guide.range);
-    let (first, last) = ((length / longest).ceil(), (length / shortest).floor());
+    let first = (length / longest).ceil();
+    let last = (length / shortest).floor();
     if matches!(kind(1), Some(Kind::Period(_))) || last - first > most as f64 {
         return None;
     }

@@ -42,8 +42,10 @@ pub(crate) fn shortest_scanned(candidate: &Candidate, data: &Dataset, input: usi
 fn transform(phases: &[f64], values: &[f64], count: usize) -> Vec<Complex32> {
     // A band fills the middle quarter of a transform, where spreading a value over two bins hardly blurs it.
     let size = (4 * count).next_power_of_two().clamp(*TRANSFORM_SIZES.start(), *TRANSFORM_SIZES.end());
-    let (band, fft) = (size / 4, FftPlanner::new().plan_fft_forward(size));
-    let (mut sums, mut bins) = (Vec::with_capacity(count + band), vec![Complex32::ZERO; size]);
+    let band = size / 4;
+    let fft = FftPlanner::new().plan_fft_forward(size);
+    let mut sums = Vec::with_capacity(count + band);
+    let mut bins = vec![Complex32::ZERO; size];
     while sums.len() < count {
         let centre = (sums.len() + band / 2) as f64;
         bins.fill(Complex32::ZERO);
@@ -78,7 +80,9 @@ fn powers(data: &Dataset, input: usize, count: usize) -> Vec<f32> {
     let (signal, window) =
         rayon::join(|| transform(&phases, &values, count), || transform(&phases, &weights, 2 * count));
     let power = |k: usize| {
-        let (y, once, twice) = (signal[k], window[k], window[2 * k]);
+        let y = signal[k];
+        let once = window[k];
+        let twice = window[2 * k];
         let cosines = 0.5 * (1.0 + twice.re) - once.re * once.re + RIDGE;
         let sines = 0.5 * (1.0 - twice.re) - once.im * once.im + RIDGE;
         let cross = 0.5 * twice.im - once.re * once.im;
@@ -104,7 +108,9 @@ pub(super) fn promising_periods(data: &Dataset, input: usize, (shortest, longest
             (first..=last).filter(|&k| power(k) > power(k - 1) && power(k) >= power(k + 1)).collect();
         peaks.sort_unstable_by(|&a, &b| power(b).total_cmp(&power(a)).then(a.cmp(&b)));
         for &k in peaks.iter().take(PEAKS) {
-            let (before, top, after) = (power(k - 1), power(k), power(k + 1));
+            let before = power(k - 1);
+            let top = power(k);
+            let after = power(k + 1);
             let place = k as f64 + f64::from(0.5 * (after - before) / (2.0 * top - before - after));
             found.extend(found.iter().all(|other| (other - place).abs() > SAME_PEAK).then_some(place));
         }

@@ -178,10 +178,8 @@ impl LogDensity for JointDensity<'_> {
     }
 
     fn gradients(&self, points: ArrayView2<f64>) -> Array2<f64> {
-        let (coordinates, mut rows) = (
-            &self.model.coordinates,
-            Array2::from_elem((points.nrows(), 1 + points.ncols()), f64::NEG_INFINITY),
-        );
+        let coordinates = &self.model.coordinates;
+        let mut rows = Array2::from_elem((points.nrows(), 1 + points.ncols()), f64::NEG_INFINITY);
         let wanted: Vec<usize> = coordinates.axes.iter().map(|axis| axis.parameter).collect();
         for (mut row, point) in rows.rows_mut().into_iter().zip(points.rows()) {
             let Some(joint) = self.at(point, Some(&wanted)) else { continue };

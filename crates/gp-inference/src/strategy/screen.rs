@@ -64,7 +64,8 @@ impl<'a> Leader<'a> {
     ///
     /// A clean season does that: the squared exponential fits it so much better that a sum of Matérns loses.
     pub fn hides_trend(&self, data: &Dataset) -> bool {
-        let (x, count) = (data.x.along(0), data.count() as f64);
+        let x = data.x.along(0);
+        let count = data.count() as f64;
         let mean = x.iter().sum::<f64>() / count;
         let spread = (x.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count).sqrt();
         let products =
@@ -73,8 +74,8 @@ impl<'a> Leader<'a> {
     }
 
     pub fn loses_to(&self, sum: &Prepared, data: &Dataset, progress: &dyn Progress) -> bool {
-        let (own, summed) =
-            (self.model.density(Objective::Posterior, progress), sum.density(Objective::Posterior, progress));
+        let own = self.model.density(Objective::Posterior, progress);
+        let summed = sum.density(Objective::Posterior, progress);
         let highest = |peaks: Vec<Peak>| peaks.first().map_or(f64::NEG_INFINITY, Peak::log_mass);
         let (summed, to_beat) = match (summed.pilot(), own.pilot()) {
             (Some(summed), Some(own)) => (

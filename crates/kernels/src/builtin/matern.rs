@@ -108,10 +108,13 @@ impl Markov<3> for Matern52 {
         let z = reduced(gap * (parameters[0].recip() * SQRT_5));
         let decay = (-z).exp();
         // The response of each state to an impulse in the last.
-        let (first, g0) = (z * decay, z * z * decay * 0.5);
-        let (g1, g2) = (first - g0, decay - first * 2.0 + g0);
+        let first = z * decay;
+        let g0 = z * z * decay * 0.5;
+        let g1 = first - g0;
+        let g2 = decay - first * 2.0 + g0;
         let q00 = poisson_tail::<R, 5>(z * 2.0, decay * decay);
-        let (q01, q12) = (g0 * g0 * (8.0 / 3.0), g1 * g1 * (8.0 / 3.0));
+        let q01 = g0 * g0 * (8.0 / 3.0);
+        let q12 = g1 * g1 * (8.0 / 3.0);
         let q11 = (g0 * (first * 2.0 - g0)).mul_add(z.constant(16.0 / 9.0), q00 * (1.0 / 3.0));
         let q02 = g0 * g1 * (16.0 / 3.0) - q11;
         let q22 = (first * decay).mul_add(polynomial(z, &[16.0 / 3.0, -16.0 / 3.0, 16.0 / 3.0]), q00);
@@ -127,7 +130,9 @@ impl Markov<3> for Matern52 {
 
     #[inline(always)]
     fn marginal<R: Real>(_: &[R], x: R) -> [[R; 3]; 3] {
-        let (zero, third, one) = (x.constant(0.0), x.constant(1.0 / 3.0), x.constant(1.0));
+        let zero = x.constant(0.0);
+        let third = x.constant(1.0 / 3.0);
+        let one = x.constant(1.0);
         [[one, zero, -third], [zero, third, zero], [-third, zero, one]]
     }
 }
@@ -139,7 +144,9 @@ fn reduced<R: Real>(z: R) -> R {
 
 /// `1/k!` for k from `first`.
 const fn inverse_factorials<const N: usize>(first: usize) -> [f64; N] {
-    let (mut values, mut value, mut k) = ([0.0; N], 1.0, 0);
+    let mut values = [0.0; N];
+    let mut value = 1.0;
+    let mut k = 0;
     while k < first + N {
         if k >= first {
             values[k - first] = value;

@@ -38,10 +38,13 @@ impl Formula for Matern {
     fn correlation<R: Real>(parameters: &[R], pair: &impl Pair<R>) -> R {
         /// Terms below exp(−this) are rounding.
         const TAIL: f64 = 38.0;
-        let (nu, half_square) = (parameters[1], pair.squared_distance() * 0.5);
-        let (one, coincident) = (nu.constant(1.0), nu.constant(1e-200));
+        let nu = parameters[1];
+        let half_square = pair.squared_distance() * 0.5;
+        let one = nu.constant(1.0);
+        let coincident = nu.constant(1e-200);
         let step = (nu * 2.0 + 13.0).sqrt().recip();
-        let (log_weight, ratio) = (log_gamma_peak(nu) + step.ln(), step.exp());
+        let log_weight = log_gamma_peak(nu) + step.ln();
+        let ratio = step.exp();
         let mut log_s = (nu.recip() * TAIL + (nu.recip() * (2.0 * TAIL)).sqrt() + 1.0).ln();
         let mut decay = half_square.if_below(coincident, one, half_square) * (-log_s).exp();
         let mut sum = nu.constant(0.0);
@@ -64,7 +67,8 @@ fn log_gamma_peak<R: Real>(nu: R) -> R {
     const SERIES: [f64; 7] =
         [1. / 12., -1. / 360., 1. / 1260., -1. / 1680., 1. / 1188., -691. / 360_360., 1. / 156.];
     let shifted = nu + SHIFT as f64;
-    let (inverse, mut product) = (shifted.recip(), nu.constant(1.0));
+    let inverse = shifted.recip();
+    let mut product = nu.constant(1.0);
     for k in 0..SHIFT {
         product = product * (nu + k as f64) * inverse;
     }

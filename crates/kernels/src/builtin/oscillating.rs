@@ -80,7 +80,8 @@ impl Formula for Oscillator {
 impl Markov<2> for Oscillator {
     #[inline(always)]
     fn step<R: Real>(parameters: &[R], gap: R) -> Step<R, 2> {
-        let (zero, one) = (gap.constant(0.0), gap.constant(1.0));
+        let zero = gap.constant(0.0);
+        let one = gap.constant(1.0);
         let z = gap * (parameters[0].recip() * TAU);
         let damping = parameters[1].recip() * 0.5;
         let excess = (damping - 1.0) * (damping + 1.0);
@@ -89,7 +90,9 @@ impl Markov<2> for Oscillator {
         let change = (z * -excess.if_below(zero, damping, (damping + eta).recip())).exp_m1();
         let decay = change + 1.0;
         // `even` and `odd` are e^(−ζz) times cos ηz and sin(ηz)/η, and `lost` is 1 − e^(−2ζz).
-        let (mut even, mut odd, mut lost) = (zero, zero, -change * (change + 2.0));
+        let mut even = zero;
+        let mut odd = zero;
+        let mut lost = -change * (change + 2.0);
         if excess.any_below(0.0) {
             let (sine, cosine) = (z * eta).sin_cos();
             (even, odd) = (decay * cosine, decay * sine * eta.recip());
@@ -101,7 +104,9 @@ impl Markov<2> for Oscillator {
             lost = excess.if_below(zero, lost, lost - decay * decay * fast);
         }
         let drag = damping * odd;
-        let (value, slope, cross) = (even + drag, even - drag, drag * odd * 2.0);
+        let value = even + drag;
+        let slope = even - drag;
+        let cross = drag * odd * 2.0;
         Step {
             transition: [[value, odd], [-odd, slope]],
             noise: [[(lost - drag * value * 2.0).max(zero), cross], [cross, lost + drag * slope * 2.0]],

@@ -66,7 +66,9 @@ impl Formula for Spline {
 impl Markov<2> for Spline {
     #[inline(always)]
     fn step<R: Real>(_: &[R], gap: R) -> Step<R, 2> {
-        let (zero, one, cross) = (gap.constant(0.0), gap.constant(1.0), gap * gap * 0.5);
+        let zero = gap.constant(0.0);
+        let one = gap.constant(1.0);
+        let cross = gap * gap * 0.5;
         Step {
             transition: [[one, gap], [zero, one]],
             noise: [[cross * gap * (2.0 / 3.0), cross], [cross, gap]],

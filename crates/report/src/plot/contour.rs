@@ -10,7 +10,8 @@ pub(crate) fn contour(x: &[f64], y: &[f64], values: &Array2<f64>, level: f64) ->
     for (i, j) in ndarray::indices((x.len() - 1, y.len() - 1)) {
         let corners = [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1), (i, j)];
         let mut crossings = corners.windows(2).filter_map(|edge| {
-            let (a, b) = (edge[0], edge[1]);
+            let a = edge[0];
+            let b = edge[1];
             let along = (level - values[a]) / (values[b] - values[a]);
             ((values[a] < level) != (values[b] < level))
                 .then(|| (x[a.0] + along * (x[b.0] - x[a.0]), y[a.1] + along * (y[b.1] - y[a.1])))

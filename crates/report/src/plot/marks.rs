@@ -66,8 +66,10 @@ impl<'a> Canvas<'a> {
         let is_visible = |&(a, b): &Point| {
             [x.fraction(a), y.fraction(b)].iter().all(|at| (-1e-6..=1.0 + 1e-6).contains(at))
         };
-        let (colour, size) = (mark.colour.mix(mark.opacity), (mark.size * FINE).round() as u32);
-        let (stroke, fill) = (colour.stroke_width(size), colour.filled());
+        let colour = mark.colour.mix(mark.opacity);
+        let size = (mark.size * FINE).round() as u32;
+        let stroke = colour.stroke_width(size);
+        let fill = colour.filled();
         let dashed =
             |path: Vec<(i32, i32)>| self.put(&DashedPathElement::new(path, DASH, 0.8 * DASH, stroke));
         match &mark.shape {
@@ -109,7 +111,8 @@ impl<'a> Canvas<'a> {
 
     /// A small sample of a mark, for the legend.
     pub fn swatch(&self, mark: &Mark, frame: Frame) -> io::Result<()> {
-        let (unit, across) = (Scale::linear("", [0.0, 1.0]), vec![(0.0, 0.5), (1.0, 0.5)]);
+        let unit = Scale::linear("", [0.0, 1.0]);
+        let across = vec![(0.0, 0.5), (1.0, 0.5)];
         let shape = match mark.shape {
             Shape::Line(_) | Shape::Segments(_) => Shape::Line(across),
             Shape::Dashed(_) | Shape::Upright(_) => Shape::Dashed(across),

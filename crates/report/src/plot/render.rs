@@ -43,7 +43,9 @@ impl Figure {
         let row_height =
             above + self.frames(0.0, 0.0).first().map_or(self.height, |frame| frame.height) + BELOW;
         let height = top + row_height * self.panels.len().div_ceil(self.columns) as f64;
-        let (mut body, mut images, size) = (String::new(), String::new(), fine((WIDTH, height)));
+        let mut body = String::new();
+        let mut images = String::new();
+        let size = fine((WIDTH, height));
         {
             let canvas = Canvas(
                 SVGBackend::with_string(&mut body, (size.0 as u32, size.1 as u32)).into_drawing_area(),

@@ -27,7 +27,9 @@ fn band_panel(smoothing: &Smoothing, label: &str, bands: &[Band]) -> Panel {
 }
 
 pub(super) fn sections(smoothing: &Smoothing) -> io::Result<Vec<Section>> {
-    let (data, curve, mut sections) = (smoothing.fit.data(), &smoothing.shown().curve, Vec::new());
+    let data = smoothing.fit.data();
+    let curve = &smoothing.shown().curve;
+    let mut sections = Vec::new();
     let function = super::curve::function(data);
     if let Some(bands) = &curve.derivative {
         let unit = match data.given.x[0].measure {
@@ -64,7 +66,8 @@ pub(super) fn sections(smoothing: &Smoothing) -> io::Result<Vec<Section>> {
 }
 
 fn numbers(smoothing: &Smoothing) -> Table {
-    let (summary, mut rows) = (&smoothing.summary, Vec::new());
+    let summary = &smoothing.summary;
+    let mut rows = Vec::new();
     let mut add =
         |name: &str, [low, middle, high]: [String; 3]| rows.push(vec![name.into(), middle, low, high]);
     let plain = |value: Interval| interval(value.q025, value.median, value.q975);
@@ -88,8 +91,10 @@ fn numbers(smoothing: &Smoothing) -> Table {
 }
 
 fn residual_panel(smoothing: &Smoothing, input: usize) -> Panel {
-    let (data, residuals) = (smoothing.fit.data(), &smoothing.residuals);
-    let (x, z) = (&data.given.x[input].values, &residuals.loo_z);
+    let data = smoothing.fit.data();
+    let residuals = &smoothing.residuals;
+    let x = &data.given.x[input].values;
+    let z = &residuals.loo_z;
     let dots = || x.iter().copied().zip(z.iter().copied());
     let outliers: Vec<_> = dots().filter(|(_, z)| z.abs() > residuals.threshold).collect();
     let outliers: Vec<_> =

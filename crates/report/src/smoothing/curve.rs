@@ -110,7 +110,8 @@ fn posterior(
     rows: Range<usize>,
     most_draws: usize,
 ) -> (Vec<f64>, Vec<Mark>) {
-    let (x, bands) = (curve.points.slice(s![rows.clone(), input]).to_vec(), &curve.function[rows.clone()]);
+    let x = curve.points.slice(s![rows.clone(), input]).to_vec();
+    let bands = &curve.function[rows.clone()];
     let mut marks = vec![Mark::new(band(data, &x, bands), SKY, 0.0).faded(0.45).labelled("95% band")];
     for draw in draws.columns().into_iter().take(most_draws) {
         marks.push(
@@ -119,7 +120,8 @@ fn posterior(
                 .labelled("draws"),
         );
     }
-    let (width, label) = (if x.len() > MOST_DRAWN_POINTS { 1.0 } else { 2.0 }, middle(data));
+    let width = if x.len() > MOST_DRAWN_POINTS { 1.0 } else { 2.0 };
+    let label = middle(data);
     marks.push(
         Mark::new(Shape::Line(trace(data, &x, bands.iter().map(|band| &band.mean))), BLUE, width)
             .labelled(label),
@@ -129,7 +131,9 @@ fn posterior(
 
 pub(crate) fn line(smoothing: &Smoothing, shown: &Drawn, most_dots: usize) -> Panel {
     let data = smoothing.fit.data();
-    let (curve, given, count) = (&shown.curve, &data.given, shown.curve.function.len());
+    let curve = &shown.curve;
+    let given = &data.given;
+    let count = shown.curve.function.len();
     let (x, mut posterior) =
         posterior(data, shown, 0, 0..count, if count > MOST_DRAWN_POINTS { 0 } else { MOST_DRAWS });
     let new = new_data(data, &x, &curve.observation);
@@ -140,9 +144,8 @@ pub(crate) fn line(smoothing: &Smoothing, shown: &Drawn, most_dots: usize) -> Pa
     let new =
         is_telling.then(|| Mark::new(Shape::Band(new), SKY, 0.0).faded(0.16).labelled("95% of new data"));
     let mut marks: Vec<Mark> = new.into_iter().chain([posterior.remove(0)]).collect();
-    let (stride, datum) = (given.y.values.len().div_ceil(most_dots), |row: usize| {
-        (given.x[0].values[row], smoothing.datum(row))
-    });
+    let stride = given.y.values.len().div_ceil(most_dots);
+    let datum = |row: usize| (given.x[0].values[row], smoothing.datum(row));
     let sample: Vec<Point> = fitted(data).step_by(stride).map(datum).collect();
     let excluded: Vec<Point> = data.excluded.iter().step_by(stride).map(|&row| datum(row as usize)).collect();
     extent.extend(sample.iter().chain(&excluded).map(|(_, y)| *y));
@@ -193,7 +196,8 @@ pub(crate) fn line(smoothing: &Smoothing, shown: &Drawn, most_dots: usize) -> Pa
 /// From the lowest to the highest of ascending points in each column of pixels.
 fn envelope(points: impl Iterator<Item = Point>, axis: &Scale) -> Vec<[Point; 2]> {
     const COLUMNS: f64 = 820.0;
-    let (mut columns, mut end) = (Vec::<[Point; 2]>::new(), f64::NEG_INFINITY);
+    let mut columns = Vec::<[Point; 2]>::new();
+    let mut end = f64::NEG_INFINITY;
     for (x, y) in points {
         match columns.last_mut() {
             Some([low, high]) if axis.fraction(x) < end => (low.1, high.1) = (low.1.min(y), high.1.max(y)),

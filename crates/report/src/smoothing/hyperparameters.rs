@@ -47,11 +47,10 @@ pub(super) fn fit_and_volume(smoothing: &Smoothing) -> Option<Figure> {
     let line = |terms: &[f64], colour, label| {
         Mark::new(Shape::Line(points(&values, terms)), colour, 2.0).labelled(label)
     };
-    let (fit, volume) = (series(|row| row.log_fit), series(|row| row.log_volume));
-    let (joint, marginal) = (
-        below_top(series(|row| row.log_fit + row.log_prior)),
-        below_top(series(|row| row.log_likelihood + row.log_prior)),
-    );
+    let fit = series(|row| row.log_fit);
+    let volume = series(|row| row.log_volume);
+    let joint = below_top(series(|row| row.log_fit + row.log_prior));
+    let marginal = below_top(series(|row| row.log_likelihood + row.log_prior));
     // The fit falls without limit, so the volume's range sets what is shown.
     let lowest = volume.iter().copied().fold(0.0, f64::min).min(highest(&fit) - 10.0);
     let depth = (highest(&volume) - lowest).clamp(10.0, 60.0);

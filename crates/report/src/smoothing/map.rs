@@ -15,8 +15,10 @@ const MOST_PIXELS: usize = 512;
 const MOST_ELONGATED: f64 = 8.0;
 
 pub(super) fn figure(smoothing: &Smoothing, shape: (usize, usize)) -> Figure {
-    let (data, Drawn { curve, draws }) = (smoothing.fit.data(), smoothing.shown());
-    let (x, counts) = (&data.given.x, [shape.0, shape.1]);
+    let data = smoothing.fit.data();
+    let Drawn { curve, draws } = smoothing.shown();
+    let x = &data.given.x;
+    let counts = [shape.0, shape.1];
     // Each pixel of an image is centred on its point.
     let axes = [0, 1].map(|input| {
         across(data, input, curve.points.column(input).to_vec()).padded(0.5 / (counts[input] - 1) as f64)

@@ -35,7 +35,8 @@ pub(super) fn lengths(kernel: &Kernel, theta: &[f64], data: &Dataset, inputs: us
                 0.5 * kernel.spans[k] + f64::from(k == input) * moved * distance(step)
             })
         };
-        let (here, there) = (points(0.0), points(1.0));
+        let here = points(0.0);
+        let there = points(1.0);
         let [own, other, shared] = [(&here, &here), (&there, &there), (&here, &there)].map(|(a, b)| {
             let mut covariance = Matrix::default();
             kernel.covariance(theta, Entries::Paired(a, b), &mut covariance, &mut Matrix::default());
