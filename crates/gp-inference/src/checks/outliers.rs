@@ -45,13 +45,12 @@ pub(super) fn has_lone_outliers(data: &Data, residuals: &Residuals) -> bool {
         // The row beside a step is level with one of its neighbours.
         let error = set.y[row] - data.link().function(residuals.loo_mean[set.order[row] as usize]);
         let rise = |from: usize, to: usize| set.y.get(from).map_or(0.0, |from| (set.y[to] - from) / error);
-        // The top row of a narrow peak has flanks that rise toward it.
-        let stands_out =
-            |near: usize, far: usize| rise(near, row) > STANDING_OUT && rise(far, near) < STANDING_OUT;
+        // Both flanks of a narrow peak rise toward its top row. Those on a slope cancel.
+        let flanks = || rise(row.wrapping_sub(2), row - 1) + rise(row + 2, row + 1);
         sides(STRETCH).into_iter().all(is_quiet)
             && sides(NEIGHBOURS).into_iter().all(is_apart)
-            && stands_out(row - 1, row.wrapping_sub(2))
-            && stands_out(row + 1, row + 2)
+            && rise(row - 1, row).min(rise(row + 1, row)) > STANDING_OUT
+            && flanks() < STANDING_OUT
     };
     let lone = large.iter().filter(is_lone).count();
     let is_skew = large.len() >= ONE_SIDED && large.iter().all(|&row| z[row] * z[large[0]] > 0.0);
