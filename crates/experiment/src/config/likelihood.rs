@@ -31,8 +31,8 @@ pub(super) fn read(section: Section, data: &Section, registry: &Registry) -> Res
     for key in registry.likelihoods.iter().flat_map(|&family| keys(family)) {
         known.extend((!known.contains(&key)).then_some(key));
     }
-    let section = section.allow(&known)?;
     let family = section.read("type", |entry| read_family(entry, registry))?.unwrap_or(Family::GAUSSIAN);
+    let section = section.allow(&known)?;
     let own = keys(family);
     if let Some((key, entry)) = section.entries().find(|(key, _)| *key != "type" && !own.contains(key)) {
         let owners = named(registry, |other| keys(other).contains(&key));

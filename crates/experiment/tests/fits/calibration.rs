@@ -112,7 +112,7 @@ fn every_integrator_is_calibrated() {
         let misfit = worst_misfit(count, |seed| {
             let fitted = simulate(seed, &format!("{SCALE}\n{GRID}\ninference.method = '{method}'"));
             emulated
-                .fetch_add(usize::from(fitted.summary.diagnostics.contains_key("surrogate_error")), Relaxed);
+                .fetch_add(usize::from(fitted.summary.diagnostics.contains_key("emulator_error")), Relaxed);
             let truth = fitted.fit.data().truth.clone().unwrap();
             (fitted, truth)
         });

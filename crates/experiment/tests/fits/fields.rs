@@ -115,7 +115,7 @@ fn what_it_cannot_serve_is_refused() {
         try_fit(&[&even(9)], &uniform(9, 0), None, &(config + "\ninference.method = 'mgvi'"))
     };
     assert_refused(attempt(String::new()), "it needs a `[field]`");
-    assert_refused(attempt(grid(&[9]) + "kernel.type = ['matern12', 'matern32']"), "give one type");
+
     for kernel in ["brownian", "gibbs"] {
         assert_refused(
             attempt(

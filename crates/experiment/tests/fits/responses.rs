@@ -47,7 +47,7 @@ fn the_spread_of_a_probability_is_that_of_its_draws() {
     let fitted = fit(
         &x,
         &y,
-        "likelihood.type = 'bernoulli'\nkernel.type = 'matern52'\npredict = { at = [0.8], draws = 2000 }",
+        "likelihood.type = 'bernoulli'\nkernel.type = 'matern52'\npredict = { at = [0.8], draws = 10000 }",
     );
     let expected = fitted.predicted.draws.mapv(|odds| 1.0 / (1.0 + (-odds).exp())).std(1.0);
     assert_near(column(&fitted, "response_sd")[0], expected, 0.1 * expected);

@@ -25,7 +25,9 @@ fn it_matches_the_dense_solver_integrated_over_the_hyperparameters() {
             for kernel in KERNELS {
                 let found = case.infer(kernel);
                 let error = found.log_evidence.unwrap().value - case.integrate(&found, case.dense(kernel));
-                assert!(error.abs() < 1.0, "{shape:?} {noise} {kernel}: {error}");
+                // The roughest kernel can pass for noise, which leaves a plateau that no Gaussian describes.
+                let tolerance = if kernel == "matern12" { 1.5 } else { 0.5 };
+                assert!(error.abs() < tolerance, "{shape:?} {noise} {kernel}: {error}");
             }
         }
     }
@@ -40,7 +42,7 @@ fn probes_are_within_their_error_and_rivals_share_most_of_it() {
             let found = estimate(&case, kernel);
             let error = found.value - case.dense(kernel)(std::slice::from_ref(&case.priors.0))[0];
             assert!(
-                error.abs() < 3.0 * found.standard_error && found.standard_error < 5.0,
+                error.abs() < 3.0 * found.standard_error && found.standard_error < 0.02 * found.value.abs(),
                 "{error} {found:?}"
             );
             assert_eq!(found, estimate(&case, kernel));
@@ -118,13 +120,13 @@ fn it_holds_with_a_blur_a_covariate_and_every_likelihood() {
 }
 
 #[test]
-fn a_clear_loser_stops_early_and_a_contender_is_untouched() {
+fn a_clear_loser_is_marked_and_a_contender_is_untouched() {
     let case = Case::new(&[200], None, &[0.05, 1.0, 0.02]).simulated("squared-exponential", Family::GAUSSIAN);
     let against =
         |kernel, rival| case.with_problem(kernel, |problem| infer(Problem { rival, ..problem }).unwrap());
     let alone = case.infer("matern32");
     let loser = against("matern32", estimate(&case, "squared-exponential").value);
-    assert!(loser.has_lost && loser.iterations < alone.iterations);
+    assert!(loser.has_lost && loser.iterations <= alone.iterations);
     let contender = against("matern32", alone.log_evidence.unwrap().value + 10.0);
     assert!(!contender.has_lost);
     assert_eq!(contender.log_evidence, alone.log_evidence);

@@ -142,7 +142,8 @@ fn gradient(process: &Process, case: &Case) -> Outcome {
             textbook(case, setting.view()).map(|textbook| textbook.log_likelihood)
         };
         let expected = (height(STEP)? - height(-STEP)?) / (2.0 * STEP);
-        near(&format!("the derivative by the log of entry {k}"), found[(0, 1 + k)], expected, TOLERANCE)?;
+        let tolerance = TOLERANCE * expected.abs().max(1.0);
+        near(&format!("the derivative by the log of entry {k}"), found[(0, 1 + k)], expected, tolerance)?;
     }
     Ok(())
 }

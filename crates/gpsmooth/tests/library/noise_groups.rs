@@ -20,9 +20,10 @@ fn two_labs(count: usize) -> Columns {
 
 #[test]
 fn each_noise_is_recovered() {
-    for family in [Family::GAUSSIAN, Family::STUDENT_T] {
-        let findings =
-            matern().likelihood(family).noise_by("lab").fit(two_labs(150)).unwrap().findings().unwrap();
+    // Only with light tails is the scale of a Student-t the standard deviation of normal data.
+    for smoother in [matern(), matern().likelihood(Family::STUDENT_T).likelihood_parameter("nu", 50.0)] {
+        let family = smoother.model.likelihood.family;
+        let findings = smoother.noise_by("lab").fit(two_labs(150)).unwrap().findings().unwrap();
         for (lab, noise) in LABS.into_iter().zip(NOISES) {
             let found = findings.hyperparameters[&format!("likelihood.noise.{lab}")];
             assert!(
