@@ -7,7 +7,7 @@ pub const MAX_INPUTS: usize = 32;
 
 /// The two points whose correlation is wanted.
 pub trait Pair<R> {
-    /// The squared Euclidean distance, in units of the [`Role::Scale`] if the formula has one.
+    /// The squared Euclidean distance, in units of the [`crate::Role::Scale`] if the formula has one.
     fn squared_distance(&self) -> R;
     /// The square root of [`Pair::squared_distance`].
     fn distance(&self) -> R;
