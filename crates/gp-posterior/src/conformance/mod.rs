@@ -16,6 +16,8 @@ use crate::solver::{SolverError, SolverFactory};
 /// How far an answer may be from the textbook's: in the log likelihood, or else in standard deviations. It admits a
 /// close approximation, and nothing that a user could see.
 const TOLERANCE: f64 = 1e-3;
+/// What rounding may add to values of order one. It matters where a kernel has no variance.
+const ROUNDING: f64 = 1e-12;
 /// Enough draws to see a variance that is a fifth off.
 const DRAWS: usize = 2000;
 /// How many standard errors a moment of the draws may be off. Chance reaches this once in a million.
@@ -66,7 +68,7 @@ fn answer<T>(what: &str, result: Result<T, Failure>) -> Result<T, String> {
 }
 
 fn near(what: &str, found: f64, expected: f64, tolerance: f64) -> Outcome {
-    if (found - expected).abs() <= tolerance {
+    if (found - expected).abs() <= tolerance + ROUNDING {
         return Ok(());
     }
     Err(format!("{what} is {found}, and should be {expected}"))
