@@ -22,13 +22,15 @@ impl Ensemble {
         let mut all = Vec::new();
         for part in self.active() {
             for setting in part.pool.rows().into_iter().filter_map(|setting| setting.to_slice()) {
+                // Where the scatter is fixed, the likelihood's other parameters set the order.
+                let own = &setting[part.candidate.model.layout.likelihood.clone()];
                 let case = |&(noise, odds)| {
-                    (part.candidate.extra_scatter(setting, noise), odds, part, setting, noise)
+                    ((part.candidate.extra_scatter(setting, noise), own), odds, part, setting, noise)
                 };
                 all.extend(noises.iter().map(case));
             }
         }
-        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        all.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("settings are finite"));
         let ends: Vec<usize> =
             all.iter().scan(0, |sum, case| Some(*sum + case.1).inspect(|end| *sum = *end)).collect();
         let total = ends.last().copied().unwrap_or(0);
