@@ -84,9 +84,9 @@ impl Fit {
             return Ok(checks);
         }
         let residuals = self.config.located(self.ensemble().residuals(progress))?;
-        let mut cautions = residuals.cautions(self.data());
+        let mut cautions = self.residual_cautions(&residuals, progress);
         if !self.config.predict.is_brief {
-            cautions.extend(residuals.better_scale(self.data()));
+            cautions.extend(self.better_scale(&residuals));
         }
         Ok(self.checks.get_or_init(|| Checks { residuals: Arc::new(residuals), cautions }))
     }

@@ -38,15 +38,15 @@ pub use fit::Fit;
 pub use gp_inference::lessons::MeanVariance;
 pub use gp_inference::simulate::Accuracy;
 pub use gp_inference::{
-    Band, Columns, Curve, Density, Ensemble, Family, Interval, Layout, Link, Maximum, Mode, NewPoints,
-    Progress, Registry, Residuals, Response, Score, Series, SettingRow, Settings, Statistics, Truth,
-    adjoint_error,
+    Band, Columns, Curve, Density, Ensemble, Family, FoundJump, Interval, Layout, Link, Maximum, Mode,
+    NewPoints, Progress, Registry, Residuals, Response, Score, Series, SettingRow, Settings, Statistics,
+    Truth, adjoint_error,
 };
 pub use lessons::PriorDraws;
 pub use listing::{Listed, Listing, listings};
 pub use predictor::Predictor;
 pub use reading::Reading;
-pub use results::{ColumnNames, Derivative, Drawn, Seconds, Smoothing, Summary};
+pub use results::{ColumnNames, Derivative, Drawn, ModelSummary, Seconds, Smoothing, Summary};
 pub use run::{KEPT_DATA, Kept, Outcome, Run, run};
 pub use series::figures;
 pub use stored::{Restored, Stored};

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use gp_inference::model::Rival;
+
 use crate::config::resolved::Resolved;
-use crate::config::{DataConfig, FileConfig, Section, TargetConfig, axis, choice};
+use crate::config::{DataConfig, FileConfig, Section, TargetConfig, axis, choice, rivals};
 use crate::{
     Batch, Config, Data, GroupSink, MeanVariance, PriorDraws, Progress, Registry, Result, Smoothing, Source,
     Sweep, lessons,
@@ -167,6 +169,9 @@ fn write_defaults(smoothing: &Smoothing, resolved: &mut Resolved) {
         }
         resolved.fill(&["likelihood", "type"], config.model.likelihood.family.name());
         fit.defaults().into_iter().for_each(|(path, default)| resolved.fill(path, choice::to_toml(default)));
+    }
+    for rival in Rival::ALL {
+        resolved.fill(&["rivals", rival.name()], rivals::to_toml(config.model.allowance(rival)));
     }
     let inference = &config.inference;
     resolved.fill(&["inference", "method"], inference.method.name());

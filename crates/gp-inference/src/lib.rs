@@ -36,12 +36,16 @@ pub mod simulate;
 mod strategy;
 
 pub use checks::Caution;
-pub use data::{Data, Locate, NewPoints, Truth, label_places};
-pub use ensemble::{Curve, Differentiability, Ensemble, Interval, Layout, Maximum, Saved, Targets};
+pub use data::{Data, Locate, NewPoints, Rounding, Truth, label_places};
+pub use ensemble::{
+    Curve, Differentiability, Ensemble, Found, FoundJump, Interval, Layout, Lopsided, Magnified, Maximum,
+    NoiseChange, Saved, Targets,
+};
 pub use error::{Error, Result};
 pub use field_inference::{MAX_NODES, Response, adjoint_error};
 pub use fit::{
-    Density, Fit, KernelShare, MarginalPosterior, Mode, SearchedPeriods, SettingRow, Settings, Statistics,
+    Density, Fit, KernelShare, MarginalPosterior, Mode, ModelShare, SearchedPeriods, SettingRow, Settings,
+    Statistics,
 };
 pub use gp_posterior::{Band, Failure, Level};
 pub use inference::{Inference, MAX_NEIGHBOURS, Method, SolverChoice};

@@ -44,3 +44,17 @@ pub struct Residuals {
     /// y less its prediction from the other rows, and that prediction's variance. NaN where rounding hides them.
     pub left_out: Prediction,
 }
+
+/// What one setting says of each of the dataset's rows.
+///
+/// A Gaussian model gives y less the function, which keeps its digits where the noise is tiny, and a variance with the
+/// noise. Any other gives the function from the data's mean, and its own variance.
+#[derive(Clone, Debug)]
+pub struct LeftOut {
+    /// Given all rows.
+    pub fitted: Vec<f64>,
+    /// Given the other rows.
+    pub predicted: Prediction,
+    /// The log density of the row given the others.
+    pub log_densities: Vec<f64>,
+}

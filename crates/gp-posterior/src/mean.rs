@@ -3,7 +3,9 @@
 use kernels::Points;
 use ndarray::Array2;
 
+use crate::departures::Jump;
 use crate::packed;
+use crate::part::Part;
 
 /// The constant that the function varies around: normal with this mean and spread, or fixed if `sigma` is zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,45 +27,67 @@ pub struct Slope {
     pub sigma: f64,
 }
 
+/// What a column of the mean is.
+#[derive(Clone, Copy)]
+enum Shape {
+    Constant,
+    /// The jump with this index.
+    Step(usize, Jump),
+    Slope(Slope),
+}
+
 /// A column of the mean. Values are in units of the data's spread.
 struct Term {
-    /// `None` for the constant.
-    slope: Option<Slope>,
+    shape: Shape,
     mu: f64,
     precision: f64,
 }
 
+/// The constant unless it is fixed, then the jumps, and then the slopes.
 pub(crate) struct Mean(Vec<Term>);
 
 impl Mean {
     /// For data that are measured from `centre`, in `unit`s.
-    pub fn new(level: Level, slopes: &[Slope], centre: f64, unit: f64) -> Self {
-        let term = |slope, mu: f64, sigma: f64| Term { slope, mu, precision: (unit / sigma).powi(2) };
-        let constant = (level.sigma > 0.0).then(|| term(None, (level.mu - centre) / unit, level.sigma));
-        Self(
-            constant
-                .into_iter()
-                .chain(slopes.iter().map(|&slope| term(Some(slope), 0.0, slope.sigma)))
-                .collect(),
-        )
+    pub fn new(level: Level, jumps: &[Jump], slopes: &[Slope], centre: f64, unit: f64) -> Self {
+        let term = |shape, mu: f64, sigma: f64| Term { shape, mu, precision: (unit / sigma).powi(2) };
+        let constant =
+            (level.sigma > 0.0).then(|| term(Shape::Constant, (level.mu - centre) / unit, level.sigma));
+        let steps =
+            jumps.iter().enumerate().map(|(index, &jump)| term(Shape::Step(index, jump), 0.0, jump.sigma));
+        let slopes = slopes.iter().map(|&slope| term(Shape::Slope(slope), 0.0, slope.sigma));
+        Self(constant.into_iter().chain(steps).chain(slopes).collect())
     }
 
     pub fn count(&self) -> usize {
         self.0.len()
     }
 
-    /// Each term's values at some points.
-    pub fn values(&self, points: &Points) -> Vec<Vec<f64>> {
-        let values = |term: &Term| match term.slope {
-            Some(slope) => points.along(slope.input).iter().map(|x| x - slope.pivot).collect(),
-            None => vec![1.0; points.count()],
-        };
-        self.0.iter().map(values).collect()
+    /// What a term adds to a part of the function at a point. `place` gives each jump's share of its gap.
+    pub fn value(
+        &self,
+        term: usize,
+        part: Part,
+        points: &Points,
+        point: usize,
+        place: impl Fn(usize) -> f64,
+    ) -> f64 {
+        match (self.0[term].shape, part.steps.is_some()) {
+            (Shape::Constant, false) if part.has_level => 1.0,
+            (Shape::Step(index, jump), false) if part.has_level => {
+                jump.value(points.along(0)[point], place(index))
+            }
+            (Shape::Slope(slope), false) if part.has_slopes => points.along(slope.input)[point] - slope.pivot,
+            (Shape::Slope(slope), true) if part.has_slopes => f64::from(slope.input == 0),
+            _ => 0.0,
+        }
     }
 
-    /// The input that each term is proportional to.
-    pub fn inputs(&self) -> impl Iterator<Item = Option<usize>> {
-        self.0.iter().map(|term| term.slope.map(|slope| slope.input))
+    /// Each term's values at the data, none of which lie within a jump's gap.
+    pub fn columns(&self, points: &Points) -> Vec<Vec<f64>> {
+        let column = |term| {
+            (0..points.count()).map(|point| self.value(term, Part::WHOLE, points, point, |_| 0.5)).collect()
+        };
+        (0..self.count()).map(column).collect()
     }
 
     /// Turns a setting's forms into ln|S| with the mean's prior in S, then the packed Cholesky factor of the

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use kernels::{Kernel, Points};
 use linalg_core::Backend;
 
+use crate::departures::{Departures, Slots};
 use crate::field::Field;
 use crate::mean::{Level, Slope};
+use crate::noise::Noise;
 
 /// The blocks of a setting.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +22,8 @@ pub struct Layout {
     pub likelihood: Range<usize>,
     /// The standard deviations of the extra [`Noise`].
     pub noise: Range<usize>,
+    /// The parameters of the [`Departures`].
+    pub departures: Range<usize>,
 }
 
 impl Layout {
@@ -29,33 +33,19 @@ impl Layout {
         let mean = kernel.end..kernel.end + mean;
         let likelihood = mean.end..mean.end + likelihood;
         let noise = likelihood.end..likelihood.end + noise;
-        Self { kernel, mean, likelihood, noise }
+        Self { kernel, mean, likelihood, noise, departures: 0..0 }
     }
 
     /// The length of a setting.
     pub fn width(&self) -> usize {
-        self.kernel.end.max(self.mean.end).max(self.likelihood.end).max(self.noise.end)
+        let blocks = [&self.kernel, &self.mean, &self.likelihood, &self.noise, &self.departures];
+        blocks.iter().fold(0, |width, block| width.max(block.end))
     }
 
     /// Those of some columns that lie in the kernel's block, counted from its start.
     pub(crate) fn within_kernel(&self, columns: &[usize]) -> Vec<usize> {
         self.kernel.clone().filter(|k| columns.contains(k)).map(|k| k - self.kernel.start).collect()
     }
-}
-
-/// The noise beyond the error bars. A row's variance is the sum of both squares, or a tiny floor if that is more.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Noise {
-    /// Error bars or pseudo-observations hold it all, and its block is empty.
-    None,
-    /// One standard deviation for all rows.
-    Even,
-    /// A standard deviation for each group of rows.
-    ByGroup {
-        /// The column of the points that holds each row's group, as an index into the noise block. It lies beyond
-        /// the kernel's inputs. Points are measured from their smallest, so the least code in the data reads as 0.
-        input: usize,
-    },
 }
 
 /// A part of the mean that need not be linear in its parameters.
@@ -80,6 +70,8 @@ pub struct Model {
     pub field: Option<Field>,
     /// The noise beyond the error bars.
     pub noise: Noise,
+    /// How the data depart from all that. Set them by [`Model::with_departures`].
+    pub departures: Departures,
     /// The blocks of a setting.
     pub layout: Layout,
     /// The dense factorisations.
@@ -90,7 +82,8 @@ pub struct Model {
 fn hyperparameter_count(kernel: &Kernel) -> usize {
     let of_terms = kernel.terms.iter().flat_map(|term| term.weights.iter().chain([&term.amplitude]));
     let of_factors = kernel.factors().flat_map(|factor| factor.scales.iter().chain(&factor.parameters));
-    of_terms.chain(of_factors).max().map_or(0, |last| last + 1)
+    let of_zoom = kernel.zoom.iter().flat_map(|zoom| [&zoom.centre, &zoom.width]);
+    of_terms.chain(of_factors).chain(of_zoom).chain(&kernel.shear).max().map_or(0, |last| last + 1)
 }
 
 impl Model {
@@ -104,29 +97,23 @@ impl Model {
             mean_function: None,
             field: None,
             noise: Noise::Even,
+            departures: Departures::default(),
             backend: linalg_core::backends()[0],
         }
     }
 
-    /// The standard deviation of the extra noise at one of some points.
-    ///
-    /// # Panics
-    ///
-    /// If the noise is by group, and the point's code is not that of a group.
-    pub fn noise_sd(&self, setting: &[f64], points: &Points, row: usize) -> f64 {
-        let block = &setting[self.layout.noise.clone()];
-        match self.noise {
-            Noise::None => 0.0,
-            Noise::Even => block[0],
-            Noise::ByGroup { input } => {
-                block[self.group(points.along(input)[row]).expect("the point has the code of a group")]
-            }
-        }
+    /// The same model with these departures, whose block then ends a setting.
+    #[must_use]
+    pub fn with_departures(mut self, departures: Departures) -> Self {
+        self.layout.departures = 0..0;
+        let start = self.layout.width();
+        self.layout.departures = start..departures.slots(start).places.end;
+        Self { departures, ..self }
     }
 
-    fn group(&self, code: f64) -> Option<usize> {
-        let group = code as usize;
-        (group as f64 == code && group < self.layout.noise.len()).then_some(group)
+    /// Where a setting holds the parameters of its departures.
+    pub fn slots(&self) -> Slots {
+        self.departures.slots(self.layout.departures.start)
     }
 
     /// The mean function at some points, if there is one.
@@ -143,23 +130,9 @@ impl Model {
         if given < needed {
             return Err(format!("the kernel reads {needed} hyperparameters, and its block has {given}"));
         }
-        match (self.noise, self.layout.noise.len()) {
-            (Noise::None, 0) | (Noise::Even, 1) | (Noise::ByGroup { .. }, 1..) => Ok(()),
-            (noise, length) => Err(format!("`Noise::{noise:?}` cannot have a block of {length}")),
+        if self.slots().places.end != self.layout.departures.end {
+            return Err("the departures do not match their block".into());
         }
-    }
-
-    /// The group of each point, if the noise is by group.
-    pub(crate) fn groups(&self, points: &Points) -> Result<Option<Arc<[u32]>>, String> {
-        let Noise::ByGroup { input } = self.noise else { return Ok(None) };
-        if input >= points.inputs() {
-            return Err(format!("the groups are in input {input}, which the data lack"));
-        }
-        let last = self.layout.noise.len() - 1;
-        let group = |&code: &f64| match self.group(code) {
-            Some(group) => Ok(group as u32),
-            None => Err(format!("a row has the group {code}, which is not a whole number from 0 to {last}")),
-        };
-        points.along(input).iter().map(group).collect::<Result<_, _>>().map(Some)
+        self.check_noise()
     }
 }

@@ -5,7 +5,7 @@
 pub struct Part<'a> {
     /// Whether each product of the kernel is included. `None` for all.
     pub terms: Option<&'a [bool]>,
-    /// Whether the level and the mean function are included.
+    /// Whether the level, the jumps and the mean function are included.
     pub has_level: bool,
     /// Whether the mean's slopes are included.
     pub has_slopes: bool,

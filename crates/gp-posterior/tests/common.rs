@@ -40,7 +40,11 @@ pub fn example(name: &str, length: f64, data: &Dataset) -> Example {
         terms.push(Product { amplitude: theta.len(), weights: Vec::new(), factors });
         theta.push(amplitude);
     }
-    Example { name: name.into(), kernel: Kernel { terms, spans: data.spans.clone() }, theta }
+    Example {
+        name: name.into(),
+        kernel: Kernel { terms, spans: data.spans.clone(), zoom: None, shear: None },
+        theta,
+    }
 }
 
 pub fn model(example: &Example, data: &Dataset) -> Model {

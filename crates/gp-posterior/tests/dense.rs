@@ -142,8 +142,12 @@ fn bands_are_quantiles_of_the_mixture() {
     ];
     let predictions =
         parts.map(|(_, mean, variance)| Prediction { mean: mean.to_vec(), variance: variance.to_vec() });
-    let component =
-        |k: usize| Component { weight: 2.0 * parts[k].0, prediction: &predictions[k], extra_variance: 0.001 };
+    let component = |k: usize| Component {
+        weight: 2.0 * parts[k].0,
+        prediction: &predictions[k],
+        log_scale: None,
+        extra_variance: 0.001,
+    };
     for (point, band) in mix(&[0, 1, 2].map(component)).into_iter().enumerate() {
         let normal = |mean: f64, variance: f64| Normal::new(mean, (variance + 0.001).sqrt()).unwrap();
         let cdf = |x| {

@@ -2,6 +2,7 @@
 
 mod common;
 mod dense;
+mod departures;
 mod fast_solvers;
 mod latent;
 mod observation_model;

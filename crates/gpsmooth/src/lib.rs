@@ -35,7 +35,7 @@ pub mod prior;
 mod smoother;
 
 pub use experiment::{Error, Result};
-pub use gp_inference::model::{Axis, Choice, Field, Kernel};
+pub use gp_inference::model::{Allowance, Axis, Choice, Field, Kernel, Rival};
 pub use gp_inference::{
     Band, Columns, Curve, Ensemble, Family, Inference, Interval, Level, Maximum, Method, Model, NewPoints,
     Progress, Registry, Residuals, Response, Series, SolverChoice, Statistics, adjoint_error,

@@ -6,8 +6,8 @@ use experiment::{Config, Data, Fit};
 use gp_inference::Column;
 
 use crate::{
-    Choice, Columns, Family, Field, Inference, Integrator, Kernel, Level, Method, Model, Posterior, Progress,
-    Response, Result, SolverChoice, SolverFactory,
+    Allowance, Choice, Columns, Family, Field, Inference, Integrator, Kernel, Level, Method, Model,
+    Posterior, Progress, Response, Result, Rival, SolverChoice, SolverFactory,
 };
 
 /// A model, and how to compute its posterior. Columns are named as they are among [`Columns::others`].
@@ -41,6 +41,7 @@ impl Smoother {
     /// Sets how the data scatter around the function.
     pub fn likelihood(mut self, family: Family) -> Self {
         self.model.likelihood.family = family;
+        self.model.likelihood.is_stated = true;
         self
     }
 
@@ -61,6 +62,12 @@ impl Smoother {
     /// Gives each value of a column a noise of its own.
     pub fn noise_by(mut self, column: &str) -> Self {
         self.model.likelihood.noise_by = Some(named(column));
+        self
+    }
+
+    /// Asks for a rival model, or refuses it.
+    pub fn rival(mut self, rival: Rival, allowance: Allowance) -> Self {
+        self.model.rivals.set(rival, allowance);
         self
     }
 

@@ -47,12 +47,8 @@ pub(crate) fn integrate(
         levels.iter().enumerate().map(|(row, level)| level + weight(row).ln() + log_volume).collect();
     let mut posterior = Posterior::new(method, points, scores, &log_masses, &vec![0; levels.len()])?;
     let (mean, covariance) = posterior.nodes.moments();
-    let sequence = Sequence::new(2 * dimension);
     let count = sample_count(share);
-    let normals = Array2::from_shape_fn((count, dimension), |(index, axis)| {
-        let length = (-2.0 * (1.0 - sequence.at(index, 2 * axis)).ln()).sqrt();
-        length * (TAU * sequence.at(index, 2 * axis + 1)).cos()
-    });
+    let normals = Sequence::normals(count, dimension);
     let samples = normals.dot(&linalg_core::lower_root(covariance.view())?.t()) + &mean;
     posterior.samples = Weighted::new(samples, vec![1.0; count]);
     Some(posterior)

@@ -54,20 +54,51 @@ pub trait Integrator: Send + Sync {
 /// A model with less than this share by Laplace's estimate is not integrated, and keeps that estimate.
 const NEGLIGIBLE_SHARE: f64 = 1e-6;
 
+/// Costly models take turns: they fill the threads by themselves, and may each need much memory.
+fn each<'a>(
+    densities: impl ExactSizeIterator<Item = &'a dyn LogDensity> + Clone,
+) -> impl IndexedParallelIterator<Item = usize> {
+    let is_costly = densities.clone().any(|density| density.profile().cost >= Cost::Costly);
+    (0..densities.len()).into_par_iter().with_min_len(if is_costly { densities.len() } else { 1 })
+}
+
+fn climbs(&(density, integrator): &(&dyn LogDensity, &dyn Integrator)) -> bool {
+    density.dimension() > 0 && integrator.needs_peaks()
+}
+
 /// Integrates equally likely models, each with its own integrator.
 pub fn integrate_all(models: &[(&dyn LogDensity, &dyn Integrator)], seed: u64) -> Vec<Option<Posterior>> {
-    // Costly models take turns: they fill the threads by themselves, and may each need much memory.
-    let at_once = if models.iter().any(|(density, _)| density.profile().cost >= Cost::Costly) {
-        models.len()
-    } else {
-        1
-    };
-    let climbs = |k: usize| models[k].0.dimension() > 0 && models[k].1.needs_peaks();
-    let each = || (0..models.len()).into_par_iter().with_min_len(at_once);
-    let surveys: Vec<_> = each().filter(|&k| climbs(k)).map(|k| (k, Survey::rough(models[k].0))).collect();
-    let peaks = finish_in_turn(models, surveys);
+    let densities: Vec<_> = models.iter().map(|model| model.0).collect();
+    integrate_from(models, &peaks_of_all(&densities, |k| climbs(&models[k])), f64::NEG_INFINITY, seed)
+}
+
+/// The peaks of each of some equally likely models, if they are `wanted`.
+///
+/// The most probable model goes first, so that the searches of the others can stop once they cannot match it.
+pub fn peaks_of_all(densities: &[&dyn LogDensity], wanted: impl Fn(usize) -> bool + Sync) -> Vec<Vec<Peak>> {
+    let climbed = each(densities.iter().copied()).filter(|&k| densities[k].dimension() > 0 && wanted(k));
+    let mut surveys: Vec<_> = climbed.map(|k| (k, Survey::rough(densities[k]))).collect();
+    let mass = |survey: &Survey| survey.peaks.first().map_or(f64::NEG_INFINITY, Peak::log_mass);
+    surveys.sort_by(|a, b| mass(&b.1).total_cmp(&mass(&a.1)));
+    let mut peaks = vec![Vec::new(); densities.len()];
+    let mut rival = f64::NEG_INFINITY;
+    for (k, survey) in surveys {
+        peaks[k] = survey.finish(densities[k], rival);
+        rival = peaks[k].iter().map(|peak| peak.score.log_density).fold(rival, f64::max);
+    }
+    peaks
+}
+
+/// As [`integrate_all`], from known peaks. Other models have the log evidence `elsewhere`, which lessens these ones' shares.
+pub fn integrate_from(
+    models: &[(&dyn LogDensity, &dyn Integrator)],
+    peaks: &[Vec<Peak>],
+    elsewhere: f64,
+    seed: u64,
+) -> Vec<Option<Posterior>> {
+    let climbs = |k: usize| climbs(&models[k]);
     let masses: Vec<f64> = peaks.iter().map(|peaks| log_sum_exp(peaks.iter().map(Peak::log_mass))).collect();
-    let total = log_sum_exp(masses.iter().copied());
+    let total = log_sum_exp(masses.iter().copied().chain([elsewhere]));
     let integrate = |k: usize| {
         let (density, integrator) = models[k];
         let share = if climbs(k) { (masses[k] - total).exp() } else { 1.0 };
@@ -88,21 +119,5 @@ pub fn integrate_all(models: &[(&dyn LogDensity, &dyn Integrator)], seed: u64) -
             integrator.integrate(density, Context { peaks: &peaks[k], share, seed })
         }
     };
-    each().map(integrate).collect()
-}
-
-/// The most probable model goes first, so that the searches of the others can stop once they cannot match it.
-fn finish_in_turn(
-    models: &[(&dyn LogDensity, &dyn Integrator)],
-    mut surveys: Vec<(usize, Survey)>,
-) -> Vec<Vec<Peak>> {
-    let mass = |survey: &Survey| survey.peaks.first().map_or(f64::NEG_INFINITY, Peak::log_mass);
-    surveys.sort_by(|a, b| mass(&b.1).total_cmp(&mass(&a.1)));
-    let mut peaks = vec![Vec::new(); models.len()];
-    let mut rival = f64::NEG_INFINITY;
-    for (k, survey) in surveys {
-        peaks[k] = survey.finish(models[k].0, rival);
-        rival = peaks[k].iter().map(|peak| peak.score.log_density).fold(rival, f64::max);
-    }
-    peaks
+    each(models.iter().map(|model| model.0)).map(integrate).collect()
 }

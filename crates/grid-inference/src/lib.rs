@@ -27,6 +27,7 @@
 mod adaptive;
 mod ascend;
 mod basins;
+mod chord;
 mod climb;
 mod density;
 mod fixed;
@@ -41,15 +42,17 @@ mod quadrature;
 mod score;
 mod search;
 mod sequence;
+mod sketch;
 mod thin;
 
 pub use adaptive::AdaptiveGrid;
 pub use climb::maximise;
 pub use density::{Cost, Guide, LogDensity, Profile, Start, central_differences};
 pub use fixed::{EdgeLoss, FixedGrid, GridAxis};
-pub use integrator::{Context, Integrator, integrate_all};
+pub use integrator::{Context, Integrator, integrate_all, integrate_from, peaks_of_all};
 pub use marginal::Marginal;
 pub use peak::Peak;
 pub use posterior::{Convergence, Mode, Posterior, Weighted, log_sum_exp};
 pub use score::Score;
 pub use search::{find_peaks, peaks_after, peaks_near, peaks_of_starts};
+pub use sketch::Sketch;

@@ -4,7 +4,7 @@ use linalg_core::Matrix;
 use ndarray::aview1;
 
 use crate::pairwise::Job;
-use crate::{Entries, KernelType, Points, Role};
+use crate::{Entries, KernelType, Lens, Points, Role, Zoom};
 
 /// One use of a [`KernelType`]. Hyperparameters are indices into a vector `theta` of their values.
 #[derive(Clone, Debug)]
@@ -56,6 +56,11 @@ pub struct Kernel {
     pub terms: Vec<Product>,
     /// The range that the data cover along each input.
     pub spans: Vec<f64>,
+    /// What changes its scale along the first input.
+    pub zoom: Option<Zoom>,
+    /// The index of a signed number s, by which the kernel sees x₁ + s·x₂ in place of its first input, each in units
+    /// of its span. With a scale for each input, that turns the axes of its anisotropy.
+    pub shear: Option<usize>,
 }
 
 impl Kernel {
@@ -70,7 +75,30 @@ impl Kernel {
             parameters: (0..kind.parameters.len()).collect(),
         };
         let term = Product { amplitude: kind.parameters.len(), weights: Vec::new(), factors: vec![factor] };
-        Self { terms: vec![term], spans: spans.to_vec() }
+        Self { terms: vec![term], spans: spans.to_vec(), zoom: None, shear: None }
+    }
+
+    /// The map of its zoom at a setting.
+    pub fn lens(&self, theta: &[f64]) -> Option<Lens<f64>> {
+        self.zoom.map(|zoom| zoom.lens(|index| theta[index], self.spans[0]))
+    }
+
+    /// Whether it has a zoom or a shear.
+    pub fn is_warped(&self) -> bool {
+        self.zoom.is_some() || self.shear.is_some()
+    }
+
+    /// Points as its formulas see them.
+    fn images(&self, theta: &[f64], points: &Points) -> Points {
+        let mut images = points.clone();
+        if let Some(lens) = self.lens(theta) {
+            images.along_mut(0).iter_mut().for_each(|x| *x = lens.image(*x));
+        }
+        if let Some(shear) = self.shear {
+            let slope = theta[shear] * self.spans[0] / self.spans[1];
+            images.along_mut(0).iter_mut().zip(points.along(1)).for_each(|(x, other)| *x += slope * other);
+        }
+        images
     }
 
     /// Every factor of every term.
@@ -83,7 +111,7 @@ impl Kernel {
     pub fn only(&self, marked: &[bool]) -> Self {
         let terms =
             self.terms.iter().zip(marked).filter(|(_, marked)| **marked).map(|(term, _)| term.clone());
-        Self { terms: terms.collect(), spans: self.spans.clone() }
+        Self { terms: terms.collect(), spans: self.spans.clone(), zoom: self.zoom, shear: self.shear }
     }
 
     /// The variance of a difference quotient along the first input, at a place and over a step.
@@ -100,7 +128,7 @@ impl Kernel {
     pub fn has_derivative(&self, theta: &[f64], step: f64) -> bool {
         let at = 0.5 * self.spans[0];
         self.terms.iter().all(|term| {
-            let own = Self { terms: vec![term.clone()], spans: self.spans.clone() };
+            let own = Self { terms: vec![term.clone()], spans: self.spans.clone(), zoom: None, shear: None };
             let rounding = 1e-14 * term.variance(|index| theta[index]) / (0.1 * step).powi(2);
             own.quotient_variance(theta, at, 0.1 * step)
                 < 1.1 * own.quotient_variance(theta, at, step) + rounding
@@ -117,6 +145,11 @@ impl Kernel {
 
     /// Computes covariances into `out`. Sums use `scratch`. Both keep their allocations.
     pub fn covariance(&self, theta: &[f64], entries: Entries, out: &mut Matrix, scratch: &mut Matrix) {
+        let images = self.is_warped().then(|| {
+            let (rows, columns) = entries.sides();
+            (self.images(theta, rows), self.images(theta, columns))
+        });
+        let entries = images.as_ref().map_or(entries, |(rows, columns)| entries.with_sides(rows, columns));
         let Some((first, rest)) = self.terms.split_first() else {
             return *out = Matrix::zeros(entries.shape().0, entries.shape().1);
         };
@@ -133,7 +166,7 @@ impl Kernel {
     }
 
     /// For each entry of `theta`: the sum over the lower triangle of `weights` times the covariance's derivative by
-    /// the entry's log. Those that are not `wanted` are left at zero.
+    /// the entry's log. Those that are not `wanted` are left at zero. The kernel must not be warped.
     pub fn weighted_slopes(
         &self,
         theta: &[f64],
@@ -183,6 +216,9 @@ impl Kernel {
     /// `Ok` if this is a single Gaussian in one input, else what is in the way.
     pub fn check_gaussian(&self) -> Result<(), String> {
         self.check_one_input()?;
+        if self.zoom.is_some() {
+            return Err("its scale changes along x".into());
+        }
         if let Some(factor) = self.factors().find(|factor| !factor.kind.gaussian) {
             return Err(format!("{} is not a squared exponential", factor.describe()));
         }

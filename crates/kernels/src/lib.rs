@@ -39,6 +39,7 @@ mod parameter;
 mod points;
 mod registry;
 mod state_space;
+mod zoom;
 
 pub use formula::{Formula, MAX_INPUTS, Pair};
 pub use kernel::{Factor, Kernel, Product};
@@ -51,3 +52,4 @@ pub use parameter::{MAX_PARAMETERS, Parameter, Role};
 pub use points::Points;
 pub use registry::Registry;
 pub use state_space::{StateSpace, Transitions};
+pub use zoom::{Lens, Zoom};

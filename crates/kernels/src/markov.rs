@@ -68,13 +68,13 @@ fn store<V: Vector, const SIZE: usize>(
 fn steps<F: Markov<SIZE>, V: Vector, const SIZE: usize>(
     zero: V,
     settings: &LaneSettings,
-    gaps: &[f64],
+    gaps: &[Block],
     transitions: &mut [Block],
     noises: &mut [Block],
 ) {
     let (parameters, variance) = load(zero, settings);
-    for (index, &gap) in gaps.iter().enumerate() {
-        let step = F::step(&parameters, zero.constant(gap));
+    for (index, gap) in gaps.iter().enumerate() {
+        let step = F::step(&parameters, zero.load(gap));
         store(step.transition, zero.constant(1.0), index, transitions);
         store(step.noise, variance, index, noises);
     }
@@ -84,11 +84,11 @@ fn steps<F: Markov<SIZE>, V: Vector, const SIZE: usize>(
 fn marginals<F: Markov<SIZE>, V: Vector, const SIZE: usize>(
     zero: V,
     settings: &LaneSettings,
-    places: &[f64],
+    places: &[Block],
     out: &mut [Block],
 ) {
     let (parameters, variance) = load(zero, settings);
-    for (index, &x) in places.iter().enumerate() {
-        store(F::marginal(&parameters, zero.constant(x)), variance, index, out);
+    for (index, x) in places.iter().enumerate() {
+        store(F::marginal(&parameters, zero.load(x)), variance, index, out);
     }
 }

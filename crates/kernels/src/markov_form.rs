@@ -15,6 +15,6 @@ pub(crate) struct LaneSettings {
 #[derive(Clone, Copy, Debug)]
 pub struct MarkovForm {
     pub(crate) size: usize,
-    pub(crate) steps: fn(&LaneSettings, &[f64], &mut [Block], &mut [Block]),
-    pub(crate) marginals: fn(&LaneSettings, &[f64], &mut [Block]),
+    pub(crate) steps: fn(&LaneSettings, &[Block], &mut [Block], &mut [Block]),
+    pub(crate) marginals: fn(&LaneSettings, &[Block], &mut [Block]),
 }

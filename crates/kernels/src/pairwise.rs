@@ -20,10 +20,20 @@ pub enum Entries<'a> {
 }
 
 impl<'a> Entries<'a> {
-    fn sides(self) -> (&'a Points, &'a Points) {
+    pub(crate) fn sides(self) -> (&'a Points, &'a Points) {
         match self {
             Self::Lower(points) | Self::Sets(points) => (points, points),
             Self::Between(rows, columns) | Self::Paired(rows, columns) => (rows, columns),
+        }
+    }
+
+    /// The same entries among other points.
+    pub(crate) fn with_sides<'b>(self, rows: &'b Points, columns: &'b Points) -> Entries<'b> {
+        match self {
+            Self::Lower(_) => Entries::Lower(rows),
+            Self::Sets(_) => Entries::Sets(rows),
+            Self::Between(..) => Entries::Between(rows, columns),
+            Self::Paired(..) => Entries::Paired(rows, columns),
         }
     }
 

@@ -6,7 +6,7 @@ use linalg_core::{Block, Vector, with_lanes};
 use ndarray::ArrayView2;
 
 use crate::markov_form::LaneSettings;
-use crate::{Kernel, MAX_PARAMETERS, MarkovForm};
+use crate::{Kernel, Lens, MAX_PARAMETERS, MarkovForm};
 
 /// The shape of a kernel's state. The function is the sum of each term's first state.
 #[derive(Clone, Debug)]
@@ -68,7 +68,25 @@ impl StateSpace {
                 spare: [Matrices::new(spare, spare), Matrices::new(spare, spare)],
             }
         });
-        Transitions { terms: terms.collect(), gaps: Vec::with_capacity(capacity) }
+        let lens = self.kernel.zoom.map(|zoom| {
+            let each =
+                thetas.rows().into_iter().map(|theta| zoom.lens(|index| theta[index], self.kernel.spans[0]));
+            let lenses: Vec<Lens<f64>> = each.collect();
+            let lanes = |part: fn(&Lens<f64>) -> f64| Block::padded(lenses.iter().map(part));
+            Lens {
+                centre: lanes(|lens| lens.centre),
+                inverse_width: lanes(|lens| lens.inverse_width),
+                offset: lanes(|lens| lens.offset),
+                gain: lanes(|lens| lens.gain),
+            }
+        });
+        Transitions {
+            terms: terms.collect(),
+            lens,
+            filled: Vec::with_capacity(capacity),
+            gaps: vec![Block::default(); capacity],
+            places: vec![Block::default(); capacity],
+        }
     }
 }
 
@@ -85,7 +103,7 @@ impl Matrices {
         Self { transition: blocks(steps), noise: blocks(steps), marginal: blocks(marginals) }
     }
 
-    fn fill(&mut self, (form, settings): &(MarkovForm, LaneSettings), gaps: &[f64], places: &[f64]) {
+    fn fill(&mut self, (form, settings): &(MarkovForm, LaneSettings), gaps: &[Block], places: &[Block]) {
         (form.steps)(settings, gaps, &mut self.transition, &mut self.noise);
         if !places.is_empty() {
             (form.marginals)(settings, places, &mut self.marginal);
@@ -104,24 +122,69 @@ struct Term {
 #[derive(Clone, Debug)]
 pub struct Transitions {
     terms: Vec<Term>,
-    gaps: Vec<f64>,
+    lens: Option<Lens<Block>>,
+    /// The gaps of the last fill, which evenly spaced data repeat.
+    filled: Vec<f64>,
+    /// The gaps and the places as the kernel sees them.
+    gaps: Vec<Block>,
+    places: Vec<Block>,
 }
 
 impl Transitions {
     /// Computes the steps from `from` to each of `places` in turn, ascending from zero or more.
     pub fn fill(&mut self, from: f64, places: &[f64]) {
         let gaps = places.iter().scan(from, |last, &x| Some(x - std::mem::replace(last, x)));
-        let same_gaps = self.gaps.iter().copied().eq(gaps.clone());
-        self.gaps.clear();
-        self.gaps.extend(gaps);
+        let depends_on_place = self.lens.is_some() || self.terms.iter().any(|term| term.factors.len() > 1);
+        if !depends_on_place && self.filled.iter().copied().eq(gaps.clone()) {
+            return;
+        }
+        self.filled.clear();
+        self.filled.extend(gaps);
+        with_lanes!(zero => self.locate(zero, from, places));
+        let gaps = &self.gaps[..places.len()];
         for term in &mut self.terms {
             match &term.factors[..] {
-                // Evenly spaced data need their transitions only once.
-                [_] if same_gaps => {}
-                [only] => term.whole.fill(only, &self.gaps, &[]),
-                _ => term.fill_product(&self.gaps, places),
+                [only] => term.whole.fill(only, gaps, &[]),
+                _ => term.fill_product(gaps, &self.places[..places.len()]),
             }
         }
+    }
+
+    #[inline(always)]
+    fn locate<V: Vector>(&mut self, zero: V, from: f64, places: &[f64]) {
+        let Some(lens) = &self.lens else {
+            for k in 0..places.len() {
+                self.gaps[k] = zero.constant(self.filled[k]).block();
+                self.places[k] = zero.constant(places[k]).block();
+            }
+            return;
+        };
+        let lens = Lens {
+            centre: zero.load(&lens.centre),
+            inverse_width: zero.load(&lens.inverse_width),
+            offset: zero.load(&lens.offset),
+            gain: zero.load(&lens.gain),
+        };
+        let mut last = lens.image(zero.constant(from));
+        for k in 0..places.len() {
+            let image = lens.image(zero.constant(places[k]));
+            self.gaps[k] = (image - last).max(zero).block();
+            self.places[k] = image.max(zero).block();
+            last = image;
+        }
+    }
+
+    /// From here on, places are distances before the origin.
+    pub fn reverse(&mut self) {
+        for part in self.lens.iter_mut().flat_map(|lens| [&mut lens.centre, &mut lens.offset]) {
+            part.0 = part.0.map(|value| -value);
+        }
+    }
+
+    /// From here on, places are those that the kernel sees behind any zoom.
+    pub fn skip_zoom(&mut self) {
+        self.lens = None;
+        self.filled.clear();
     }
 
     /// A term's transition matrices and noise covariances from the last [`Transitions::fill`], row-major.
@@ -132,14 +195,14 @@ impl Transitions {
 
     /// The covariance of a term's states at the origin, row-major. It discards the steps.
     pub fn initial(&mut self, term: usize) -> &[Block] {
-        self.gaps.clear();
-        self.terms[term].fill_product(&[0.0], &[0.0]);
+        self.filled.clear();
+        self.terms[term].fill_product(&[Block::default()], &[Block::default()]);
         &self.terms[term].whole.marginal
     }
 }
 
 impl Term {
-    fn fill_product(&mut self, gaps: &[f64], places: &[f64]) {
+    fn fill_product(&mut self, gaps: &[Block], places: &[Block]) {
         self.whole.fill(&self.factors[0], gaps, places);
         let mut size = self.factors[0].0.size;
         for factor in &self.factors[1..] {

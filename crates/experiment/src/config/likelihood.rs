@@ -47,6 +47,7 @@ pub(super) fn read(section: Section, data: &Section, registry: &Registry) -> Res
     }
     Ok(Observation {
         family,
+        is_stated: section.get("type").is_some(),
         given,
         noise: choice("noise", Domain::NonNegative)?,
         noise_by: section.read("noise_by", Entry::column)?,

@@ -11,6 +11,7 @@ pub(crate) mod likelihood;
 mod predict;
 pub(crate) mod quantity;
 pub(crate) mod resolved;
+pub(crate) mod rivals;
 mod source;
 mod typed;
 
@@ -50,6 +51,7 @@ impl Config {
             field: root.read("field", field::read)?,
             likelihood: likelihood::read(root.section("likelihood")?, &data, registry)?,
             kernel: kernel::read(root.section("kernel")?, registry)?,
+            rivals: root.read("rivals", rivals::read)?.unwrap_or_default(),
             view: data::read_view(&data)?,
             mean: Mean {
                 covariates: mean

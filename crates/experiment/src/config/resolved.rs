@@ -5,8 +5,8 @@ use std::path::Path;
 use toml::{Table, Value};
 
 /// The tables of a config, in the order in which they are written.
-pub(super) const TABLES: [&str; 9] =
-    ["task", "data", "mean", "kernel", "likelihood", "field", "inference", "predict", "sweep"];
+pub(super) const TABLES: [&str; 10] =
+    ["task", "data", "mean", "kernel", "likelihood", "rivals", "field", "inference", "predict", "sweep"];
 
 /// A config that is being completed.
 #[derive(Clone, Debug)]
@@ -50,7 +50,10 @@ impl Resolved {
     pub fn to_text(&self) -> String {
         let mut text = String::new();
         let mut entries: Vec<_> = self.0.iter().collect();
-        entries.sort_by_key(|(name, _)| TABLES.iter().position(|table| table == name).unwrap_or(2));
+        // A plain value after a header would fall into that table.
+        entries.sort_by_key(|(name, value)| {
+            (value.is_table(), TABLES.iter().position(|table| table == name).unwrap_or(2))
+        });
         for (name, value) in entries {
             match value {
                 Value::Table(table) => write_table(name, table, &mut text),

@@ -1,11 +1,11 @@
 //! A typed model as the tables that state it, so that a run's folder can hold it.
 
-use gp_inference::model::{Given, Kernel, Observation, SLOW};
+use gp_inference::model::{Given, Kernel, Observation, Rival, SLOW};
 use gp_inference::{Inference, Method, Model};
 use series::{Column, Series};
 use toml::{Table, Value};
 
-use super::{axis, choice, likelihood};
+use super::{axis, choice, likelihood, rivals};
 
 /// A table of the keys that have a value.
 fn stated<'a>(keys: impl IntoIterator<Item = (&'a str, Option<Value>)>) -> Table {
@@ -64,6 +64,13 @@ pub(super) fn table(model: &Model, inference: &Inference, inputs: &[Series]) -> 
         ("mean", unless_empty(mean)),
         ("kernel", unless_empty(kernel_table(&model.kernel))),
         ("likelihood", Some(likelihood_table(likelihood).into())),
+        (
+            "rivals",
+            Some(
+                stated(Rival::ALL.map(|own| (own.name(), Some(rivals::to_toml(model.allowance(own))))))
+                    .into(),
+            ),
+        ),
         ("field", field),
         ("inference", Some(inference_table(inference).into())),
     ])

@@ -107,7 +107,7 @@ fn sentence(caution: &Caution, data: &Data) -> String {
 }
 
 /// A place along an input, with the digits that its range calls for.
-fn place(data: &Data, input: usize, x: f64, (from, to): (f64, f64)) -> String {
+pub(super) fn place(data: &Data, input: usize, x: f64, (from, to): (f64, f64)) -> String {
     if data.given.x[input].is_date() || x.fract() == 0.0 {
         data.position_text(input, x)
     } else {

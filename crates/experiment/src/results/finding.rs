@@ -1,12 +1,17 @@
 //! What a fit found, in a few sentences.
 
-use gp_inference::{Data, KernelShare, MarginalPosterior, SearchedPeriods};
+use gp_inference::{Data, Found, KernelShare, MarginalPosterior, SearchedPeriods};
 use series::{Measure, figures};
 
 /// A kernel with this much of the posterior is named as the data's choice.
 const CLEAR_FAVOURITE: f64 = 0.9;
 
-pub(super) fn sentences(data: &Data, kernels: &[KernelShare], marginals: &[MarginalPosterior]) -> String {
+pub(super) fn sentences(
+    data: &Data,
+    kernels: &[KernelShare],
+    marginals: &[MarginalPosterior],
+    found: &Found,
+) -> String {
     let Some(best) = kernels.iter().max_by(|a, b| a.probability.total_cmp(&b.probability)) else {
         let y = &data.given.y;
         let value = y.values[data.dataset.order[0] as usize];
@@ -25,16 +30,29 @@ pub(super) fn sentences(data: &Data, kernels: &[KernelShare], marginals: &[Margi
         let unit = if input == 0 { length_unit(data) } else { "" };
         Some(format!("`{}` was searched from {shortest} to {longest}{unit}.", marginal.name))
     });
-    [kernel].into_iter().chain(main_values(data, marginals)).chain(periods).collect::<Vec<_>>().join(" ")
+    [kernel]
+        .into_iter()
+        .chain(main_values(data, marginals, found))
+        .chain(periods)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
-fn main_values(data: &Data, marginals: &[MarginalPosterior]) -> Option<String> {
+fn main_values(data: &Data, marginals: &[MarginalPosterior], found: &Found) -> Option<String> {
     let of_y = if data.log_y { " in log y" } else { "" };
-    let noise = if data.dataset.err.is_some() { "scatter beyond the error bars" } else { "noise" };
+    let noise = if data.given.err.is_some() {
+        "scatter beyond the error bars"
+    } else if data.dataset.err.is_some() {
+        "noise beyond the rounding"
+    } else {
+        "noise"
+    };
+    let noise = &if found.noise.is_some() { format!("typical {noise}") } else { noise.into() }[..];
     let described = [
         ("kernel.period", "period", length_unit(data)),
         ("kernel.scale", "scale", length_unit(data)),
         ("likelihood.noise", noise, of_y),
+        ("likelihood.noise.no_error_bar", "noise of rows without an error bar", of_y),
         ("likelihood.dispersion", "dispersion", of_y),
     ];
     let describe = |(name, words, unit): (&str, &str, &str)| {
@@ -45,7 +63,13 @@ fn main_values(data: &Data, marginals: &[MarginalPosterior]) -> Option<String> {
             .map_or(String::new(), |share| format!(", on a peak that holds {}", figures::percent(share)));
         Some(format!("{words} is {middle}{unit} (95% interval {low} to {high}{peak})"))
     };
-    let parts: Vec<String> = described.into_iter().filter_map(describe).collect();
+    // A line has no scale, and a zoom has many.
+    let has_scale = !found.is_straight && found.zoom.is_none();
+    let parts: Vec<String> = described
+        .into_iter()
+        .filter(|(name, ..)| has_scale || *name != "kernel.scale")
+        .filter_map(describe)
+        .collect();
     (!parts.is_empty()).then(|| format!("The {}.", parts.join(", and the ")))
 }
 

@@ -1,6 +1,7 @@
 //! What a smoothing run found, as plain data for `report`.
 
 mod advice;
+mod departures;
 mod finding;
 mod summary;
 mod targets;
@@ -11,7 +12,7 @@ use std::time::Instant;
 use gp_inference::Targets;
 use gp_inference::model::Axis;
 use ndarray::Array2;
-pub use summary::{ColumnNames, Derivative, Seconds, Summary};
+pub use summary::{ColumnNames, Derivative, ModelSummary, Seconds, Summary};
 
 use crate::{Accuracy, Config, Curve, Data, Fit, Layout, Predictor, Progress, Residuals, Result};
 

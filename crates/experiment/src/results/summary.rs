@@ -1,9 +1,10 @@
 //! The contents of `summary.json`.
 
+use gp_inference::FoundJump;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use super::{advice, finding};
+use super::{advice, departures, finding};
 use crate::{
     Accuracy, Band, Columns, FORMAT, Fit, Interval, Maximum, Mode, Progress, Reading, Result, Score, Series,
     Statistics,
@@ -19,6 +20,15 @@ pub struct Derivative {
     /// Its highest point, if that was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub maximum: Option<Maximum>,
+}
+
+/// One of the models that were averaged over.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ModelSummary {
+    /// Its kernel and its departures, in words.
+    pub description: String,
+    /// Its share of the posterior.
+    pub probability: f64,
 }
 
 /// Where the time went.
@@ -76,6 +86,10 @@ pub struct Summary {
     pub kernels: IndexMap<String, f64>,
     /// Each kernel's solver.
     pub solvers: IndexMap<String, &'static str>,
+    /// The models, most probable first.
+    pub models: Vec<ModelSummary>,
+    /// The steps that the curve may have.
+    pub jumps: Vec<FoundJump>,
     /// Each free hyperparameter's posterior.
     pub hyperparameters: IndexMap<String, Statistics>,
     /// The modes of the posterior, most probable first.
@@ -123,7 +137,17 @@ impl Fit {
         let data = self.data();
         let kernels = self.kernels();
         let marginals = self.marginals();
+        let models = self.models();
+        // Only departures need the ensemble, which takes time to thin.
+        let has_rivals = models.iter().any(|model| !model.rivals.is_empty());
+        let found = has_rivals.then(|| self.ensemble().departures().ok()).flatten().unwrap_or_default();
+        let mut sentences = departures::sentences(&found, data);
+        sentences.push(finding::sentences(data, &kernels, &marginals, &found));
+        let model =
+            |own| ModelSummary { description: departures::description(own), probability: own.probability };
         Summary {
+            models: models.iter().map(model).collect(),
+            jumps: found.jumps,
             format: FORMAT,
             n: data.dataset.count(),
             rows_skipped: data.skipped,
@@ -147,7 +171,7 @@ impl Fit {
             loo: None,
             accuracy: None,
             diagnostics: self.diagnostics(),
-            finding: finding::sentences(data, &kernels, &marginals),
+            finding: sentences.join(" "),
             warnings: advice::of_fit(self, &marginals),
             seconds: Seconds::default(),
         }

@@ -1,4 +1,4 @@
-//! The whole default model against a textbook computation that shares no code with it.
+//! The four plain kernels against a textbook computation that shares no code with it.
 
 use std::f64::consts::{PI, TAU};
 
@@ -74,7 +74,7 @@ fn evidence_kernel_weights_and_curve() {
     let [total, first, second] = [0, 1, 2].map(|k| exact.iter().map(|sums| sums[k]).sum::<f64>());
     let sd = (second / total - (first / total).powi(2)).sqrt();
     for method in ["auto", "importance", "nuts"] {
-        let fitted = fit(&x, &y, &format!("inference.method = '{method}'"));
+        let fitted = fit(&x, &y, &format!("rivals = false\ninference.method = '{method}'"));
         // Each of the four kernels has a prior probability of a quarter.
         assert_near(fitted.summary.log_evidence.unwrap(), (total / 4.0).ln(), 0.04);
         fitted

@@ -15,6 +15,7 @@ mod likelihoods;
 mod maps;
 mod periods;
 mod responses;
+mod rivals;
 mod trouble;
 
 use experiment::{Band, Columns, Config, Data, Registry, Result, Run, Series, Smoothing, Source, Stored};

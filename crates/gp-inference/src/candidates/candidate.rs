@@ -2,6 +2,7 @@
 
 use gp_posterior::{Layout, Model, Noise};
 
+use super::variant::Variant;
 use crate::model::Choice;
 
 /// What a hyperparameter does to the likelihood. Those that change the most work come first.
@@ -31,6 +32,11 @@ pub(crate) struct Hyperparameter {
 }
 
 impl Hyperparameter {
+    /// Whether it belongs to a departure. Results describe those in words, and configs do not state them.
+    pub fn is_of_rival(&self) -> bool {
+        self.path[0] == "rivals"
+    }
+
     pub fn name(&self) -> String {
         self.path.iter().chain(&self.group).map(String::as_str).collect::<Vec<_>>().join(".")
     }
@@ -49,6 +55,9 @@ pub(crate) struct Candidate {
     pub groups: Vec<Vec<usize>>,
     /// Whether it only joins its rivals if it passes a trial.
     pub is_on_trial: bool,
+    pub variant: Variant,
+    /// Its prior odds against a plain model.
+    pub log_odds: f64,
 }
 
 impl Candidate {
@@ -73,7 +82,7 @@ impl Candidate {
 
     /// The Gaussian model of its pseudo-observations, for a first search. A dispersion acts there as a noise does.
     pub fn gaussian_model(&self) -> Model {
-        let Layout { kernel, mean, likelihood, noise } = &self.model.layout;
+        let Layout { kernel, mean, likelihood, noise, .. } = &self.model.layout;
         let has_dispersion =
             self.parameters[likelihood.clone()].last().is_some_and(|last| last.kind == Kind::Noise);
         if noise.is_empty() && has_dispersion {

@@ -50,7 +50,11 @@ impl<'a> Defaults<'a> {
         Self { families, data, link, built: RefCell::default() }
     }
 
-    fn prior(&self, family: &str, values: &[f64], low: f64) -> Result<Choice> {
+    pub fn signed(&self, family: &str, values: &[f64]) -> Result<Choice> {
+        self.build(family, |family| Spec::signed(family, values), f64::NEG_INFINITY)
+    }
+
+    pub fn prior(&self, family: &str, values: &[f64], low: f64) -> Result<Choice> {
         self.build(family, |family| Spec::new(family, values), low)
     }
 
@@ -128,9 +132,9 @@ impl<'a> Defaults<'a> {
         self.prior("log-normal", &[unit.ln() - power * length.ln(), (power * sigma).hypot(1.0)], 0.0)
     }
 
-    /// Without error bars, all values under the floor mean the same, so the prior ends there.
-    pub fn noise(&self) -> Result<Choice> {
-        let low = if self.data.err.is_some() { 0.0 } else { self.data.noise_floor() };
+    /// Without error bars, all values under the floor mean the same, so the prior ends there or at the `least` noise.
+    pub fn noise(&self, least: f64) -> Result<Choice> {
+        let low = if self.data.err.is_some() { 0.0 } else { self.data.noise_floor().max(least) };
         self.prior("half-student-t", &[TAIL, NOISE * self.data.spread], low)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gp_posterior::{Field, Layout, Model, Slope};
+use gp_posterior::{Departures, Field, Layout, Model, Slope};
 use kernels::{Factor, KernelType, Parameter, Product, Role};
 use series::{Column, suggestion};
 
@@ -11,6 +11,7 @@ use super::defaults::Defaults;
 use super::observation;
 use super::parts::SameGroup;
 use super::spacing::{Spacing, Spacings};
+use super::variant::Variant;
 use crate::model::{self, Alternative, Choice, Given, Kernel, SLOW};
 use crate::problem::Problem;
 use crate::{Data, Error, Result};
@@ -105,16 +106,28 @@ impl<'a> Expansion<'a> {
             kernel: kernels::Kernel {
                 terms: products.into_iter().map(product).collect(),
                 spans: data.dataset.spans[..visible].to_vec(),
+                zoom: None,
+                shear: None,
             },
             level: stated.mean.level.unwrap_or_else(|| self.defaults.level()),
             slopes,
             mean_function: None,
             field,
             noise,
+            departures: Departures::default(),
             layout,
             backend: self.problem.inference.backend,
         };
-        Ok(Candidate { name, model, parameters: self.parameters, ordered: self.ordered, groups, is_on_trial })
+        Ok(Candidate {
+            name,
+            model,
+            parameters: self.parameters,
+            ordered: self.ordered,
+            groups,
+            is_on_trial,
+            variant: Variant::default(),
+            log_odds: 0.0,
+        })
     }
 
     /// The covariates, and then the slopes that kernels bring.

@@ -4,9 +4,12 @@ mod candidate;
 mod checks;
 mod defaults;
 mod expand;
+mod line;
 mod observation;
 mod parts;
 mod spacing;
+mod texture;
+mod variant;
 
 pub(crate) use candidate::{Candidate, Hyperparameter, Kind};
 pub(crate) use checks::{check_before_fitting, check_inside_field};
@@ -15,6 +18,7 @@ use expand::Expansion;
 use gp_posterior::{Field, FieldAxis};
 pub(crate) use parts::Selection;
 use spacing::Spacings;
+pub(crate) use variant::{Focus, ORDINARY_ROWS, PROFILES, Variant, Variants, odds};
 
 use crate::model::{Alternative, Kernel};
 use crate::problem::Problem;

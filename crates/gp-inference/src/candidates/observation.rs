@@ -6,7 +6,10 @@ use likelihoods::Domain;
 use super::candidate::{Hyperparameter, Kind};
 use super::defaults::Defaults;
 use crate::model::{Choice, Observation, Role};
-use crate::{Data, Result};
+use crate::{Data, Result, Rounding};
+
+/// The name of the group of rows that lack an error bar.
+const NO_ERROR_BAR: &str = "no_error_bar";
 
 /// A search starts with this share of the data's spread put down to scatter.
 const SCATTER_SHARE: f64 = 0.5;
@@ -59,8 +62,14 @@ pub(super) fn of_noise(
         return Ok((Noise::None, Vec::new()));
     }
     let guess = Some(SCATTER_SHARE * data.dataset.spread);
-    let noise = hyperparameter("noise", stated.noise.as_ref(), || defaults.noise(), Kind::Noise, guess)?;
+    let least = data.rounding.map_or(0.0, Rounding::error);
+    let noise = hyperparameter("noise", stated.noise.as_ref(), || defaults.noise(least), Kind::Noise, guess)?;
     Ok(match data.noise_groups.as_ref().zip(data.having(Role::NoiseGroup).next()) {
+        None if data.missing_errors > 0 => {
+            let choice = defaults.noise(least)?;
+            let own = Hyperparameter { group: Some(NO_ERROR_BAR.into()), choice, ..noise.clone() };
+            (Noise::ByErrorBar, vec![noise, own])
+        }
         None => (Noise::Even, vec![noise]),
         Some((groups, other)) => {
             let each = groups

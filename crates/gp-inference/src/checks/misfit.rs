@@ -2,7 +2,7 @@
 
 use super::caution::Caution;
 use super::outliers::{has_lone_outliers, is_tied};
-use crate::quantile::median;
+use crate::quantile::robust_sd;
 use crate::{Data, Residuals};
 
 /// The data are cut into this many parts along each input, to compare their scatter.
@@ -13,8 +13,7 @@ const ROWS_A_PART: usize = 5;
 const UNEVEN: f64 = 23.5;
 /// A smaller ratio of noises changes a band too little to mention.
 const NOTABLE_RATIO: f64 = 1.5;
-/// The median size of a standard normal number.
-const NORMAL_MEDIAN_SIZE: f64 = 0.6745;
+
 /// A correlation must be this many of its standard errors.
 const SIGNIFICANT: f64 = 4.0;
 /// And this large, since with many rows a trifle is significant.
@@ -49,7 +48,7 @@ pub(super) fn of_residuals(data: &Data, residuals: &Residuals) -> Vec<Caution> {
 fn uneven_noise(input: usize, z: &[Residual], cut: f64) -> Option<Caution> {
     let with_variance = |k: usize| {
         let part = &z[k * z.len() / PARTS..(k + 1) * z.len() / PARTS];
-        let typical = median(&mut part.iter().map(|(_, z)| z.abs()).collect::<Vec<_>>()) / NORMAL_MEDIAN_SIZE;
+        let typical = robust_sd(part.iter().map(|(_, z)| *z));
         (part, part.iter().map(|(_, z)| z.abs().min(cut * typical).powi(2)).sum::<f64>() / part.len() as f64)
     };
     let parts: Vec<(&[Residual], f64)> = (0..PARTS).map(with_variance).collect();

@@ -3,7 +3,7 @@
 use kernels::builtin::Matern32;
 
 use super::caution::Caution;
-use crate::model::{Kernel, View};
+use crate::model::{Allowance, Kernel, Rivals, View};
 use crate::{Columns, Data, Fit, Inference, Model, Series};
 
 /// The log evidence by which a log must win before it is advised.
@@ -29,10 +29,11 @@ fn spans(series: &Series, ratio: f64) -> bool {
     !series.is_date() && low > 0.0 && high > ratio * low
 }
 
-pub(super) fn better(data: &Data) -> Option<Caution> {
+/// `is_open` says whether a log of x, and one of y, may be advised.
+pub(super) fn better(data: &Data, is_open: [bool; 2]) -> Option<Caution> {
     let may_log = [
-        !data.log_x && data.given.x.iter().all(|input| spans(input, X_RATIO)),
-        !data.log_y && spans(&data.given.y, Y_RATIO),
+        is_open[0] && !data.log_x && data.given.x.iter().all(|input| spans(input, X_RATIO)),
+        is_open[1] && !data.log_y && spans(&data.given.y, Y_RATIO),
     ];
     if may_log == [false; 2]
         || data.dataset.spread == 0.0
@@ -47,7 +48,12 @@ pub(super) fn better(data: &Data) -> Option<Caution> {
     let columns = Columns { others: Vec::new(), ..data.given.select(&sample) };
     let evidence = |[log_x, log_y]: [bool; 2]| {
         let view = View { log_x: log_x || data.log_x, log_y: log_y || data.log_y, ..View::default() };
-        let model = Model { kernel: Kernel::of::<Matern32>(), view, ..Model::default() };
+        let model = Model {
+            kernel: Kernel::of::<Matern32>(),
+            view,
+            rivals: Rivals::all(Allowance::Never),
+            ..Model::default()
+        };
         let data = Data::new(columns.clone(), &model).ok()?;
         Fit::new(model, Inference::default(), data, &()).ok()?.log_evidence()
     };

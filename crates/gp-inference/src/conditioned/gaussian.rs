@@ -1,10 +1,9 @@
 //! A model of Gaussian observations, or of pseudo-observations.
 
-use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use gp_posterior::{
-    Dataset, Evaluation, Model, Part, Plan, Prediction, Process, Residuals, Sample, SolverError, Vecchia,
+    Dataset, Evaluation, Model, Part, Plan, Prediction, Process, Sample, SolverError, Vecchia,
 };
 use kernels::Points;
 use ndarray::{Array2, ArrayView2};
@@ -63,13 +62,7 @@ impl Conditioned for Gaussian {
     }
 
     fn leave_one_out(&self, settings: ArrayView2<f64>) -> Vec<Outcome<LeftOut>> {
-        let left_out = |Residuals { fitted, left_out }| {
-            let log_density =
-                |(error, variance): (&f64, &f64)| -0.5 * (error * error / variance + (TAU * variance).ln());
-            let log_densities = left_out.mean.iter().zip(&left_out.variance).map(log_density).collect();
-            LeftOut { fitted, predicted: left_out, log_densities }
-        };
-        self.process.residuals(settings).into_iter().map(|residuals| residuals.map(left_out)).collect()
+        self.process.leave_one_out(settings)
     }
 
     fn cost(&self) -> f64 {

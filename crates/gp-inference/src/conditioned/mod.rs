@@ -1,5 +1,6 @@
 //! A model given its data, at settings of its hyperparameters. Every strategy's result answers through these traits.
 
+mod expected;
 mod field;
 mod gaussian;
 mod propagated;

@@ -9,9 +9,9 @@ use super::field::SampledField;
 use super::gaussian::Gaussian;
 use super::propagated::Propagated;
 use super::traits::{Conditioned, State};
-use crate::Result;
 use crate::candidates::Candidate;
 use crate::problem::Problem;
+use crate::{Result, SolverChoice};
 
 /// So many columns of little-endian floats, if that is what the bytes hold.
 fn columns<const N: usize>(bytes: &[u8], rows: usize) -> Option<[Vec<f64>; N]> {
@@ -24,6 +24,7 @@ fn columns<const N: usize>(bytes: &[u8], rows: usize) -> Option<[Vec<f64>; N]> {
 pub(crate) fn restore(
     problem: &Problem,
     candidate: &Arc<Candidate>,
+    solver: &SolverChoice,
     plan: Option<Arc<Plan>>,
     state: Option<State>,
     bytes: &[u8],
@@ -31,7 +32,7 @@ pub(crate) fn restore(
     let data = problem.data.clone();
     let candidate = candidate.clone();
     let count = data.dataset.count();
-    let gaussian = || Gaussian::new(&candidate.model, &data.dataset, &problem.inference.solver, plan.clone());
+    let gaussian = || Gaussian::new(&candidate.model, &data.dataset, solver, plan.clone());
     match state {
         None if data.family.is_gaussian() => Ok(Some(Arc::new(gaussian()?))),
         None => Ok(None),

@@ -56,6 +56,26 @@ impl Thinned {
         }
     }
 
+    /// Gives each jump a place within its gap at each setting, evenly through their weights.
+    pub fn spread_jumps(&mut self) {
+        /// Multiples of the golden ratio fall evenly, and their powers unrelated to each other.
+        const GOLDEN: f64 = 0.618_033_988_749_895;
+        let total: f64 = self.weights.iter().sum();
+        for (jump, column) in self.candidate.model.slots().places.enumerate() {
+            let mut before = 0.0;
+            for (place, weight) in self.settings.column_mut(column).iter_mut().zip(&self.weights) {
+                *place = ((before + 0.5 * weight) / total + jump as f64 * GOLDEN).fract();
+                before += weight;
+            }
+            let stride = GOLDEN.powf(1.0 / (1 + jump) as f64);
+            self.pool
+                .column_mut(column)
+                .iter_mut()
+                .zip(1..)
+                .for_each(|(place, k)| *place = (f64::from(k) * stride).fract());
+        }
+    }
+
     /// Cuts `count` settings into runs, for work at this many targets.
     pub fn runs(&self, count: usize, targets: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let filling = LANES * rayon::current_num_threads();

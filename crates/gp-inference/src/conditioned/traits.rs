@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+pub(crate) use gp_posterior::LeftOut;
 use gp_posterior::{Evaluation, ExpectationPropagation, Failure, Part, Plan, Prediction, Process, Sample};
 use kernels::Points;
 use ndarray::{Array2, ArrayView2};
@@ -9,19 +10,6 @@ use serde::{Deserialize, Serialize};
 
 /// The result at one setting.
 pub(crate) type Outcome<T> = Result<T, Failure>;
-
-/// What one setting says of each of the dataset's rows.
-///
-/// An exact model gives y less the function, which keeps its digits where the noise is tiny, and a variance with the
-/// noise. Any other gives the function from the data's mean, and its own variance.
-pub(crate) struct LeftOut {
-    /// Given all rows.
-    pub fitted: Vec<f64>,
-    /// Given the other rows.
-    pub predicted: Prediction,
-    /// The log density of the row given the others.
-    pub log_densities: Vec<f64>,
-}
 
 /// The arrays that a model stores beside its settings, with the number of bytes of each.
 #[derive(Clone, Copy, Deserialize, Serialize)]

@@ -4,6 +4,7 @@ use kernels::MAX_INPUTS;
 use series::Columns;
 
 use super::Locate;
+use crate::model::Rival;
 use crate::{Error, Model, Result};
 
 /// Values beyond this, or spreads below its inverse, would overflow once squared and summed.
@@ -33,7 +34,10 @@ pub(super) fn complete_rows(
         return Err(Error::Input(format!("`data.log_x`: `{}` holds dates, which have no log", dates.name)));
     }
     let mut keep = vec![true; rows];
-    for series in columns.all() {
+    let is_optional = |column: usize| {
+        column == inputs + 1 && columns.err.is_some() && model.weighs_rows(Rival::MissingErrors)
+    };
+    for (_, series) in columns.all().enumerate().filter(|(column, _)| !is_optional(*column)) {
         keep.iter_mut().zip(&series.values).for_each(|(kept, value)| *kept &= !value.is_nan());
     }
     for (column, series) in columns.all().enumerate() {
@@ -46,7 +50,7 @@ pub(super) fn complete_rows(
         } else {
             -LARGEST
         };
-        let is_bad = |(value, kept): (&f64, &bool)| *kept && !(least..=LARGEST).contains(value);
+        let is_bad = |(value, kept): (&f64, &bool)| *kept && (*value < least || *value > LARGEST);
         if let Some(row) = series.values.iter().zip(&keep).position(is_bad) {
             let problem = match series.values[row] {
                 value if value.abs() > LARGEST => format!("{value:e} is beyond the limit of 1e100"),

@@ -4,6 +4,8 @@ mod checks;
 mod noise_groups;
 mod points;
 mod pseudo_observations;
+mod repeats;
+mod rounding;
 mod truth;
 
 use std::borrow::Cow;
@@ -17,11 +19,14 @@ use ndarray::ArrayView2;
 use noise_groups::NoiseGroups;
 pub(crate) use points::Matched;
 pub use points::{NewPoints, label_places};
+pub(crate) use repeats::resolution;
+pub use rounding::Rounding;
+pub(crate) use rounding::rounding_error;
 use series::{Columns, Series, suggestion};
 pub(crate) use truth::TrueCurve;
 pub use truth::Truth;
 
-use crate::model::Role;
+use crate::model::{Allowance, Rival, Role};
 use crate::{Error, Model, Result};
 
 /// The code of a group that the data do not have.
@@ -45,6 +50,12 @@ pub struct Data {
     pub excluded: Vec<u32>,
     /// How many rows were left out for a missing value.
     pub skipped: usize,
+    /// The rows of `given` that are not fitted because they copy another, each with that other.
+    pub copies: Vec<(u32, u32)>,
+    /// How the readings were rounded, if they show it.
+    pub rounding: Option<Rounding>,
+    /// How many fitted rows lack an error bar that others have. It is NaN in `given`, and zero in the dataset.
+    pub missing_errors: usize,
     /// Whether the fit works in the logs of the inputs.
     pub log_x: bool,
     /// Whether the fit works in the log of y.
@@ -118,16 +129,34 @@ impl Data {
             (dataset, noise_groups)
         };
         checks::enough_spread(name, &given, &dataset)?;
+        let (mut dataset, copies) = without_copies(dataset, model);
+        let may_be_rounded = model.weighs_rows(Rival::Rounding) && given.err.is_none() && !view.log_y;
+        let rounding = may_be_rounded.then(|| Rounding::of(&dataset, given.x.len())).flatten();
+        let lacks_error =
+            |row: &&u32| given.err.as_ref().is_some_and(|err| err.values[**row as usize].is_nan());
+        let missing_errors = dataset.order.iter().filter(lacks_error).count();
         let family = model.likelihood.family;
         let sizes =
             if model.likelihood.has_noise() { dataset.err.as_deref() } else { checks::sizes(&given, model) };
+        let mut usual_size = pseudo_observations::usual_size(family, sizes);
+        if let Some(bars) = sizes.filter(|_| missing_errors > 0) {
+            let bars: Vec<f64> = bars.iter().copied().filter(|&bar| bar > 0.0).collect();
+            usual_size =
+                pseudo_observations::usual_size(family, Some(&bars[..]).filter(|bars| !bars.is_empty()));
+        }
+        if let Some(rounding) = rounding.filter(|rounding| rounding.is_staircase) {
+            dataset.err = Some(rounding.error_bars(&dataset));
+            usual_size = rounding.error();
+        }
         let usual = |(input, role): (usize, &Role)| match role.is_label() {
             true => NEW_GROUP,
-            false => dataset.x.along(input).iter().sum::<f64>() / fitted as f64,
+            false => dataset.x.along(input).iter().sum::<f64>() / dataset.count() as f64,
         };
         Ok(Self {
             inputs: given.x.iter().map(|series| series.name.clone()).collect(),
-            usual_size: pseudo_observations::usual_size(family, sizes),
+            usual_size,
+            rounding,
+            missing_errors,
             usual: (given.x.len()..dataset.spans.len()).zip(&roles).map(usual).collect(),
             dataset: Arc::new(dataset),
             skipped: keep.len() - count,
@@ -137,6 +166,7 @@ impl Data {
             family,
             given,
             excluded,
+            copies,
             roles,
             noise_groups,
         })
@@ -157,7 +187,7 @@ impl Data {
     pub(crate) fn noise_of(&self, row: usize) -> Option<usize> {
         match self.noise_groups.as_ref().zip(self.having(Role::NoiseGroup).next()) {
             Some((groups, other)) => groups.find(self.given.others[other].values[row]),
-            None => Some(0),
+            None => Some(usize::from(self.missing_errors > 0 && self.observation(row).1 == 0.0)),
         }
     }
 
@@ -240,7 +270,8 @@ impl Data {
         let y = self.given.y.values[row];
         let has_column = matches!(self.roles.last(), Some(Role::Size(_)));
         let sizes = if has_column { self.given.others.last() } else { self.given.err.as_ref() };
-        let size = sizes.map_or(pseudo_observations::unstated_size(self.family), |sizes| sizes.values[row]);
+        let size =
+            sizes.map_or(pseudo_observations::unstated_size(self.family), |sizes| sizes.values[row].max(0.0));
         if self.log_y { (y.ln(), size / y) } else { (y, size) }
     }
 
@@ -287,6 +318,23 @@ impl Data {
     }
 }
 
+fn without_copies(dataset: Dataset, model: &Model) -> (Dataset, Vec<(u32, u32)>) {
+    /// A fit needs this many rows.
+    const FEWEST: usize = 2;
+    let allowance =
+        if model.weighs_rows(Rival::Repeats) { model.allowance(Rival::Repeats) } else { Allowance::Never };
+    let copies = repeats::copies(&dataset, allowance);
+    if copies.is_empty() || dataset.count() - copies.len() < FEWEST {
+        return (dataset, Vec::new());
+    }
+    let rest: Vec<usize> = (0..dataset.count()).filter(|row| copies.binary_search(row).is_err()).collect();
+    let original = |copy: usize| rest[rest.partition_point(|&row| row < copy) - 1];
+    (
+        dataset.subset(&rest),
+        copies.iter().map(|&copy| (dataset.order[copy], dataset.order[original(copy)])).collect(),
+    )
+}
+
 fn logged(series: &Series, is_logged: bool) -> Cow<'_, [f64]> {
     if is_logged {
         series.values.iter().map(|value| value.ln()).collect()
@@ -315,10 +363,10 @@ fn fitted_rows(columns: &Columns, model: &Model, roles: &[Role]) -> Result<(Data
             Role::Size(_) => {}
         }
     }
-    let err = columns.err.as_ref().map(|err| match model.view.log_y {
-        true => err.values.iter().zip(&columns.y.values).map(|(err, y)| err / y).collect(),
-        false => Cow::Borrowed(&err.values[..]),
-    });
+    // A missing error bar is NaN, which `max` turns into zero.
+    let bar = |(err, y): (&f64, &f64)| err.max(0.0) / if model.view.log_y { *y } else { 1.0 };
+    let err: Option<Vec<f64>> =
+        columns.err.as_ref().map(|err| err.values.iter().zip(&columns.y.values).map(bar).collect());
     let inputs: Vec<&[f64]> = inputs.iter().map(|input| &**input).collect();
     let y = logged(&columns.y, model.view.log_y);
     let sizes = err.as_deref().or(checks::sizes(columns, model));

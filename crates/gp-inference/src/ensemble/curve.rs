@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gp_posterior::{Band, Part};
+use gp_posterior::{Band, Part, Prediction};
 use kernels::Points;
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
@@ -32,6 +32,8 @@ pub struct Curve {
     pub function: Vec<Band>,
     /// A new observation, with the median error bar, exposure or trials. Counts are counts, and not logs.
     pub observation: Vec<Band>,
+    /// The standard deviation of such an observation about the function, unless it is an outlier.
+    pub noise_sd: Vec<f64>,
     /// The derivative, if that was asked for.
     pub derivative: Option<Vec<Band>>,
     /// Each term of a sum, by name.
@@ -79,6 +81,7 @@ impl Curve {
             .for_each(|value| *value = f64::NAN);
         columns.append(&mut responses);
         columns.extend(self.truth.clone().map(|values| ("truth".into(), values)));
+        columns.push(("noise_sd".into(), self.noise_sd.clone()));
         columns
     }
 }
@@ -128,6 +131,7 @@ impl Ensemble {
             let constant =
                 Band { mean: data.dataset.y[0], sd: 0.0, q025: data.dataset.y[0], q975: data.dataset.y[0] };
             (curve.function, curve.observation) = (vec![constant; count], vec![constant; count]);
+            curve.noise_sd = vec![0.0; count];
             let flat = curve.derivative.iter_mut().chain(curve.terms.iter_mut().map(|(_, bands)| bands));
             flat.for_each(|bands| bands.resize(count, Band::default()));
             let value = data.given.y.values[data.dataset.order[0] as usize];
@@ -180,19 +184,16 @@ impl Ensemble {
                 parts[k].predict(settings, targets, select(&parts[k].candidate).part())
             })
         };
-        let shared = predict(&targets, &|candidate| candidate.function(&known))?;
+        let shared = predict(&targets, &|candidate| candidate.function(&known))?.of_function();
         let whole = has_new_groups
             .then(|| predict(&targets, &|candidate| candidate.function(&every_group)))
             .transpose()?;
-        let observed = || {
-            self.observation_bands(
-                whole.as_ref().unwrap_or(&shared),
-                rows.clone().map(|point| points.noise_of(point)),
-            )
-        };
-        let (function, observation) = rayon::join(|| shared.bands(), observed);
-        curve.function.extend(function);
-        curve.observation.extend(observation);
+        let noises = rows.clone().map(|point| points.noise_of(point));
+        let observed = self.observations(whole.as_ref().unwrap_or(&shared), &targets, noises);
+        curve.observation.extend(observed.iter().map(|own| own.band));
+        curve.noise_sd.extend(observed.iter().map(|own| own.noise_sd));
+        let shared = shared.lifted(&targets);
+        curve.function.extend(shared.bands());
         if let Some(responses) = &mut curve.response {
             let bands = &curve.function[rows.clone()];
             let link = curve.link;
@@ -200,7 +201,11 @@ impl Ensemble {
                 let ceiling = link.ceiling(band.mean, band.sd);
                 Band {
                     mean: shared.average(|own| {
-                        link.mean_response(own.prediction.mean[k], own.prediction.variance[k], ceiling)
+                        let Prediction { mean, variance } = &own.prediction;
+                        let normal = (mean[k], variance[k]);
+                        let (mean, variance) =
+                            own.log_scale.map_or(normal, |scale| scale.moments(normal.0, normal.1));
+                        link.mean_response(mean, variance, ceiling)
                     }),
                     sd: link.response_sd(band.mean, band.sd),
                     q025: link.response(band.q025),
@@ -217,7 +222,7 @@ impl Ensemble {
             let smooth: Vec<&Thinned> = differentiable.iter().map(|kept| &kept.part).collect();
             let slopes = |k: usize, settings| {
                 let function = smooth[k].candidate.function(&known);
-                smooth[k].predict(
+                smooth[k].derivative(
                     settings,
                     &targets,
                     Part { steps: Some(&differentiable[k].steps), ..function.part() },

@@ -1,5 +1,6 @@
 //! The part of a posterior whose function has a derivative.
 
+use indexmap::IndexSet;
 use ndarray::Axis;
 use series::figures;
 
@@ -30,7 +31,9 @@ impl Ensemble {
     pub fn differentiability(&self) -> Result<Differentiability> {
         let smooth = self.differentiable(&[])?;
         Ok(Differentiability {
-            kernels: smooth.iter().map(|kept| kept.part.candidate.name.clone()).collect(),
+            kernels: IndexSet::<_>::from_iter(smooth.iter().map(|kept| kept.part.candidate.name.clone()))
+                .into_iter()
+                .collect(),
             weight: if smooth.is_empty() {
                 1.0
             } else {

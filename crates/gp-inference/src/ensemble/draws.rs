@@ -105,18 +105,12 @@ impl Ensemble {
                     progress.check()?;
                     let settings = part.pool.select(Axis(0), &chosen[run.clone()]);
                     let made = rayon::scope(|_| {
-                        part.conditioned.sample(
-                            settings.view(),
-                            &targets,
-                            function.part(),
-                            &seeds[run.clone()],
-                            1,
-                        )
+                        part.draws(settings.view(), &targets, function.part(), &seeds[run.clone()], 1)
                     });
                     for (&column, draw) in columns[run].iter().zip(made) {
                         match draw {
                             Ok(draw) => {
-                                draws.column_mut(column).assign(&ndarray::aview1(&draw.first()));
+                                draws.column_mut(column).assign(&draw.first());
                                 progress.advanced(1.0);
                             }
                             Err(cause) => {

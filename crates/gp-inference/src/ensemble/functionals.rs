@@ -1,8 +1,8 @@
 //! Single numbers that describe the curve: its integral and its maximum.
 
-use gp_posterior::{Failure, Part, Sample};
+use gp_posterior::{Failure, Part};
 use grid_inference::Marginal;
-use ndarray::{Array1, ArrayView1, Axis, aview1};
+use ndarray::{Array1, ArrayView1, Axis};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde::Serialize;
@@ -100,13 +100,16 @@ impl Ensemble {
         self.checked(&ndarray::array![[from], [to]].into()).map(drop)
     }
 
-    /// Points over a range that resolve the curve, evenly spaced as the fit sees them.
+    /// Points over a range that resolve the curve, as the fit sees it.
     fn nodes(&self, (from, to): (f64, f64)) -> Array1<f64> {
         let from = self.data().working(from);
         let to = self.data().working(to);
         let needed = self.modes.first().map_or(0.0, |(place, _)| 2.0 * self.points_needed(place, to - from));
         let count = (needed as usize).clamp(FEWEST_NODES, MOST_NODES).min(self.draw_limit() / DENSE_SHARE);
-        Array1::linspace(from, to, count).mapv(|x| self.data().restored(x))
+        self.with_detail(Array1::linspace(from, to, count).to_vec())
+            .into_iter()
+            .map(|x| self.data().restored(x))
+            .collect()
     }
 
     /// The integral over a range of x, in the units of x and y.
@@ -229,17 +232,11 @@ impl Ensemble {
                 let which = Part { steps: steps.as_deref(), ..function.part() };
                 let settings = part.settings.select(Axis(0), rows);
                 for (&row, sample) in
-                    rows.iter().zip(part.conditioned.sample(settings.view(), &targets, which, &seeds, each))
+                    rows.iter().zip(part.draws(settings.view(), &targets, which, &seeds, each))
                 {
                     progress.advanced(100.0 * part.weights[row] / total / copies(row) as f64);
-                    let Ok(Sample { mean, deviations }) = sample.inspect_err(|&cause| failure = Some(cause))
-                    else {
-                        continue;
-                    };
-                    let draws = deviations
-                        .rows()
-                        .into_iter()
-                        .flat_map(|deviation| [&aview1(&mean) + &deviation, &aview1(&mean) - &deviation]);
+                    let Ok(draws) = sample.inspect_err(|&cause| failure = Some(cause)) else { continue };
+                    let draws = draws.mirrored();
                     reduced.extend(
                         draws.map(|draw| (part.weights[row] / copies(row) as f64, reduce(draw.view()))),
                     );

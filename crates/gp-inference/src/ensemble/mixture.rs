@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use gp_posterior::{Band, Component, Failure, Prediction, mix};
+use gp_posterior::{Band, Component, Failure, LogScale, Prediction, mix};
+use kernels::Points;
 use rayon::prelude::*;
 
 use super::Ensemble;
@@ -26,9 +27,11 @@ impl Meter<'_> {
 
 /// One setting's prediction.
 pub(crate) struct Predicted<'a> {
-    part: &'a Thinned,
+    pub part: &'a Thinned,
     row: usize,
     pub prediction: Prediction,
+    /// The map from its normal values to y, if it is of a skewed function.
+    pub log_scale: Option<LogScale>,
 }
 
 impl Predicted<'_> {
@@ -36,9 +39,33 @@ impl Predicted<'_> {
         self.part.weights[self.row]
     }
 
-    /// One of the setting's noises.
-    pub fn noise(&self, which: usize) -> f64 {
-        self.part.settings[(self.row, self.part.candidate.model.layout.noise.start + which)]
+    pub fn setting(&self) -> &[f64] {
+        self.part.settings.row(self.row).to_slice().expect("settings are stored row by row")
+    }
+
+    /// The noise of an ordinary row of a group, at one of some points.
+    pub fn noise(&self, group: usize, points: &Points, point: usize) -> f64 {
+        self.part.candidate.model.noise_at(self.setting(), group, points, point)
+    }
+
+    /// The mean and the variance of the expected y at one of its points.
+    pub fn moments(&self, points: &Points, point: usize) -> (f64, f64) {
+        let Prediction { mean, variance } = &self.prediction;
+        match self.log_scale {
+            Some(scale) => {
+                scale.moments(mean[point] + scale.lift(self.noise(0, points, point).powi(2)), variance[point])
+            }
+            None => (mean[point], variance[point]),
+        }
+    }
+
+    pub fn component(&self) -> Component<'_> {
+        Component {
+            weight: self.weight(),
+            prediction: &self.prediction,
+            extra_variance: 0.0,
+            log_scale: self.log_scale,
+        }
     }
 }
 
@@ -47,12 +74,27 @@ pub(crate) struct Mixture<'a>(pub Vec<Predicted<'a>>);
 
 impl Mixture<'_> {
     pub fn bands(&self) -> Vec<Band> {
-        let components = self.0.iter().map(|own| Component {
-            weight: own.weight(),
-            prediction: &own.prediction,
-            extra_variance: 0.0,
-        });
-        mix(&components.collect::<Vec<_>>())
+        mix(&self.0.iter().map(Predicted::component).collect::<Vec<_>>())
+    }
+
+    /// Marks it as that of the whole function, whose values are normal ones under a skew.
+    pub fn of_function(mut self) -> Self {
+        for run in self.0.chunk_by_mut(|a, b| std::ptr::eq(a.part, b.part)) {
+            let part = run[0].part;
+            let scales = part.log_scales(part.settings.view());
+            run.iter_mut().for_each(|own| own.log_scale = scales.get(own.row).copied());
+        }
+        self
+    }
+
+    /// The same for the expected y at these targets.
+    pub fn lifted(mut self, targets: &Points) -> Self {
+        for own in &mut self.0 {
+            if let Some(scale) = own.log_scale {
+                own.part.lift(own.part.settings.row(own.row), scale, targets, &mut own.prediction.mean);
+            }
+        }
+        self
     }
 
     /// The same at these of its points.
@@ -88,9 +130,9 @@ impl Ensemble {
             for rows in part.runs(part.weights.len(), targets).take_while(|_| !meter.progress.is_cancelled())
             {
                 let found = rows.clone().zip(predict(index, rows.clone()));
-                outcomes.extend(
-                    found.map(|(row, own)| own.map(|prediction| Predicted { part, row, prediction })),
-                );
+                outcomes.extend(found.map(|(row, own)| {
+                    own.map(|prediction| Predicted { part, row, prediction, log_scale: None })
+                }));
                 meter.progress.advanced(meter.worth * rows.len() as f64 / settings as f64);
             }
             outcomes

@@ -2,6 +2,7 @@
 
 mod covariates;
 mod curve;
+mod departures;
 mod derivative;
 mod draws;
 mod functionals;
@@ -12,6 +13,7 @@ mod saved;
 mod targets;
 
 pub use curve::Curve;
+pub use departures::{Found, FoundJump, Lopsided, Magnified, NoiseChange};
 pub use derivative::Differentiability;
 pub use functionals::{Interval, Maximum};
 pub(crate) use mixture::Meter;

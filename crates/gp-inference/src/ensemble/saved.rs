@@ -1,15 +1,17 @@
 //! An ensemble as plain values, so that it answers elsewhere with no new inference.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
-use gp_posterior::{Conditioning, Geometry, Level, Plan, Slope};
+use gp_posterior::{Conditioning, Geometry, Level, NoiseProfile, Plan, Slope};
 use ndarray::{Array2, s};
 use serde::{Deserialize, Serialize};
 
 use super::Ensemble;
-use crate::candidates::{Candidate, candidates};
+use crate::candidates::{Candidate, Variant, Variants, candidates};
 use crate::conditioned::{self, Conditioned, Place, SampledFunction, State, Thinned};
 use crate::problem::Problem;
+use crate::strategy::solver_of_variants;
 use crate::{Data, Error, Inference, MAX_NEIGHBOURS, Model, Result};
 
 /// A kernel with more weight than this always has settings to draw from.
@@ -29,6 +31,8 @@ pub struct Saved {
 #[derive(Deserialize, Serialize)]
 struct Kernel {
     name: String,
+    #[serde(default, skip_serializing_if = "Variant::is_plain")]
+    variant: Variant,
     hyperparameters: Vec<String>,
     /// Its mu and sigma.
     level: (f64, f64),
@@ -68,6 +72,7 @@ impl Ensemble {
     pub fn save(&self, arrays: &mut Vec<u8>) -> Saved {
         let kernel = |Thinned { candidate, conditioned, settings, weights, pool }: &Thinned| Kernel {
             name: candidate.name.clone(),
+            variant: candidate.variant.clone(),
             hyperparameters: names(candidate),
             level: (candidate.model.level.mu, candidate.model.level.sigma),
             slopes: candidate
@@ -102,12 +107,17 @@ impl Ensemble {
     ) -> Result<Self> {
         let problem = Problem { model: model.into(), inference, data: Arc::new(data) };
         let candidates = if problem.data.dataset.spread > 0.0 { candidates(&problem)? } else { Vec::new() };
+        let variants = OnceCell::new();
         let mut parts = Vec::new();
         let mut rough = Vec::new();
         let mut joint_map = None;
         for (index, kernel) in saved.kernels.iter().enumerate() {
             let bytes = arrays.split_off(..kernel.array_bytes()).unwrap_or_default();
-            let (candidate, columns) = kernel.candidate(&candidates, &problem.data)?;
+            let varied = (!kernel.variant.is_plain())
+                .then(|| kernel.varied(&candidates, variants.get_or_init(|| Variants::new(&problem))))
+                .transpose()?;
+            let (candidate, columns) =
+                kernel.candidate(varied.as_deref().unwrap_or(&candidates), &problem.data)?;
             let (part, few) = kernel.restore(&problem, candidate, &columns, bytes)?;
             let own = saved
                 .joint_map
@@ -161,6 +171,20 @@ impl Kernel {
         self.state.map_or(0, State::length)
     }
 
+    /// Those of the plain models that have its kernel, with its departures.
+    fn varied(&self, plain: &[Candidate], variants: &Variants) -> Result<Vec<Candidate>> {
+        let is_sound = |profile: &NoiseProfile| {
+            profile.input < variants.texture.distinct.len()
+                && profile.places.len() > 1
+                && profile.steps <= self.hyperparameters.len()
+        };
+        if !self.variant.departures.profile.as_ref().is_none_or(is_sound) {
+            return Err(mismatch("its noise has no profile"));
+        }
+        let own = plain.iter().filter(|candidate| self.variant.is_straight || candidate.name == self.name);
+        own.map(|candidate| variants.candidate(candidate, self.variant.clone())).collect()
+    }
+
     /// Its model, and the stored column of each of that model's hyperparameters.
     ///
     /// Both are found by name: format 1 may list a sum's terms in another order, and has a noise of zero for counts.
@@ -201,8 +225,14 @@ impl Kernel {
             .plan
             .as_ref()
             .map(|(lengths, conditioning)| restore_plan(lengths, *conditioning, &problem.data));
-        let marginal = conditioned::restore(problem, &candidate, plan.transpose()?, self.state, bytes)?
-            .ok_or_else(wrong_length)?;
+        let solver = if self.variant.is_plain() {
+            problem.inference.solver.clone()
+        } else {
+            solver_of_variants(&candidate)
+        };
+        let marginal =
+            conditioned::restore(problem, &candidate, &solver, plan.transpose()?, self.state, bytes)?
+                .ok_or_else(wrong_length)?;
         let conditioned: Arc<dyn Conditioned> = match self.function {
             0 => marginal.clone(),
             rows if rows == problem.data.dataset.count() => {

@@ -160,10 +160,10 @@ impl Ensemble {
                 ..Targets::scattered(Array2::from_elem((1, 1), data.restored(from)))
             };
         } else if wanted <= MOST_ON_LINE.min(10 * FEWEST_ON_LINE + POINTS_A_ROW * dataset.count()) as f64 {
-            return Targets::grid(
-                &[Axis { is_log: data.log_x, ..Axis::linear(from, to, wanted as usize) }],
-                data,
-            );
+            let axis = Axis { is_log: data.log_x, ..Axis::linear(from, to, wanted as usize) };
+            let points = self.with_detail((0..axis.steps.points).map(|k| axis.steps.at(k)).collect());
+            let is_even = points.len() == axis.steps.points;
+            return if is_even { Targets::grid(&[axis], data) } else { self.along_line(points, false) };
         }
         let mut step = (to - from) / wanted;
         let mut is_coarse = false;
@@ -181,8 +181,36 @@ impl Ensemble {
         let mut points: Vec<f64> = fine.chain((0..FEWEST_ON_LINE).map(|k| coarse.at(k))).collect();
         points.sort_by(f64::total_cmp);
         points.dedup();
-        let points = ndarray::Array1::from(points).mapv(|x| data.restored(x)).insert_axis(ArrayAxis(1));
+        self.along_line(self.with_detail(points), is_coarse)
+    }
+
+    fn along_line(&self, points: Vec<f64>, is_coarse: bool) -> Targets {
+        let points =
+            ndarray::Array1::from(points).mapv(|x| self.data().restored(x)).insert_axis(ArrayAxis(1));
         Targets { layout: Some(Layout::Line), is_coarse, ..Targets::scattered(points) }
+    }
+
+    /// Ascending points as the fit sees them, with more where the likeliest model zooms in, and beside its jumps.
+    pub(super) fn with_detail(&self, mut points: Vec<f64>) -> Vec<f64> {
+        let Some((Place { candidate, setting }, _)) = self.modes.first() else { return points };
+        let origin = self.data().dataset.origin[0];
+        let range = points[0]..=points[points.len() - 1];
+        let mut further: Vec<f64> =
+            candidate.model.departures.jumps.iter().flat_map(|jump| [jump.from, jump.to]).collect();
+        if let Some(lens) = candidate.model.kernel.lens(&setting.to_vec()) {
+            let [from, to] = [range.start(), range.end()].map(|x| lens.image(x - origin));
+            let images = Axis::linear(from, to, points.len()).steps;
+            let sources = (0..points.len()).map(|k| lens.source(images.at(k)));
+            // Elsewhere the points that there are lie closer.
+            let usual = (to - from) / (range.end() - range.start());
+            further.extend(sources.filter(|&x| lens.magnification(x) > usual));
+        }
+        if !further.is_empty() {
+            points.extend(further.into_iter().map(|x| origin + x).filter(|x| range.contains(x)));
+            points.sort_by(f64::total_cmp);
+            points.dedup();
+        }
+        points
     }
 
     /// Points are close enough once a straight line between two errs by less than the data can tell or the eye see.
@@ -199,7 +227,7 @@ impl Ensemble {
         const TRIALS: i32 = 80;
         let data = self.data();
         let dataset = &data.dataset;
-        let kernel = &place.candidate.model.kernel;
+        let kernel = &kernels::Kernel { zoom: None, ..place.candidate.model.kernel.clone() };
         let setting = place.setting.to_vec();
         let x = dataset.x.along(0);
         let stride = x.len() / SAMPLE + 1;

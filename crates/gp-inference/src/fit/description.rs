@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Fit;
 use crate::conditioned::Place;
-use crate::model::Choice;
+use crate::model::{Choice, Rival};
 use crate::strategy::Estimate;
 
 /// One of the kernels that were averaged over.
@@ -20,6 +20,17 @@ pub struct KernelShare<'a> {
     pub solver: &'static str,
 }
 
+/// One of the models that were averaged over.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ModelShare<'a> {
+    /// The name of its kernel.
+    pub kernel: &'a str,
+    /// The departures that it allows for.
+    pub rivals: Vec<Rival>,
+    /// Its share of the posterior.
+    pub probability: f64,
+}
+
 /// A mode of the posterior.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Mode {
@@ -27,6 +38,9 @@ pub struct Mode {
     pub probability: f64,
     /// The kernel that it belongs to.
     pub kernel: String,
+    /// The departures that its model allows for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rivals: Vec<Rival>,
     /// The free hyperparameters at its peak.
     pub at: IndexMap<String, f64>,
 }
@@ -38,13 +52,28 @@ fn free_values(Place { candidate, setting }: &Place) -> IndexMap<String, f64> {
 impl Fit {
     /// The kernels, in the model's order. There are none for a constant y.
     pub fn kernels(&self) -> Vec<KernelShare<'_>> {
-        let members = self.inferred.members.iter();
-        members
-            .map(|member| KernelShare {
-                name: &member.candidate().name,
-                probability: member.probability,
-                solver: member.solver,
-            })
+        let mut kernels: IndexMap<&str, KernelShare> = IndexMap::new();
+        for member in &self.inferred.members {
+            let name = &*member.candidate().name;
+            let own =
+                kernels.entry(name).or_insert(KernelShare { name, probability: 0.0, solver: member.solver });
+            own.probability = (own.probability + member.probability).min(1.0);
+        }
+        kernels.into_values().collect()
+    }
+
+    /// The models that were averaged over, most probable first. Those that differ only in detail count as one.
+    pub fn models(&self) -> Vec<ModelShare<'_>> {
+        let mut shares: IndexMap<(&str, Vec<Rival>), f64> = IndexMap::new();
+        for member in &self.inferred.members {
+            let candidate = member.candidate();
+
+            *shares.entry((&candidate.name, candidate.variant.rivals())).or_default() += member.probability;
+        }
+        shares.sort_by(|_, a, _, b| b.total_cmp(a));
+        shares
+            .into_iter()
+            .map(|((kernel, rivals), share)| ModelShare { kernel, rivals, probability: share.min(1.0) })
             .collect()
     }
 
@@ -53,6 +82,7 @@ impl Fit {
         let mode = |(place, probability): &(Place, f64)| Mode {
             probability: *probability,
             kernel: place.candidate.name.clone(),
+            rivals: place.candidate.variant.rivals(),
             at: free_values(place),
         };
         self.inferred.modes.iter().map(mode).collect()
@@ -95,7 +125,8 @@ impl Fit {
     /// A default that differs between kernels has no one value, and is not among them.
     pub fn defaults(&self) -> Vec<(&[String], &Choice)> {
         let mut defaults: IndexMap<&[String], Option<&Choice>> = IndexMap::new();
-        for parameter in self.inferred.members.iter().flat_map(|member| &member.candidate().parameters) {
+        let parameters = self.inferred.members.iter().flat_map(|member| &member.candidate().parameters);
+        for parameter in parameters.filter(|parameter| !parameter.is_of_rival()) {
             let shared =
                 defaults.entry(&parameter.path).or_insert(parameter.is_default.then_some(&parameter.choice));
             shared.take_if(|choice| **choice != parameter.choice);

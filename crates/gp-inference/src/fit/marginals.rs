@@ -119,7 +119,12 @@ impl Fit {
         for (member, _) in relevant.clone() {
             let candidate = member.candidate();
             let is_of_kernel = |k: &usize| candidate.model.layout.kernel.contains(k);
-            names.extend(candidate.free().map(|k| (!is_of_kernel(&k), candidate.parameters[k].name())));
+            names.extend(
+                candidate
+                    .free()
+                    .filter(|&k| !candidate.parameters[k].is_of_rival())
+                    .map(|k| (!is_of_kernel(&k), candidate.parameters[k].name())),
+            );
         }
         names.sort_by_key(|(is_later, _)| *is_later);
         let pool = |(_, name): (bool, String)| {

@@ -8,7 +8,7 @@ mod settings;
 use std::sync::{Arc, OnceLock};
 
 pub use densities::Density;
-pub use description::{KernelShare, Mode};
+pub use description::{KernelShare, Mode, ModelShare};
 use field_inference::Response;
 pub(crate) use marginals::NEGLIGIBLE;
 pub use marginals::{MarginalPosterior, SearchedPeriods, Statistics};

@@ -114,6 +114,19 @@ impl Kernel {
         Self::any_of(Alternative::usual(kernels).into_iter().chain(trials))
     }
 
+    /// Whether anything sets it apart from the default.
+    pub(crate) fn is_stated(&self) -> bool {
+        self.alternatives.iter().all(|alternative| !alternative.is_on_trial)
+            || !self.given.is_empty()
+            || self.group.is_some()
+            || self.children().next().is_some()
+    }
+
+    /// Whether it or any part of it has an amplitude that is not left to the default.
+    pub(crate) fn states_amplitude(&self) -> bool {
+        self.given("amplitude").is_some() || self.children().any(Self::states_amplitude)
+    }
+
     /// The kernel of this formula.
     pub fn of<F: Formula>() -> Self {
         Self::any_of([KernelType::of::<F>().into()])

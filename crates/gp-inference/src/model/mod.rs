@@ -5,6 +5,7 @@ mod choice;
 mod field;
 mod kernel;
 mod observation;
+mod rivals;
 
 pub use axis::Axis;
 pub use choice::Choice;
@@ -14,6 +15,7 @@ pub(crate) use kernel::term_name;
 pub use kernel::{Alternative, Given, Kernel, SLOW};
 use likelihoods::Size;
 pub use observation::Observation;
+pub use rivals::{Allowance, Rival, Rivals};
 use series::Column;
 
 use crate::{Error, Result};
@@ -30,6 +32,8 @@ pub struct Model {
     pub mean: Mean,
     /// How the data scatter.
     pub likelihood: Observation,
+    /// The departures from all that which are asked for or refused.
+    pub rivals: Rivals,
     /// The nodes that f lives on, if it is interpolated between them.
     pub field: Option<Field>,
     /// How the fit sees the data.
@@ -95,6 +99,7 @@ impl Default for Model {
             kernel: Kernel::default(),
             mean: Mean::default(),
             likelihood: Observation::default(),
+            rivals: Rivals::default(),
             field: None,
             view: View::default(),
             families: priors::Registry::builtin(),

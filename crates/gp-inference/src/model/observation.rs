@@ -11,6 +11,8 @@ use crate::{Error, Result};
 pub struct Observation {
     /// The kind of likelihood.
     pub family: Family,
+    /// Whether that was chosen, so that no rival takes its place.
+    pub is_stated: bool,
     /// What is assumed of its parameters, by name.
     pub given: Vec<(String, Choice)>,
     /// The standard deviation that is added in quadrature to any error bars.
@@ -23,13 +25,13 @@ pub struct Observation {
 
 impl From<Family> for Observation {
     fn from(family: Family) -> Self {
-        Self { family, given: Vec::new(), noise: None, noise_by: None, size: None }
+        Self { family, is_stated: true, given: Vec::new(), noise: None, noise_by: None, size: None }
     }
 }
 
 impl Default for Observation {
     fn default() -> Self {
-        Family::GAUSSIAN.into()
+        Self { is_stated: false, ..Family::GAUSSIAN.into() }
     }
 }
 

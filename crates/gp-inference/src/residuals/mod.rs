@@ -101,6 +101,11 @@ impl Ensemble {
         };
         out.score = score.elpd.is_finite().then_some(score);
         self.of_excluded_rows(&judge, &mut out, progress)?;
+        for column in [&mut out.fitted, &mut out.loo_mean, &mut out.loo_sd, &mut out.loo_z] {
+            data.copies
+                .iter()
+                .for_each(|&(copy, original)| column[copy as usize] = column[original as usize]);
+        }
         Ok(out)
     }
 
@@ -116,16 +121,26 @@ impl Ensemble {
             let mixture = self.mixture(&parts, rows.len(), meter, |k, settings| {
                 parts[k].predict(settings, &targets, Part::WHOLE)
             })?;
+            let mixture = mixture.of_function();
             for (k, row) in rows.iter().map(|&row| row as usize).enumerate() {
                 let (y, size) = data.observation(row);
-                let mean = mixture.average(|own| own.prediction.mean[k]);
-                let variance = mixture
-                    .average(|own| own.prediction.variance[k] + (own.prediction.mean[k] - mean).powi(2));
+
+                let mean = mixture.average(|own| own.moments(&targets, k).0);
+                let variance = mixture.average(|own| {
+                    let (own, variance) = own.moments(&targets, k);
+                    variance + (own - mean).powi(2)
+                });
                 out.fitted[row] = data.expected(size, mean);
                 if data.family.is_gaussian() {
                     let noises = data.possible_noises(data.noise_of(row));
                     let of_noise = |&(noise, odds): &(usize, usize)| {
-                        odds as f64 * mixture.average(|own| data.noise_variance(own.noise(noise), size))
+                        odds as f64
+                            * mixture.average(|own| {
+                                let variance = data.noise_variance(own.noise(noise, &targets, k), size);
+                                own.log_scale.map_or(variance, |scale| {
+                                    scale.moments(own.prediction.mean[k], variance).1
+                                })
+                            })
                     };
                     let noise = noises.iter().map(of_noise).sum::<f64>()
                         / noises.iter().map(|(_, odds)| odds).sum::<usize>() as f64;

@@ -12,7 +12,9 @@ use super::judge::Judge;
 use super::reweighting::{Sums, leave_out};
 use crate::conditioned::Thinned;
 use crate::ensemble::Meter;
+use crate::model::Rival;
 use crate::problem::Problem;
+use crate::strategy::Scope;
 use crate::{Ensemble, Fit, Progress, Result, Silent};
 
 /// A few settings serve a row whose [`Sums::influence`] is below this. Its Pareto k is then far under any limit.
@@ -108,6 +110,10 @@ impl Ensemble {
             densities.len() > 2 && !self.parts.iter().any(|part| part.conditioned.is_variational());
         let mut rows = if is_free && can_refit { self.influential(sums, out) } else { Vec::new() };
         if rows.is_empty() {
+            return Ok((0, 0));
+        }
+        // Where outliers may have a noise of their own, none inflates the one that judges it.
+        if Scope::of(&self.problem)?.open().any(|rival| rival == Rival::Outliers) {
             return Ok((0, 0));
         }
         let again = || Fit::of(self.problem.clone(), None, &Silent(progress)).ok()?.whole_fit();

@@ -108,6 +108,25 @@ impl Prepared {
         }
     }
 
+    /// Finds the one peak that a setting leads to, on each pilot in turn and then on all the data.
+    pub fn climb_from(&mut self, setting: &Array1<f64>, progress: &dyn Progress) {
+        fn follow(density: &dyn LogDensity, start: Array1<f64>) -> Vec<Peak> {
+            match density.pilot() {
+                Some(pilot) => peaks_after(density, &follow(pilot, start), f64::NEG_INFINITY),
+                None => peaks_near(density, vec![start], f64::NEG_INFINITY),
+            }
+        }
+        if !self.guides.is_empty() {
+            self.peaks = follow(&self.uncharted(progress), self.coordinates.point(setting.view()));
+        }
+    }
+
+    /// Its log evidence, if it has no free hyperparameter.
+    pub fn fixed_log_evidence(&self, progress: &dyn Progress) -> Option<f64> {
+        let height = || self.uncharted(progress).evaluate(Array2::zeros((1, 0)).view())[0].log_density;
+        self.guides.is_empty().then(height).filter(|height| height.is_finite())
+    }
+
     /// Takes an approximation in place of its own likelihood.
     pub fn replace(&mut self, marginal: impl Marginal + 'static) {
         self.marginal = Arc::new(marginal);
@@ -126,6 +145,15 @@ impl Prepared {
         // Exact data push a peak to where rounding lets the covariance only just factorise, and another solver may not.
         if self.peaks.is_empty() {
             self.search(progress);
+        }
+    }
+
+    /// Follows its main peak after a change of its likelihood, without measuring the whole curvature again.
+    pub fn follow(&mut self, progress: &dyn Progress) {
+        let density = self.density(Objective::Posterior, progress);
+        match self.peaks.first().and_then(|peak| peak.followed_to(&density)) {
+            Some(peak) => self.peaks = vec![peak],
+            None => self.climb(f64::NEG_INFINITY, progress),
         }
     }
 

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use gp_posterior::Failure;
-use grid_inference::{FixedGrid, Integrator, LogDensity, Posterior, Weighted, integrate_all, log_sum_exp};
+use grid_inference::{
+    FixedGrid, Integrator, LogDensity, Posterior, Sketch, Weighted, integrate_all, log_sum_exp,
+};
 
 use super::member::{Detail, Estimate, Inferred, Member, NoEstimate, Report};
 use super::modes;
@@ -53,15 +55,19 @@ impl Estimate for Integrated {
 
     fn thinned(&self, member: &Member, detail: Detail) -> Option<Thinned> {
         let share = member.probability.min(if self.is_nearly_linear { NEARLY_LINEAR_SHARE } else { 1.0 });
+        // Variants differ more from each other than within themselves.
+        let has_tails = detail == Detail::Full && member.candidate().variant.is_plain();
         let (rows, weights): (Vec<usize>, Vec<f64>) =
-            self.posterior.thin(share, f64::from(detail == Detail::Full)).into_iter().unzip();
-        Some(Thinned {
+            self.posterior.thin(share, f64::from(has_tails)).into_iter().unzip();
+        let mut thinned = Thinned {
             candidate: member.candidate().clone(),
             conditioned: self.marginal.clone(),
             settings: member.coordinates.settings_at(&self.nodes().points, &rows),
             weights: weights.into_iter().map(|weight| weight * member.probability).collect(),
             pool: member.coordinates.settings_at(&self.samples().points, &self.pool(member)),
-        })
+        };
+        thinned.spread_jumps();
+        Some(thinned)
     }
 
     fn integral(&self) -> Option<(&Posterior, &dyn Marginal)> {
@@ -76,6 +82,16 @@ pub(super) fn integrate(
     seed: u64,
     progress: &dyn Progress,
 ) -> Result<Vec<Option<Posterior>>> {
+    with_integrators(models, method, progress, |pairs| integrate_all(pairs, seed))
+}
+
+/// Calls `work` with each model's density and its integrator.
+pub(super) fn with_integrators<T>(
+    models: &[Prepared],
+    method: &Method,
+    progress: &dyn Progress,
+    work: impl FnOnce(&[(&dyn LogDensity, &dyn Integrator)]) -> T,
+) -> Result<T> {
     let densities: Vec<_> =
         models.iter().map(|model| model.density(Objective::Posterior, progress)).collect();
     let grids: Vec<FixedGrid> = models.iter().map(|model| model.coordinates.fixed_grid()).collect();
@@ -84,7 +100,9 @@ pub(super) fn integrate(
         let integrator: &dyn Integrator = if let Method::Integrator(own) = method { &**own } else { grid };
         let free = density.dimension();
         let most = integrator.max_dimension();
-        if free <= most {
+        if integrator.is_automatic() && free > 1 && !model.candidate().variant.is_plain() {
+            pairs.push((density, &Sketch));
+        } else if free <= most {
             pairs.push((density, integrator));
         } else if model.candidate().is_on_trial {
             // The user did not ask for this kernel, and a method must not decide whether it is in the model.
@@ -97,7 +115,7 @@ pub(super) fn integrate(
             return Err(Error::at("inference.method", problem));
         }
     }
-    Ok(integrate_all(&pairs, seed))
+    Ok(work(&pairs))
 }
 
 /// The log of the sum of their evidences, and each one's share of it.
@@ -128,8 +146,9 @@ pub(super) fn weigh(
         .collect();
     let modes = modes::modes(&weighed, progress);
     let joint_map = problem.inference.joint_map.then(|| modes::joint_map(&weighed, progress)).flatten();
-    // The kernels are equally likely, so the evidence is their mean.
-    let log_evidence = Some(total - (models.len() as f64).ln());
+    // The odds of variants are left as they are, so that tidy data keep the evidence of the plain models.
+    let plain = models.iter().filter(|model| model.candidate().variant.is_plain()).count();
+    let log_evidence = Some(total - (plain.max(1) as f64).ln());
     let member = |(index, (model, posterior)): (usize, (Prepared, Option<Posterior>))| Member {
         estimate: posterior
             .map(|posterior| estimate(index, Integrated::new(&model, posterior)))
@@ -141,7 +160,7 @@ pub(super) fn weigh(
         coordinates: model.coordinates,
     };
     let members = models.into_iter().zip(posteriors).enumerate().map(member).collect();
-    Ok(Inferred { members, log_evidence, modes, joint_map, screened: 0 })
+    Ok(Inferred { members, log_evidence, modes, joint_map, ..Inferred::default() })
 }
 
 /// The same for posteriors that are used as they are.

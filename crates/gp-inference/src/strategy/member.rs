@@ -34,6 +34,8 @@ pub(crate) struct Inferred {
     pub joint_map: Option<Place>,
     /// Likelihoods that were spent on kernels which failed their trial.
     pub screened: usize,
+    /// Whether variants of the plain models were sought.
+    pub has_searched: bool,
 }
 
 /// One of the rival models, with its share of the posterior.

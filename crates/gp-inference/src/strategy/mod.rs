@@ -7,6 +7,7 @@ mod member;
 mod mgvi;
 mod modes;
 mod propagation;
+mod rivals;
 mod screen;
 mod vecchia;
 
@@ -16,6 +17,7 @@ use joint::JointNuts;
 pub(crate) use member::{Detail, Estimate, Inferred, Member, Strategy};
 use mgvi::Mgvi;
 use propagation::Propagation;
+pub(crate) use rivals::{Scope, solver_of_variants};
 use vecchia::Vecchia;
 
 use crate::candidates::Candidate;
@@ -29,6 +31,7 @@ pub(crate) fn choose<'a>(
     candidates: &[Candidate],
     response: Option<&'a dyn Response>,
 ) -> Result<Box<dyn Strategy + 'a>> {
+    Scope::of(problem)?;
     if let Some(mgvi) = Mgvi::if_called_for(problem, candidates, response)? {
         return Ok(Box::new(mgvi));
     }

@@ -4,7 +4,7 @@
 //! kernel, read as either half of the sum, and Laplace's estimate judges where they end.
 
 use gp_posterior::Dataset;
-use grid_inference::{LogDensity, Peak, Posterior, find_peaks, peaks_near};
+use grid_inference::{LogDensity, Peak, find_peaks, log_sum_exp, peaks_near};
 use ndarray::Array1;
 
 use crate::Progress;
@@ -31,6 +31,11 @@ const QUIET: f64 = 0.4;
 /// The same where the noise is to take most. Pure noise would be 0.71.
 const LOUD: f64 = 0.6;
 
+/// Laplace's estimate of the log evidence of a model with these peaks.
+pub(super) fn log_mass(peaks: &[Peak]) -> f64 {
+    log_sum_exp(peaks.iter().map(Peak::log_mass))
+}
+
 /// The best of the single kernels.
 pub(super) struct Leader<'a> {
     model: &'a Prepared,
@@ -39,15 +44,11 @@ pub(super) struct Leader<'a> {
 }
 
 impl<'a> Leader<'a> {
-    pub fn of(models: &'a [Prepared], posteriors: &[Option<Posterior>]) -> Option<Self> {
-        let fitted =
-            models.iter().zip(posteriors).filter_map(|(model, posterior)| Some((model, posterior.as_ref()?)));
-        let (model, best) = fitted.max_by(|a, b| a.1.log_evidence.total_cmp(&b.1.log_evidence))?;
-        Some(Self {
-            model,
-            log_evidence: best.log_evidence,
-            top: best.nodes.points.row(best.modes[0].top).to_owned(),
-        })
+    pub fn of(models: &'a [Prepared], peaks: &[Vec<Peak>]) -> Option<Self> {
+        let leader = |(model, peaks): (&'a Prepared, &Vec<Peak>)| {
+            Some(Self { model, log_evidence: log_mass(peaks), top: peaks.first()?.summit() })
+        };
+        models.iter().zip(peaks).filter_map(leader).max_by(|a, b| a.log_evidence.total_cmp(&b.log_evidence))
     }
 
     fn setting(&self) -> Vec<f64> {

@@ -8,7 +8,8 @@ use ndarray::Array2;
 use crate::dataset::Dataset;
 use crate::field::{Field, FieldAxis};
 use crate::mean::{Level, Slope};
-use crate::model::{Layout, MeanFunction, Model, Noise};
+use crate::model::{Layout, MeanFunction, Model};
+use crate::noise::Noise;
 use crate::normals::Normals;
 
 /// Enough for every linear-time solver to be chosen, and few enough for the textbook to be quick.

@@ -21,7 +21,7 @@ impl Rows {
     pub fn new(like: &Process, observed: Arc<Observed>) -> Self {
         let model = like.model();
         let dataset = like.dataset();
-        let groups = model.groups(&dataset.x).expect("the process has checked its groups");
+        let groups = model.classes(dataset).expect("the process has checked its groups");
         Self { observed, layout: model.layout.clone(), noise_floor: dataset.noise_floor(), groups }
     }
 

@@ -6,9 +6,10 @@ use ndarray::{ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::Process;
+use crate::departures::LogScale;
 use crate::failure::{Failure, check_finite};
 use crate::limits::jobs_in_turn;
-use crate::model::Noise;
+use crate::noise::Noise;
 use crate::observations::Observations;
 use crate::schedule::{group_by, jobs_per_task};
 use crate::solver::Batch;
@@ -17,7 +18,7 @@ use crate::solver::Batch;
 #[derive(Clone, Copy)]
 pub(super) enum Members<'a> {
     All,
-    /// Those that share the mean function's parameters, with the first one's setting.
+    /// Those that share their values, with the first one's setting.
     Sharing {
         rows: &'a [usize],
         setting: &'a [f64],
@@ -25,6 +26,11 @@ pub(super) enum Members<'a> {
 }
 
 impl Members<'_> {
+    /// The place in the call of one of the batch's settings.
+    pub fn row(self, setting: usize) -> usize {
+        if let Self::Sharing { rows, .. } = self { rows[setting] } else { setting }
+    }
+
     /// Their entries of a list that has one for each setting of the call.
     pub fn pick<T: Copy>(self, list: &[T]) -> Cow<'_, [T]> {
         match self {
@@ -45,36 +51,51 @@ impl Process {
         let layout = &self.model().layout;
         assert!(settings.ncols() >= layout.width(), "a setting has {} entries", layout.width());
         let hyperparameters = layout.kernel.len();
-        let noises = if self.noise == Noise::None { 0..0 } else { layout.noise.clone() };
-        let classes = noises.len().max(1);
+        let has_noise = self.noise != Noise::None;
+        let classes = if has_noise { self.model().class_count() } else { 1 };
         let width = hyperparameters + classes;
         let mut flat = vec![0.0; settings.nrows() * width];
+        let settings = settings.as_standard_layout();
         for (to, from) in flat.chunks_mut(width).zip(settings.rows()) {
-            to.iter_mut().zip(layout.kernel.clone()).for_each(|(to, column)| *to = from[column]);
-            self.frame.amplitudes.iter().for_each(|&amplitude| to[amplitude] /= self.frame.unit);
-            for (to, column) in to[hyperparameters..].iter_mut().zip(noises.clone()) {
-                *to = (from[column] / self.frame.unit).powi(2);
+            let from = from.as_slice().expect("rows are contiguous");
+            let (theta, extras) = to.split_at_mut(hyperparameters);
+            theta.copy_from_slice(&from[layout.kernel.clone()]);
+            self.frame.amplitudes.iter().for_each(|&amplitude| theta[amplitude] /= self.frame.unit);
+            if has_noise {
+                self.model().class_variances(from, self.frame.unit, extras);
             }
         }
         job(Batch::new(self.design(), data, &flat, hyperparameters, classes))
     }
 
-    /// Runs `job` on batches whose values are y less the mean function, and gives the results in the settings' order.
+    /// The map from y to its normal values at each setting. There are none without a skew.
+    pub fn log_scales(&self, settings: ArrayView2<f64>) -> Vec<LogScale> {
+        let model = self.model();
+        let Some((skew, gap)) = model.departures.skew.zip(model.slots().gap) else { return Vec::new() };
+        skew.log_scales(&self.dataset().y, self.frame.centre, &settings.column(gap).to_vec())
+    }
+
+    /// Runs `job` on batches whose values are y after any skew, less the mean function. It gives the results in the
+    /// settings' order.
     pub(super) fn in_batches<T: Send>(
         &self,
         settings: ArrayView2<f64>,
         job: impl Fn(Batch, Members) -> Vec<Result<T, Failure>> + Sync,
     ) -> Vec<Result<T, Failure>> {
         let model = self.model();
-        if model.mean_function.is_none() {
-            return self.as_batch(settings, &self.data, |batch| job(batch, Members::All));
+        let scales: Vec<LogScale> =
+            self.log_scales(settings).into_iter().map(|scale| scale.standardised(self.frame.unit)).collect();
+        if model.mean_function.is_none() && (scales.is_empty() || self.solver.maps_values()) {
+            return self
+                .as_batch(settings, &self.data, |batch| job(batch.with_log_scales(&scales), Members::All));
         }
-        let key = |row| model.layout.mean.clone().map(|k| settings[(row, k)].to_bits()).collect::<Vec<u64>>();
+        let of_values = || model.layout.mean.clone().chain(model.slots().gap);
+        let key = |row| of_values().map(|k| settings[(row, k)].to_bits()).collect::<Vec<u64>>();
         let groups = group_by(settings.nrows(), key);
         let run = |(_, rows): (_, Vec<usize>)| {
             let setting = settings.row(rows[0]).to_vec();
             let members = Members::Sharing { rows: &rows, setting: &setting };
-            let results = match self.less_mean_function(&setting) {
+            let results = match self.values_at(&setting, scales.get(rows[0])) {
                 Ok(data) => {
                     self.as_batch(settings.select(Axis(0), &rows).view(), &data, |batch| job(batch, members))
                 }
@@ -92,9 +113,11 @@ impl Process {
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    fn less_mean_function(&self, setting: &[f64]) -> Result<Observations, Failure> {
-        let mut values = self.model().mean_values(setting, self.data.x()).expect("there is a mean function");
-        values.iter_mut().zip(self.data.y()).for_each(|(value, y)| *value = y - *value / self.frame.unit);
+    fn values_at(&self, setting: &[f64], scale: Option<&LogScale>) -> Result<Observations, Failure> {
+        let mut values: Vec<f64> =
+            self.data.y().iter().map(|&y| scale.map_or(y, |scale| scale.normal(y))).collect();
+        let means = self.model().mean_values(setting, self.data.x()).unwrap_or_default();
+        values.iter_mut().zip(means).for_each(|(value, mean)| *value -= mean / self.frame.unit);
         check_finite(&values)?;
         Ok(self.data.with_y(values))
     }

@@ -36,12 +36,14 @@ impl Process {
     /// For each setting: the log likelihood, then its derivative by the log of each entry. The kernel's entries that
     /// are not `wanted` get zero, as do the likelihood's. A setting that fails gets minus infinity throughout.
     ///
-    /// `None` with a mean function, and from a solver for which central differences in one batch are as cheap.
+    /// `None` with a mean function, a warp or departures, and from a solver for which central differences in one batch
+    /// are as cheap.
     pub fn gradients(&self, settings: ArrayView2<f64>, wanted: &[usize]) -> Option<Array2<f64>> {
-        if self.model().mean_function.is_some() {
+        let model = self.model();
+        if model.mean_function.is_some() || model.kernel.is_warped() || !model.departures.is_empty() {
             return None;
         }
-        let layout = &self.model().layout;
+        let layout = &model.layout;
         let wanted = layout.within_kernel(wanted);
         let sensitivity = |forms: &[f64]| self.frame.mean.sensitivity(forms.to_vec());
         let gradients =

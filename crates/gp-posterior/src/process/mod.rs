@@ -1,6 +1,7 @@
 //! A solver in the user's units, with the mean integrated out.
 
 mod batches;
+mod left_out;
 mod likelihood;
 mod predict;
 mod residuals;
@@ -10,7 +11,8 @@ use std::sync::Arc;
 
 use crate::dataset::Dataset;
 use crate::mean::Mean;
-use crate::model::{Model, Noise};
+use crate::model::Model;
+use crate::noise::Noise;
 use crate::observations::Observations;
 use crate::solver::{self, Design, Solver, SolverError, SolverFactory};
 
@@ -24,7 +26,8 @@ const MOST_TARGETS: usize = 1 << 16;
 /// A [`Model`] prepared for a [`Dataset`].
 ///
 /// Each row of `settings` follows the model's [`crate::Layout`], in the data's units. The likelihood's block is
-/// ignored. Targets are measured from the dataset's origin. A clone shares all its work.
+/// ignored. Targets are measured from the dataset's origin. Under a skew, the function and the residuals are those of
+/// the normal values, which [`Process::log_scales`] lead back from. A clone shares all its work.
 #[derive(Clone)]
 pub struct Process {
     frame: Arc<Frame>,
@@ -53,7 +56,7 @@ impl Frame {
         let centre = if model.level.sigma > 0.0 { dataset.mean } else { model.level.mu };
         Self {
             model: model.clone(),
-            mean: Mean::new(model.level, &model.slopes, centre, unit),
+            mean: Mean::new(model.level, &model.departures.jumps, &model.slopes, centre, unit),
             amplitudes: model.kernel.amplitudes(),
             centre,
             unit,
@@ -74,12 +77,12 @@ impl Process {
         solver: &dyn SolverFactory,
     ) -> Result<Self, SolverError> {
         model.check_layout().map_err(SolverError::Malformed)?;
-        let groups = model.groups(&dataset.x).map_err(SolverError::Malformed)?;
+        let classes = model.classes(dataset).map_err(SolverError::Malformed)?;
         let solver = solver::prepare(solver, Design::new(model, &dataset.x))?.into();
         let frame = Arc::new(Frame::new(model, dataset));
-        let mut columns = frame.mean.values(&dataset.x);
+        let mut columns = frame.mean.columns(&dataset.x);
         columns.push(frame.standardised(&dataset.y));
-        let data = Arc::new(Observations::new(dataset.clone(), columns, groups));
+        let data = Arc::new(Observations::new(dataset.clone(), columns, classes));
         Ok(Self { frame, solver, data, noise: model.noise })
     }
 

@@ -30,7 +30,13 @@ impl Process {
             Ok(Prediction { mean, variance })
         };
         self.in_batches(settings, |batch, members| {
-            self.condition(batch, members, Request { targets, part, spread: Spread::Variances }, finish)
+            self.condition(
+                settings,
+                batch,
+                members,
+                Request { targets, part, spread: Spread::Variances },
+                finish,
+            )
         })
     }
 
@@ -57,12 +63,8 @@ impl Process {
                 check_finite(sample.mean.iter().chain(&sample.deviations))?;
                 Ok(sample)
             };
-            self.condition(
-                batch,
-                members,
-                Request { targets, part, spread: Spread::Draws(&seeds, each) },
-                finish,
-            )
+            let request = Request { targets, part, spread: Spread::Draws(&seeds, each) };
+            self.condition(settings, batch, members, request, finish)
         })
     }
 
@@ -80,13 +82,29 @@ impl Process {
 
     /// The coefficient of each of the model's slopes, for each setting.
     pub fn slopes(&self, settings: ArrayView2<f64>) -> Vec<Result<Prediction, Failure>> {
+        let count = self.model().slopes.len();
+        self.coefficients(settings, self.frame.mean.count() - count, count)
+    }
+
+    /// The size of each of the model's jumps, for each setting.
+    pub fn jump_sizes(&self, settings: ArrayView2<f64>) -> Vec<Result<Prediction, Failure>> {
+        let count = self.model().departures.jumps.len();
+        self.coefficients(settings, self.frame.mean.count() - self.model().slopes.len() - count, count)
+    }
+
+    /// Those of `count` terms of the linear mean, from the `first` on.
+    fn coefficients(
+        &self,
+        settings: ArrayView2<f64>,
+        first: usize,
+        count: usize,
+    ) -> Vec<Result<Prediction, Failure>> {
         let linear = &self.frame.mean;
         let unit = self.frame.unit;
-        let count = linear.inputs().flatten().count();
         let coefficients = |forms: &mut [f64]| {
             linear.integrate(forms);
             let mut means = Array2::zeros((linear.count() + 1, count));
-            linear.add_to(&mut means, &forms[1..], |k, slope| f64::from(k + count == linear.count() + slope));
+            linear.add_to(&mut means, &forms[1..], |term, wanted| f64::from(term == first + wanted));
             let variance: Vec<f64> =
                 (0..count).map(|k| coefficient_variance(&means, k) * unit * unit).collect();
             let mean = (&means.row(linear.count()) * unit).to_vec();
@@ -101,6 +119,7 @@ impl Process {
     /// What `finish` makes of each setting's index, its mean in the user's units, and its conditional.
     fn condition<T>(
         &self,
+        settings: ArrayView2<f64>,
         batch: Batch,
         members: Members,
         request: Request,
@@ -108,15 +127,12 @@ impl Process {
     ) -> Vec<Result<T, Failure>> {
         let steps = request.part.steps.map(|steps| members.pick(steps));
         let part = Part { steps: steps.as_deref(), ..request.part };
-        let mut values = self.frame.mean.values(request.targets);
-        for (values, input) in values.iter_mut().zip(self.frame.mean.inputs()) {
-            let is_included = if input.is_some() { part.has_slopes } else { part.has_level };
-            if !is_included || part.steps.is_some() {
-                values.fill(f64::from(is_included && input == Some(0)));
-            }
-        }
+        let places = self.model().slots().places.start;
         let mut conditionals = self.solver.condition(batch, Request { part, ..request });
-        self.add_linear_mean(batch, &mut conditionals, |k, point| values[k][point]);
+        self.add_linear_mean(batch, &mut conditionals, |setting, term, point| {
+            let place = |jump: usize| settings[(members.row(setting), places + jump)];
+            self.frame.mean.value(term, part, request.targets, point, place)
+        });
         let centre = if part.has_level && part.steps.is_none() { self.frame.centre } else { 0.0 };
         let restore = |(k, conditional): (usize, Result<Conditional, Failure>)| {
             let conditional = conditional?;
@@ -143,25 +159,29 @@ impl Process {
         mean.iter_mut().zip(values).for_each(|(mean, value)| *mean += value);
     }
 
-    /// Applies [`crate::mean::Mean::add_to`] at each setting.
+    /// Applies [`crate::mean::Mean::add_to`] at each setting. `value` takes a setting, a term and a point.
     pub(super) fn add_linear_mean(
         &self,
         batch: Batch,
         conditionals: &mut [Result<Conditional, Failure>],
-        value: impl Fn(usize, usize) -> f64,
+        value: impl Fn(usize, usize, usize) -> f64,
     ) {
         let linear = &self.frame.mean;
         if linear.count() == 0 {
             return;
         }
-        for (result, forms) in conditionals.iter_mut().zip(self.solver.evaluate(batch).iter_mut()) {
+        for (setting, (result, forms)) in
+            conditionals.iter_mut().zip(self.solver.evaluate(batch).iter_mut()).enumerate()
+        {
             match (result.as_mut(), forms) {
                 (Ok(conditional), Ok(forms)) => {
                     linear.integrate(forms);
                     if forms[0].is_nan() {
                         *result = Err(Failure::LostPrecision);
                     } else {
-                        linear.add_to(&mut conditional.means, &forms[1..], &value);
+                        linear.add_to(&mut conditional.means, &forms[1..], |term, point| {
+                            value(setting, term, point)
+                        });
                     }
                 }
                 (Ok(_), Err(failure)) => *result = Err(failure),

@@ -18,7 +18,7 @@ impl Process {
         self.in_batches(settings, |batch, _| {
             let mut inverses =
                 self.solver.inverse(batch).unwrap_or_else(|| self.inverse_by_conditioning(batch));
-            self.add_linear_mean(batch, &mut inverses, |_, _| 0.0);
+            self.add_linear_mean(batch, &mut inverses, |_, _, _| 0.0);
             let inverses = inverses.into_iter().enumerate();
             inverses.map(|(setting, inverse)| self.residuals_from(inverse?, batch.extras(setting))).collect()
         })

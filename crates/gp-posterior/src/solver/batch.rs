@@ -6,6 +6,7 @@ use linalg_core::Block;
 use ndarray::ArrayView2;
 
 use super::design::Design;
+use crate::departures::LogScale;
 use crate::failure::Failure;
 use crate::observations::{Observations, extras_in_lanes};
 
@@ -20,6 +21,9 @@ pub struct Batch<'a> {
     settings: &'a [f64],
     hyperparameters: usize,
     width: usize,
+    /// For each setting, the map that the last column is to go through. It is empty unless the solver
+    /// [maps values](super::Solver::maps_values).
+    pub log_scales: &'a [LogScale],
 }
 
 impl<'a> Batch<'a> {
@@ -31,7 +35,11 @@ impl<'a> Batch<'a> {
         hyperparameters: usize,
         classes: usize,
     ) -> Self {
-        Self { design, data, settings, hyperparameters, width: hyperparameters + classes }
+        Self { design, data, settings, hyperparameters, width: hyperparameters + classes, log_scales: &[] }
+    }
+
+    pub(crate) fn with_log_scales(self, log_scales: &'a [LogScale]) -> Self {
+        Self { log_scales, ..self }
     }
 
     /// The number of settings.
@@ -69,12 +77,18 @@ impl<'a> Batch<'a> {
     /// A run of its settings.
     #[must_use]
     pub fn slice(self, settings: Range<usize>) -> Self {
-        Self { settings: &self.settings[settings.start * self.width..settings.end * self.width], ..self }
+        Self {
+            settings: &self.settings[settings.start * self.width..settings.end * self.width],
+            log_scales: self.log_scales.get(settings).unwrap_or_default(),
+            ..self
+        }
     }
 
     /// Its settings in runs of `length`, of which the last may be shorter.
     pub fn chunks(self, length: usize) -> impl Iterator<Item = Self> {
-        self.settings.chunks(length * self.width).map(move |settings| Self { settings, ..self })
+        (0..self.count())
+            .step_by(length)
+            .map(move |first| self.slice(first..self.count().min(first + length)))
     }
 
     /// Each class's extra variance, for as many settings as there are lanes.

@@ -24,7 +24,8 @@ pub struct Design<'a> {
 impl<'a> Design<'a> {
     /// That of a model at some points.
     pub fn new(model: &'a Model, points: &'a Points) -> Self {
-        let columns = usize::from(model.level.sigma > 0.0) + model.slopes.len() + 1;
+        let columns =
+            usize::from(model.level.sigma > 0.0) + model.departures.jumps.len() + model.slopes.len() + 1;
         Self { kernel: &model.kernel, points, columns, field: model.field.as_ref(), backend: model.backend }
     }
 }

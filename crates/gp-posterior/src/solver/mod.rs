@@ -61,6 +61,12 @@ pub trait Solver: Send + Sync {
         None
     }
 
+    /// Whether all its methods put the last column through each setting's own [`Batch::log_scales`]. If not, settings
+    /// that differ in those come in separate batches, with their values already mapped.
+    fn maps_values(&self) -> bool {
+        false
+    }
+
     /// Whether a single setting keeps every thread busy. Calls are then made in turn, and sparingly.
     fn fills_threads(&self) -> bool {
         false

@@ -52,4 +52,15 @@ impl Conditional {
     pub fn zeros(columns: usize, targets: usize, each: usize) -> Self {
         Self { means: Array2::zeros((columns, targets)), spread: vec![0.0; each * targets] }
     }
+
+    /// Multiplies the process by a factor at each target.
+    pub(crate) fn scale(&mut self, form: Spread, factor: impl Fn(usize) -> f64) {
+        let targets = self.means.ncols();
+        for target in 0..targets {
+            let factor = factor(target);
+            let of_spread = if matches!(form, Spread::Variances) { factor * factor } else { factor };
+            self.means.column_mut(target).mapv_inplace(|mean| factor * mean);
+            self.spread[target..].iter_mut().step_by(targets).for_each(|spread| *spread *= of_spread);
+        }
+    }
 }

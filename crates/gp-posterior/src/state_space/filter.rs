@@ -6,6 +6,7 @@ use kernels::{StateSpace, Transitions};
 use linalg_core::{Block, LogProduct, Vector, with_lanes};
 
 use super::update::{Belief, belief_length, scratch_length};
+use crate::departures::LogScale;
 use crate::observations::Observations;
 use crate::solver::Batch;
 
@@ -20,6 +21,10 @@ pub(super) struct Filter<'a> {
     transitions: Transitions,
     /// The extra variance of each class of rows.
     extras: Vec<Block>,
+    /// The map of y in each lane, if there is one.
+    log_scale: Option<LogScale<Block>>,
+    /// The mapped y of the steps ahead. It is empty without a map.
+    mapped: Vec<Block>,
     /// The number of columns. Those in front of the observations' own are observed as zero.
     width: usize,
     scratch: Vec<Block>,
@@ -31,16 +36,24 @@ pub(super) struct Filter<'a> {
 
 impl<'a> Filter<'a> {
     pub fn new(form: &'a StateSpace, batch: Batch<'a>, width: usize) -> Self {
+        let is_mapped = !batch.log_scales.is_empty();
         Self {
             form,
             data: batch.data,
             transitions: form.transitions(batch.thetas(), STEPS_AHEAD),
             extras: batch.extras_in_lanes(),
+            log_scale: is_mapped.then(|| LogScale::of_lanes(batch.log_scales)),
+            mapped: vec![Block::default(); if is_mapped { STEPS_AHEAD } else { 0 }],
             width,
             scratch: vec![Block::default(); scratch_length(form.size(), width)],
             log_determinant: Block::default(),
             record: None,
         }
+    }
+
+    /// From here on, places are distances before the origin.
+    pub fn reverse(&mut self) {
+        self.transitions.reverse();
     }
 
     /// Writes the prior covariance at the origin into a belief that is all zeros.
@@ -65,6 +78,9 @@ impl<'a> Filter<'a> {
                 steps += 1;
             }
             self.transitions.fill(from, &places[..steps]);
+            if let Some(scale) = &self.log_scale {
+                with_lanes!(zero => scale.fill(zero, &self.data.y()[observed.clone()], &mut self.mapped));
+            }
             (from, rows.start) = (places[steps - 1], observed.end);
             with_lanes!(zero => self.sweep_by_shape(zero, belief, observed, steps));
         }
@@ -85,7 +101,7 @@ impl<'a> Filter<'a> {
                     $((1, $size, $width) if self.record.is_none() => {
                         const LENGTH: usize = belief_length($size, $width);
                         let mut local = [Block::default(); LENGTH];
-let mut scratch = [Block::default(); scratch_length($size, $width)];
+                        let mut scratch = [Block::default(); scratch_length($size, $width)];
                         local.copy_from_slice(&belief[..LENGTH]);
                         let terms = std::slice::from_ref(&(0..$size));
                         self.sweep::<V, false>(zero, terms, Belief::new($size, $width, &mut local), &mut scratch, rows, steps);
@@ -99,7 +115,20 @@ let mut scratch = [Block::default(); scratch_length($size, $width)];
                 }
             };
         }
-        in_registers!((1, 1), (1, 2), (1, 3), (2, 1), (2, 2), (2, 3), (2, 4), (3, 1), (3, 2), (3, 5), (4, 2));
+        in_registers!(
+            (1, 1),
+            (1, 2),
+            (1, 3),
+            (2, 1),
+            (2, 2),
+            (2, 3),
+            (2, 4),
+            (3, 1),
+            (3, 2),
+            (3, 3),
+            (3, 5),
+            (4, 2)
+        );
     }
 
     #[inline(always)]
@@ -142,9 +171,12 @@ let mut scratch = [Block::default(); scratch_length($size, $width)];
                 shared[i] = function(zero, terms, &belief.covariance[i * size..]).block();
             }
             for c in 0..width {
-                let observed = if c < unobserved { 0.0 } else { self.data.columns[c - unobserved][row] };
-                innovations[c] =
-                    (zero.constant(observed) - function(zero, terms, &belief.means[c * size..])).block();
+                let observed = match self.mapped.get(step) {
+                    Some(mapped) if c + 1 == width => zero.load(mapped),
+                    _ if c < unobserved => zero,
+                    _ => zero.constant(self.data.columns[c - unobserved][row]),
+                };
+                innovations[c] = (observed - function(zero, terms, &belief.means[c * size..])).block();
             }
             let noise = self.data.variance_in_lanes(row, first_extra, &self.extras);
             let variance = function(zero, terms, shared) + noise;

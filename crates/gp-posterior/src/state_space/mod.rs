@@ -92,6 +92,10 @@ impl Solver for Kalman {
         self.rows as f64 * (ROW_COST + PRODUCT_COST * products as f64)
     }
 
+    fn maps_values(&self) -> bool {
+        true
+    }
+
     fn bytes_per_target(&self) -> usize {
         belief_length(self.form.size(), self.form.size() + self.columns) * size_of::<Block>()
     }
@@ -120,6 +124,7 @@ impl Solver for Kalman {
         batch: Batch,
         Request { targets, part, spread }: Request,
     ) -> Vec<Result<Conditional, Failure>> {
+        let places = targets.along(0);
         let targets = ascending(targets);
         let runs: Vec<Batch> = batch.chunks(LANES).collect();
         let per_task = if self.bytes_per_target() * targets.len() > LARGE_LINKS { usize::MAX } else { 1 };
@@ -127,7 +132,13 @@ impl Solver for Kalman {
             let rows = k * LANES..k * LANES + run.count();
             let step = part.steps.and_then(|steps| steps[rows.clone()].iter().copied().reduce(f64::min));
             let smoother = Smoother::new(&self.form, run, part.terms, step);
-            smoother.condition(&targets, &mut spread.normals(rows), spread.each())
+            let mut found = smoother.condition(&targets, &mut spread.normals(rows), spread.each());
+            for (setting, found) in found.iter_mut().enumerate().filter(|_| step.is_some()) {
+                if let Some(lens) = run.design.kernel.lens(run.theta(setting)) {
+                    found.scale(spread, |target| lens.magnification(places[target]));
+                }
+            }
+            found
         };
         runs.into_par_iter().enumerate().with_min_len(per_task).flat_map_iter(condition).map(Ok).collect()
     }

@@ -57,11 +57,12 @@ struct Position {
 }
 
 impl<'a> Smoother<'a> {
-    /// For the sum of the marked `terms`, or with a `step` for its derivative.
+    /// For the sum of the marked `terms`, or with a `step` for its derivative along the input that the kernel sees.
     pub fn new(form: &'a StateSpace, batch: Batch<'a>, terms: Option<&[bool]>, step: Option<f64>) -> Self {
         // A transition's first row gives the function a step ahead. Nothing here cancels, so the step can be tiny.
         let ahead = step.map(|step| {
             let mut transitions = form.transitions(batch.thetas(), 1);
+            transitions.skip_zoom();
             transitions.fill(0.0, &[STEP_SHARE * step]);
             (transitions, STEP_SHARE * step)
         });
@@ -102,12 +103,12 @@ impl<'a> Smoother<'a> {
         let mut results: Vec<_> =
             (0..self.batch.count()).map(|_| Conditional::zeros(columns, targets.len(), each)).collect();
         let (before, after) = targets.split_at(targets.partition_point(|target| target.0 < 0.0));
-        let mut links = self.links(after, true);
+        let mut links = self.links(after, false);
         with_lanes!(zero => self.fold_backward(zero, &mut links));
         // Before the first datum, the process runs backward from the origin as its mirror image runs forward.
         let mirrored: Vec<Target> = before.iter().rev().map(|&(x, index)| (-x, index)).collect();
         let mut links_before =
-            if before.is_empty() { vec![Block::default(); length] } else { self.links(&mirrored, false) };
+            if before.is_empty() { vec![Block::default(); length] } else { self.links(&mirrored, true) };
         let (signs, flip) =
             (self.form.mirror(), |block: &mut Block, sign: f64| block.0.iter_mut().for_each(|x| *x *= sign));
         for draw in 0..each {
@@ -133,10 +134,10 @@ impl<'a> Smoother<'a> {
     }
 
     /// The prior at the origin, a link to each target, and a link through the remaining data.
-    fn links(&self, targets: &[Target], with_data: bool) -> Vec<Block> {
+    fn links(&self, targets: &[Target], is_reversed: bool) -> Vec<Block> {
         let size = self.form.size();
         let length = self.link_length();
-        let x = if with_data { self.batch.data.x().along(0) } else { &[] };
+        let x = if is_reversed { &[] } else { self.batch.data.x().along(0) };
         let mut links = vec![Block::default(); (targets.len() + 2) * length];
         let filter = || Filter::new(self.form, self.batch, self.width());
         filter().start(&mut links[..length]);
@@ -144,6 +145,9 @@ impl<'a> Smoother<'a> {
             (targets.len() + 1).div_ceil((x.len() + STEPS_PER_LINK * targets.len()) / STEPS_PER_TASK + 1);
         links[length..].par_chunks_mut(per_task * length).enumerate().for_each(|(task, links)| {
             let mut filter = filter();
+            if is_reversed {
+                filter.reverse();
+            }
             let first = task * per_task;
             let mut from = if first == 0 { 0.0 } else { targets[first - 1].0 };
             let mut row = if first == 0 { 0 } else { x.partition_point(|&x| x <= from) };

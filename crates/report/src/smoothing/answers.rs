@@ -80,14 +80,18 @@ fn numbers(smoothing: &Smoothing) -> Table {
         ("largest derivative", summary.derivative.as_ref().and_then(|d| d.maximum)),
     ] {
         let Some(top) = top else { continue };
-        let days = [top.place.q025, top.place.median, top.place.q975]
-            .map(|days| (days * 86_400.0).round() / 86_400.0);
         add(name, plain(top.height));
-        let dates =
-            smoothing.fit.data().given.x[0].date_format(&days).map(|format| days.map(|day| format.text(day)));
-        add(&format!("place of the {name}"), dates.unwrap_or_else(|| plain(top.place)));
+        add(&format!("place of the {name}"), places(smoothing, top.place));
     }
     Table::new(&["quantity", "estimate", "2.5%", "97.5%"], rows)
+}
+
+/// The lower end, the median and the upper end of a place along x, as dates if x has them.
+pub(super) fn places(smoothing: &Smoothing, place: Interval) -> [String; 3] {
+    let days = [place.q025, place.median, place.q975].map(|days| (days * 86_400.0).round() / 86_400.0);
+    let dates =
+        smoothing.fit.data().given.x[0].date_format(&days).map(|format| days.map(|day| format.text(day)));
+    dates.unwrap_or_else(|| interval(place.q025, place.median, place.q975))
 }
 
 fn residual_panel(smoothing: &Smoothing, input: usize) -> Panel {

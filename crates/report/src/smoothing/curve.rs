@@ -160,7 +160,7 @@ pub(crate) fn line(smoothing: &Smoothing, shown: &Drawn, most_dots: usize) -> Pa
     } else if let Some(err) =
         given.err.as_ref().filter(|_| given.y.values.len() <= MOST_ERROR_BARS.min(most_dots))
     {
-        let bars = fitted(data).map(|row| {
+        let bars = fitted(data).filter(|&row| !err.values[row].is_nan()).map(|row| {
             let (x, y) = datum(row);
             let bar = err.values[row] * if data.log_y { y / data.shown(row) } else { 1.0 };
             [(x, y - bar), (x, y + bar)]

@@ -2,6 +2,7 @@
 
 mod answers;
 mod curve;
+mod departures;
 mod hyperparameters;
 mod map;
 mod sheets;
@@ -51,6 +52,8 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
         Layout::Slices(length) => curve::slices(smoothing, length),
     };
     let mut sections = vec![Section::new("The function", caption).figure("curve.svg", &function)?];
+    sections.extend(departures::noise(smoothing)?);
+    sections.extend(departures::jumps(smoothing));
     sections.extend(relevance(summary));
     sections.extend(accuracy(summary));
     sections.extend(answers::sections(smoothing)?);
@@ -71,15 +74,7 @@ fn page(smoothing: &Smoothing) -> io::Result<Page> {
                     The joint MAP sees only the fit and the prior; the posterior weighs all three.";
         sections.push(Section::new("Fit and volume", text).figure("fit-and-volume.svg", &figure)?);
     }
-    if summary.kernels.len() > 1 {
-        let text = "The kernels were equally likely before the data. The curve averages over them with these weights.";
-        let rows = summary.kernels.iter().map(|(name, probability)| {
-            vec![name.clone(), percent(*probability), summary.solvers[name].into()]
-        });
-        sections.push(
-            Section::new("Kernels", text).table(Table::new(&["kernel", "probability", "solver"], rows)),
-        );
-    }
+    sections.extend(departures::models(summary));
     sections.extend(modes(summary));
     sections.push(Section::new("The run", "").table(details(summary)));
     let subject = subject(&summary.columns, summary.n, &summary.reading);
@@ -142,10 +137,14 @@ fn accuracy(summary: &Summary) -> Option<Section> {
     Some(Section::new("Against the truth", text).main_table(Table::new(&["estimate", "RMS error"], rows)))
 }
 
-/// One mode for each kernel is no news, so the table appears only where a kernel has more.
+/// One mode for each model is no news, so the table appears only where a model has more.
 fn modes(summary: &Summary) -> Option<Section> {
-    let modes: Vec<_> =
-        summary.modes.iter().filter(|mode| mode.probability >= 0.01).take(MOST_MODES).collect();
+    let modes: Vec<_> = summary
+        .modes
+        .iter()
+        .filter(|mode| mode.probability >= 0.01 && mode.rivals.is_empty())
+        .take(MOST_MODES)
+        .collect();
     (1..modes.len()).find(|&k| modes[..k].iter().any(|other| other.kernel == modes[k].kernel))?;
     let header: Vec<&str> = ["kernel", "probability"]
         .into_iter()

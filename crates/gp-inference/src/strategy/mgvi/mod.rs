@@ -211,6 +211,6 @@ impl Strategy for Mgvi<'_> {
             runs.member(model, found, probabilities[k], joint_field.take_if(|_| k == best))
         };
         let members = models.into_iter().zip(results).enumerate().map(member).collect();
-        Ok(Inferred { members, log_evidence, modes, joint_map, screened: 0 })
+        Ok(Inferred { members, log_evidence, modes, joint_map, ..Inferred::default() })
     }
 }

@@ -148,7 +148,11 @@ impl<'a> Contender<'a> {
     pub fn follow_peak(&mut self, progress: &dyn Progress) {
         if self.has_moved {
             self.model.peaks.iter_mut().take(1).for_each(|peak| peak.last_step += &self.root.dot(&self.tilt));
-            self.model.climb(f64::NEG_INFINITY, progress);
+            // A variant has too many hyperparameters to measure their whole curvature at each step.
+            match self.model.candidate().variant.is_plain() {
+                true => self.model.climb(f64::NEG_INFINITY, progress),
+                false => self.model.follow(progress),
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ pub(super) use survey::Survey;
 
 use super::integrate::{integrate, weigh_integrated};
 use super::member::{Inferred, Strategy};
+use super::rivals::{self, Scope, is_large_map};
 use crate::candidates::Candidate;
 use crate::conditioned::Gaussian;
 use crate::problem::Problem;
@@ -81,11 +82,44 @@ impl Strategy for Vecchia {
         progress: &dyn Progress,
     ) -> Result<Inferred> {
         let searched = &problem.for_search();
-        let mut models = self.prepare(searched, candidates, progress)?;
+        let scope = Scope::of(problem)?;
+        let mut survey = Survey::new(searched, progress);
+        let mut models = survey.all(candidates)?;
+        let t0 = std::time::Instant::now(); // TRACE
+        let is_sampled = is_large_map(&problem.data) && scope.open().next().is_some();
+        let sample = is_sampled.then(|| survey.on_patches(&models)).transpose()?;
+        let (data, plain) = match &sample {
+            Some((data, model)) => (data, std::slice::from_ref(model)),
+            None => (&problem.data.dataset, &models[..]),
+        };
+        let peaks: Vec<_> = plain.iter().map(|model| model.peaks.clone()).collect();
+        let found = rivals::find(searched, &scope, data, plain, &peaks, progress)?;
+        let has_searched = found.has_searched;
+        let screened = found.screened + scope.discard_if_required(&mut models);
+        let mut log_odds = vec![0.0; models.len()];
+        for (mut model, odds) in found.into_models().take(if is_sampled { 1 } else { usize::MAX }) {
+            if is_sampled {
+                if std::env::var("T").is_ok() {
+                    eprintln!("moving {:?}", t0.elapsed());
+                }
+                survey.move_to_whole(&mut model)?;
+                if std::env::var("T").is_ok() {
+                    eprintln!("moved {:?} {} {:?}", t0.elapsed(), model.height(), model.top_setting());
+                }
+            }
+            models.push(model);
+            log_odds.push(odds);
+        }
         let deviations = self.refine(&mut models, searched, progress);
+        if std::env::var("T").is_ok() {
+            eprintln!("search and refine {:?}", t0.elapsed());
+        }
         let models = models.into_iter().map(|model| model.for_method(problem)).collect::<Result<Vec<_>>>()?;
         let mut posteriors = integrate(&models, &problem.inference.method, problem.inference.seed, progress)?;
         deviations.describe(&models, &mut posteriors);
-        weigh_integrated(problem, models, posteriors, progress)
+        for (posterior, odds) in posteriors.iter_mut().zip(log_odds) {
+            posterior.iter_mut().for_each(|posterior| posterior.log_evidence += odds);
+        }
+        Ok(Inferred { screened, has_searched, ..weigh_integrated(problem, models, posteriors, progress)? })
     }
 }

@@ -110,6 +110,15 @@ pub(super) fn refine(
         else {
             break;
         };
+        if std::env::var("T").is_ok() {
+            eprintln!(
+                "{own:?} {} {} ev {} cost {}",
+                contenders.len(),
+                contenders[0].height(),
+                contenders[0].model.evaluations(),
+                contenders[0].model.marginal.cost()
+            );
+        }
         let steps = possible_steps(&mut contenders, own, rows, progress);
         let mut ranked = rank_steps(&mut contenders, steps, own, rows, progress);
         if ranked.is_empty() || problem.inference.neighbours.is_some() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gp_posterior::{Conditioning, Geometry, Model, Plan};
+use gp_posterior::{Conditioning, Dataset, Geometry, Model, Plan};
 use kernels::Product;
 use ndarray::Array1;
 
@@ -25,6 +25,10 @@ const NEIGHBOURS: usize = 32;
 const ROUNDS: usize = 3;
 /// The log likelihood, for each row, by which finer plans may yet favour another kernel.
 const DOUBT_A_ROW: f64 = 0.002;
+/// Variants are sought on the smallest sample and this many patches of neighbouring rows, which sample the whole evenly.
+const PATCHES: usize = 32;
+/// Enough for the middle of a patch to have all of its neighbours.
+const PATCH_ROWS: usize = 100;
 /// The most exchanges of terms that are tried: every pair of four terms.
 const MOST_SWAPS: usize = 6;
 
@@ -87,6 +91,43 @@ impl<'a> Survey<'a> {
         Ok(model)
     }
 
+    /// The best of these models with its peak on a sample that shows both the finest and the coarsest structure.
+    pub fn on_patches(&mut self, models: &[Prepared]) -> Result<(Arc<Dataset>, Prepared)> {
+        let best = models.iter().max_by(|a, b| a.height().total_cmp(&b.height())).expect("there is a kernel");
+        let geometry = self.geometry(best, self.stages.len() - 1);
+        let whole = &self.problem.data.dataset;
+        let mut rows = geometry.sample(FIRST_SAMPLE);
+        let lengths = geometry.lengths();
+        for centre in (0..PATCHES).map(|k| rows[(2 * k + 1) * rows.len() / (2 * PATCHES)]).collect::<Vec<_>>()
+        {
+            let offset = |row: usize, input: usize| {
+                (whole.x.along(input)[row] - whole.x.along(input)[centre]) / lengths[input]
+            };
+            let distance =
+                |row: usize| (0..lengths.len()).map(|input| offset(row, input).powi(2)).sum::<f64>();
+            let mut near: Vec<(f64, usize)> = (0..whole.count()).map(|row| (distance(row), row)).collect();
+            near.select_nth_unstable_by(PATCH_ROWS, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            rows.extend(near[..PATCH_ROWS].iter().map(|(_, row)| row));
+        }
+        rows.sort_unstable();
+        rows.dedup();
+        let data = Arc::new(whole.subset(&rows));
+        let plan = shared_plan(&Arc::new(Geometry::new(&data.x, lengths)), FIRST_NEIGHBOURS, 0);
+        let candidate = Candidate::clone(best.candidate());
+        let gaussian = Gaussian::new(&candidate.model, &data, &self.problem.inference.solver, Some(plan))?;
+        let mut model = Prepared::around(candidate, self.problem, gaussian)?;
+        model.climb_from(&best.top_setting(), self.progress);
+        Ok((data, model))
+    }
+
+    /// Follows a peak from the patches to all of the rows.
+    pub fn move_to_whole(&mut self, model: &mut Prepared) -> Result<()> {
+        model.replace(self.planned(model, self.stages.len() - 1)?);
+        model.follow(self.progress);
+        model.climb(f64::NEG_INFINITY, self.progress);
+        Ok(())
+    }
+
     /// A field is surveyed as a function without nodes.
     fn gaussian(&self, candidate: &Candidate, stage: usize, plan: Arc<Plan>) -> Result<Gaussian> {
         let model = Model { field: None, ..candidate.gaussian_model() };
@@ -101,6 +142,12 @@ impl<'a> Survey<'a> {
     }
 
     fn move_to(&mut self, model: &mut Prepared, stage: usize, rival: f64) -> Result<()> {
+        model.adopt(self.planned(model, stage)?, rival, self.progress);
+        Ok(())
+    }
+
+    /// A model on a stage's rows, with the neighbours that suit its peak.
+    fn planned(&mut self, model: &Prepared, stage: usize) -> Result<Gaussian> {
         let geometry = self.geometry(model, stage);
         let plan = match self.problem.inference.neighbours.filter(|_| stage + 1 == self.stages.len()) {
             Some(neighbours) => {
@@ -108,8 +155,7 @@ impl<'a> Survey<'a> {
             }
             None => shared_plan(&geometry, NEIGHBOURS, 0),
         };
-        model.adopt(self.gaussian(model.candidate(), stage, plan)?, rival, self.progress);
-        Ok(())
+        self.gaussian(model.candidate(), stage, plan)
     }
 }
 

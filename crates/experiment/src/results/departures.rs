@@ -1,0 +1,147 @@
+//! How the data depart from the plain model, in the user's terms.
+
+use gp_inference::model::Rival;
+use gp_inference::{Data, Found, FoundJump, Lopsided, Magnified, ModelShare, NoiseChange};
+use series::figures;
+
+use super::advice::place;
+
+/// A smaller ratio of noises or of scales changes a band too little to mention.
+const NOTABLE_RATIO: f64 = 1.3;
+/// A jump with less probability than this is given with it.
+const CERTAIN: f64 = 0.95;
+
+/// A model in a few words.
+pub(super) fn description(ModelShare { kernel, rivals, .. }: &ModelShare) -> String {
+    let words = |rival: &Rival| match rival {
+        Rival::Noise => Some("changing noise"),
+        Rival::Outliers => Some("outliers"),
+        Rival::Skew => Some("skewed scatter"),
+        Rival::Zoom => Some("a changing scale"),
+        Rival::Jumps => Some("jumps"),
+        Rival::Rotation => Some("rotated axes"),
+        Rival::TwoScales => Some("two scales"),
+        // A line is named as the kernel, and the rest are the same in every model.
+        Rival::Line | Rival::Repeats | Rival::Rounding | Rival::MissingErrors => None,
+    };
+    match &rivals.iter().filter_map(words).collect::<Vec<_>>()[..] {
+        [] => kernel.to_string(),
+        [only] => format!("{kernel} with {only}"),
+        [others @ .., last] => format!("{kernel} with {} and {last}", others.join(", ")),
+    }
+}
+
+/// A sentence for each departure that is more likely than not.
+pub(super) fn sentences(found: &Found, data: &Data) -> Vec<String> {
+    let jumps = found.jumps.iter().filter(|own| own.probability > 0.5).map(|own| jump(own, data));
+    let noise = found.noise.filter(|change| change.ratio > NOTABLE_RATIO).map(|own| noise(own, data));
+    let skew = found.skew.map(|skew| {
+        match skew {
+            Lopsided::Proportional => "The scatter is proportional to the level.",
+            Lopsided::Upward => "The scatter is skewed, with its long tail above.",
+            Lopsided::Downward => "The scatter is skewed, with its long tail below.",
+        }
+        .into()
+    });
+    let outliers = counted(
+        found.outliers.unwrap_or(0),
+        "is an outlier, and hardly pulls the curve",
+        "are outliers, and hardly pull the curve",
+    );
+    let copies = counted(
+        data.copies.len(),
+        "is an exact copy of another, and is not counted again",
+        "are exact copies of others, and are not counted again",
+    );
+    let missing = counted(
+        data.missing_errors,
+        "has no error bar, and gets a noise of its own",
+        "have no error bar, and get a noise of their own",
+    );
+    let staircase = data.rounding.filter(|rounding| rounding.is_staircase).map(|rounding| {
+        format!(
+            "The readings are rounded to steps of {}, which the curve passes through.",
+            figures::rounded(rounding.step, 2)
+        )
+    });
+    let ridges = found.ridges.map(|angle| {
+        format!(
+            "The map changes least along ridges at {angle:.0}° from {} toward {}.",
+            data.inputs[0], data.inputs[1]
+        )
+    });
+    let two_scales =
+        found.has_two_scales.then(|| "The function is the sum of a fast part and a slow one.".into());
+    jumps
+        .chain(
+            [shape(found, data), ridges, two_scales, noise, skew, outliers, staircase, copies, missing]
+                .into_iter()
+                .flatten(),
+        )
+        .collect()
+}
+
+fn counted(rows: usize, one: &str, several: &str) -> Option<String> {
+    match rows {
+        0 => None,
+        1 => Some(format!("1 row {one}.")),
+        _ => Some(format!("{rows} rows {several}.")),
+    }
+}
+
+fn jump(FoundJump { probability, place: at, size }: &FoundJump, data: &Data) -> String {
+    let doubt = if *probability < CERTAIN {
+        format!(" ({} likely)", figures::percent(*probability))
+    } else {
+        String::new()
+    };
+    let way = if size.mean > 0.0 { "up" } else { "down" };
+    let size = figures::rounded(size.mean.abs(), 2);
+    let of_y = if data.log_y { " in log y" } else { "" };
+    format!(
+        "The curve jumps {way} by {size}{of_y} near {} = {}{doubt}.",
+        data.inputs[0],
+        place(data, 0, at.median, data.range())
+    )
+}
+
+fn noise(NoiseChange { input, range, quiet, loud, ratio }: NoiseChange, data: &Data) -> String {
+    let (verb, ends) = if quiet < loud { ("grows", [quiet, loud]) } else { ("falls", [loud, quiet]) };
+    let [from, to] = ends.map(|x| place(data, input, x, range));
+    format!(
+        "The noise {verb} {}-fold from {} = {from} to {to}.",
+        figures::rounded(ratio, 2),
+        data.inputs[input]
+    )
+}
+
+/// A law that the curve follows, or else how its scale changes.
+fn shape(found: &Found, data: &Data) -> Option<String> {
+    let x = &data.inputs[0];
+    // Whether each axis is a log, if it is that or else linear.
+    let log_x = found.zoom.map_or(Some(data.log_x), |zoom| zoom.is_log.then_some(true));
+    let log_y = found.skew.map_or(Some(data.log_y), |skew| (skew == Lopsided::Proportional).then_some(true));
+    let law = log_x.zip(log_y).filter(|_| found.is_straight).map(|logs| match logs {
+        (false, false) => "a straight line".into(),
+        (false, true) => "an exponential".into(),
+        (true, false) => format!("straight in the log of {x}"),
+        (true, true) => "a power law".into(),
+    });
+    let apart = if found.jumps.iter().any(|jump| jump.probability > 0.5) {
+        "Apart from that it"
+    } else {
+        "The curve"
+    };
+    match (law, found.zoom.filter(|zoom| zoom.ratio > NOTABLE_RATIO)) {
+        (Some::<String>(law), _) => Some(format!("{apart} is probably {law}.")),
+        (None, Some(Magnified { is_log: true, .. })) => {
+            Some(format!("The curve is smooth in the log of {x}."))
+        }
+        (None, Some(Magnified { centre, ratio, .. })) => Some(format!(
+            "The curve changes fastest near {x} = {}, where its scale is {} times shorter than far from there.",
+            place(data, 0, centre, data.range()),
+            figures::rounded(ratio, 2)
+        )),
+        (None, None) => None,
+    }
+}

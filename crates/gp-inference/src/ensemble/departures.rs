@@ -1,0 +1,277 @@
+//! What a posterior says of each way in which the data may depart from the plain model.
+
+use gp_posterior::{Component, Jump, Part, Prediction, mix};
+use kernels::Points;
+use serde::Serialize;
+
+use super::Ensemble;
+use super::functionals::Interval;
+use crate::candidates::Focus;
+use crate::conditioned::Thinned;
+use crate::model::Rival;
+
+/// A jump with less probability is not listed.
+const FAINT: f64 = 0.05;
+/// Jumps of different models are one and the same if they lie within this many rows.
+const SAME_JUMP: usize = 6;
+/// The noise is compared at this many places, evenly spaced in rank.
+const NOISE_PLACES: usize = 25;
+
+/// How the noise changes along x.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NoiseChange {
+    /// The input that it changes along.
+    pub input: usize,
+    /// The range of that input.
+    pub range: (f64, f64),
+    /// Where it is least.
+    pub quiet: f64,
+    /// Where it is greatest.
+    pub loud: f64,
+    /// The ratio of the two.
+    pub ratio: f64,
+}
+
+/// How the scatter is skewed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lopsided {
+    /// It is proportional to the level: normal in the log of y.
+    Proportional,
+    /// Its long tail points up.
+    Upward,
+    /// Its long tail points down.
+    Downward,
+}
+
+/// Where the curve changes fastest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Magnified {
+    /// Whether it simply follows the log of x.
+    pub is_log: bool,
+    /// The place.
+    pub centre: f64,
+    /// How many times longer its scale is at the far end of the data.
+    pub ratio: f64,
+}
+
+/// A step in the curve.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct FoundJump {
+    /// The probability that there is one here.
+    pub probability: f64,
+    /// Where it is, if there is. A date is in days since 1970.
+    pub place: Interval,
+    /// How far the function rises.
+    pub size: gp_posterior::Band,
+}
+
+/// The departures that are more likely than not, and every jump that may be there.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Found {
+    /// Noise that changes along x, by itself or with the level.
+    pub noise: Option<NoiseChange>,
+    /// The number of outliers.
+    pub outliers: Option<usize>,
+    /// The shape of the scatter, if it is lopsided.
+    pub skew: Option<Lopsided>,
+    /// A scale that changes along x.
+    pub zoom: Option<Magnified>,
+    /// Whether the curve is a straight line, once any zoom and skew are undone.
+    pub is_straight: bool,
+    /// The direction in which a rotated map changes least, in degrees from its first input toward its second.
+    pub ridges: Option<f64>,
+    /// Whether the function is the sum of a fast part and a slow one.
+    pub has_two_scales: bool,
+    /// The jumps, ascending.
+    pub jumps: Vec<FoundJump>,
+}
+
+fn weight(part: &Thinned) -> f64 {
+    part.weights.iter().sum()
+}
+
+fn heaviest_setting(part: &Thinned) -> Option<Vec<f64>> {
+    let row = (0..part.weights.len()).max_by(|&a, &b| part.weights[a].total_cmp(&part.weights[b]))?;
+    Some(part.settings.row(row).to_vec())
+}
+
+/// The long axis of the ellipse ((x + slope·y) / a)² + (y / b)² = 1.
+fn ridges(part: &Thinned) -> Option<f64> {
+    let kernel = &part.candidate.model.kernel;
+    let setting = heaviest_setting(part)?;
+    let slope = setting[kernel.shear?] * kernel.spans[0] / kernel.spans[1];
+    let scales = &kernel.terms[0].factors[0].scales;
+    let ratio = setting[scales[0]] / setting[scales[1]];
+    Some((0.5 * (-2.0 * slope).atan2(slope * slope + ratio * ratio - 1.0).to_degrees()).rem_euclid(180.0))
+}
+
+/// One model's jump, with its size at each of the model's settings.
+struct Sighting {
+    jump: Jump,
+    sizes: Vec<(f64, Prediction)>,
+}
+
+impl Sighting {
+    fn weight(&self) -> f64 {
+        self.sizes.iter().map(|(weight, _)| weight).sum()
+    }
+}
+
+fn sightings(part: &Thinned) -> Option<Vec<Sighting>> {
+    let jumps = &part.candidate.model.departures.jumps;
+    let process = part.conditioned.process().filter(|_| !jumps.is_empty())?;
+    let sizes = process.jump_sizes(part.settings.view());
+    let scales = part.log_scales(part.settings.view());
+    let sighting = |(index, &jump): (usize, &Jump)| {
+        // Under a skew a step is one of the normal values, and stretches as they do across it.
+        let sides = Points::from_fn(2, process.dataset().spans.len(), |side, _| [jump.from, jump.to][side]);
+        let levels =
+            if scales.is_empty() { Vec::new() } else { part.predict(0..scales.len(), &sides, Part::WHOLE) };
+        let size = |row: usize| {
+            let own = sizes[row].as_ref().ok()?;
+            let stretch = match scales.get(row) {
+                Some(&scale) => {
+                    let mut means = levels[row].as_ref().ok()?.mean.clone();
+                    part.lift(part.settings.row(row), scale, &sides, &mut means);
+                    (scale.observed(means[1]) - scale.observed(means[0])) / (means[1] - means[0])
+                }
+                None => 1.0,
+            };
+            let size = Prediction {
+                mean: vec![stretch * own.mean[index]],
+                variance: vec![stretch * stretch * own.variance[index]],
+            };
+            Some((part.weights[row], size))
+        };
+        Sighting { jump, sizes: (0..sizes.len()).filter_map(size).collect() }
+    };
+    Some(jumps.iter().enumerate().map(sighting).collect())
+}
+
+impl Ensemble {
+    /// The share of the posterior that has a rival.
+    pub fn probability_of(&self, rival: Rival) -> f64 {
+        self.active().filter(|part| part.candidate.variant.has(rival)).map(weight).sum()
+    }
+
+    /// The likeliest model with a rival, if that is more likely than not.
+    fn having(&self, rival: Rival) -> Option<&Thinned> {
+        let parts = self.rough.iter().filter(|part| part.candidate.variant.has(rival));
+        parts.max_by(|a, b| weight(a).total_cmp(&weight(b))).filter(|_| self.probability_of(rival) > 0.5)
+    }
+
+    /// A place along the first input in the user's units.
+    fn position(&self, x: f64) -> f64 {
+        self.data().restored(self.data().dataset.origin[0] + x)
+    }
+
+    /// How the data depart from the plain model.
+    pub fn departures(&self) -> crate::Result<Found> {
+        let departures = |rival| Some(&self.having(rival)?.candidate.model.departures);
+        let follows_x = self.having(Rival::Skew).filter(|_| self.data().inputs.len() == 1).map(|_| 0);
+        let input = departures(Rival::Noise).and_then(|own| Some(own.profile.as_ref()?.input)).or(follows_x);
+        Ok(Found {
+            noise: input.map(|input| self.noise_change(input)).transpose()?,
+            outliers: departures(Rival::Outliers).and_then(|own| Some(own.outliers.as_ref()?.rows.len())),
+            skew: self.having(Rival::Skew).map(|part| match &part.candidate.variant {
+                variant if variant.is_log => Lopsided::Proportional,
+                variant if variant.departures.skew.is_some_and(|skew| skew.is_downward) => Lopsided::Downward,
+                _ => Lopsided::Upward,
+            }),
+            zoom: self.having(Rival::Zoom).and_then(|part| self.magnified(part)),
+            is_straight: self.having(Rival::Line).is_some(),
+            ridges: self.having(Rival::Rotation).and_then(ridges),
+            has_two_scales: self.having(Rival::TwoScales).is_some(),
+            jumps: self.jumps(),
+        })
+    }
+
+    /// Along one input, with the others at their medians.
+    fn noise_change(&self, input: usize) -> crate::Result<NoiseChange> {
+        let data = self.data();
+        let mut places = ndarray::Array2::zeros((NOISE_PLACES, data.inputs.len()));
+        for (own, mut column) in places.columns_mut().into_iter().enumerate() {
+            let mut x = data.dataset.x.along(own).to_vec();
+            x.sort_unstable_by(f64::total_cmp);
+            for (k, place) in column.iter_mut().enumerate() {
+                let row = if own == input { k * (x.len() - 1) / (NOISE_PLACES - 1) } else { x.len() / 2 };
+                *place = data.restored(data.dataset.origin[own] + x[row]);
+            }
+        }
+        let noises = self.predict(places.view())?.noise_sd;
+        let order = |a: &usize, b: &usize| noises[*a].total_cmp(&noises[*b]);
+        let quiet = (0..NOISE_PLACES).min_by(order).unwrap_or(0);
+        let loud = (0..NOISE_PLACES).max_by(order).unwrap_or(0);
+        Ok(NoiseChange {
+            input,
+            range: (places[(0, input)], places[(NOISE_PLACES - 1, input)]),
+            quiet: places[(quiet, input)],
+            loud: places[(loud, input)],
+            ratio: noises[loud] / noises[quiet],
+        })
+    }
+
+    fn magnified(&self, part: &Thinned) -> Option<Magnified> {
+        let kernel = &part.candidate.model.kernel;
+        let setting = heaviest_setting(part)?;
+        let lens = kernel.lens(&setting)?;
+        let centre = setting[kernel.zoom?.centre];
+        let least = lens.magnification(0.0).min(lens.magnification(kernel.spans[0]));
+        Some(Magnified {
+            is_log: part.candidate.variant.zoom == Some(Focus::Zero),
+            centre: self.position(centre),
+            ratio: lens.magnification(centre) / least,
+        })
+    }
+
+    fn jumps(&self) -> Vec<FoundJump> {
+        let x = self.data().dataset.x.along(0);
+        let row = |sighting: &Sighting| x.partition_point(|&x| x < sighting.jump.to);
+        let mut all: Vec<Sighting> = self.active().filter_map(sightings).flatten().collect();
+        all.sort_by(|a, b| a.jump.to.total_cmp(&b.jump.to));
+        all.chunk_by(|a, b| row(b) - row(a) < SAME_JUMP).filter_map(|same| self.pooled(same)).collect()
+    }
+
+    /// One jump from its sightings, which ascend. Within each gap its place is uniform.
+    fn pooled(&self, same: &[Sighting]) -> Option<FoundJump> {
+        let total: f64 = same.iter().map(Sighting::weight).sum();
+        let gaps: Vec<(f64, f64, f64)> = same
+            .chunk_by(|a, b| a.jump.to == b.jump.to)
+            .map(|run| {
+                let share = run.iter().map(Sighting::weight).sum::<f64>() / total;
+                (share, self.position(run[0].jump.from), self.position(run[0].jump.to))
+            })
+            .collect();
+        let quantile = |mut probability: f64| {
+            for &(share, from, to) in &gaps {
+                if probability <= share {
+                    return from + (to - from) * probability / share;
+                }
+                probability -= share;
+            }
+            gaps[gaps.len() - 1].2
+        };
+        let mean: f64 = gaps.iter().map(|(share, from, to)| share * 0.5 * (from + to)).sum();
+        let square = |(share, from, to): &(f64, f64, f64)| {
+            share * ((0.5 * (from + to) - mean).powi(2) + (to - from).powi(2) / 12.0)
+        };
+        let sizes = same.iter().flat_map(|sighting| &sighting.sizes);
+        let sizes = sizes.map(|(weight, prediction)| Component {
+            weight: *weight,
+            prediction,
+            extra_variance: 0.0,
+            log_scale: None,
+        });
+        (total > FAINT).then(|| FoundJump {
+            probability: total.min(1.0),
+            place: Interval {
+                mean,
+                sd: gaps.iter().map(square).sum::<f64>().sqrt(),
+                q025: quantile(0.025),
+                median: quantile(0.5),
+                q975: quantile(0.975),
+            },
+            size: mix(&sizes.collect::<Vec<_>>())[0],
+        })
+    }
+}
