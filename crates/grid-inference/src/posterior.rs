@@ -1,5 +1,6 @@
 //! Weighted points that stand for a posterior.
 
+use linalg_core::Eigen;
 use ndarray::{Array1, Array2, Axis};
 
 use crate::Score;
@@ -43,6 +44,15 @@ impl Weighted {
             due -= copies as f64;
             std::iter::repeat_n(row, copies)
         })
+    }
+
+    /// Two equally likely points with its mean, and its variance along its widest direction.
+    pub fn widest_pair(&self) -> Option<(Array2<f64>, Vec<f64>)> {
+        let (mean, covariance) = self.moments();
+        let Eigen { values, vectors } = Eigen::of(covariance.view())?;
+        let widest = (0..values.len()).max_by(|&a, &b| values[a].total_cmp(&values[b]))?;
+        let offset = &vectors.column(widest) * values[widest].max(0.0).sqrt();
+        Some((ndarray::stack![Axis(0), &mean + &offset, &mean - &offset], vec![0.5; 2]))
     }
 
     /// The mean and the covariance.

@@ -7,6 +7,8 @@ use grid_inference::{
     FixedGrid, Integrator, LogDensity, Posterior, Sketch, Weighted, integrate_all, log_sum_exp,
 };
 
+use ndarray::Axis;
+
 use super::member::{Detail, Estimate, Inferred, Member, NoEstimate, Report};
 use super::modes;
 use crate::conditioned::{Marginal, Thinned};
@@ -25,6 +27,8 @@ pub(super) struct Integrated {
     pub posterior: Posterior,
     pub marginal: Arc<dyn Marginal>,
     is_nearly_linear: bool,
+    /// Whether a prediction takes seconds at each setting.
+    is_vast: bool,
 }
 
 impl Integrated {
@@ -32,7 +36,7 @@ impl Integrated {
         let marginal = model.marginal.clone();
         let is_nearly_linear =
             marginal.plan().is_some() || model.is_approximate && marginal.cost() > MANY_ROWS_COST;
-        Self { posterior, marginal, is_nearly_linear }
+        Self { posterior, is_vast: is_nearly_linear && marginal.cost() > MANY_ROWS_COST, marginal, is_nearly_linear }
     }
 }
 
@@ -57,12 +61,16 @@ impl Estimate for Integrated {
         let share = member.probability.min(if self.is_nearly_linear { NEARLY_LINEAR_SHARE } else { 1.0 });
         // Variants differ more from each other than within themselves.
         let has_tails = detail == Detail::Full && member.candidate().variant.is_plain();
-        let (rows, weights): (Vec<usize>, Vec<f64>) =
-            self.posterior.thin(share, f64::from(has_tails)).into_iter().unzip();
+        let (points, weights) = if self.is_vast && !member.candidate().variant.is_plain() {
+            self.nodes().widest_pair()?
+        } else {
+            let (rows, weights): (Vec<usize>, Vec<f64>) = self.posterior.thin(share, f64::from(has_tails)).into_iter().unzip();
+            (self.nodes().points.select(Axis(0), &rows), weights)
+        };
         let mut thinned = Thinned {
             candidate: member.candidate().clone(),
             conditioned: self.marginal.clone(),
-            settings: member.coordinates.settings_at(&self.nodes().points, &rows),
+            settings: member.coordinates.settings(points.view()),
             weights: weights.into_iter().map(|weight| weight * member.probability).collect(),
             pool: member.coordinates.settings_at(&self.samples().points, &self.pool(member)),
         };

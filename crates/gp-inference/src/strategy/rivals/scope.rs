@@ -28,6 +28,7 @@ fn obstacle(Problem { model, inference, data }: &Problem, rival: Rival) -> Optio
     let is_skew = rival == Rival::Skew;
     let has_few_places = || data.dataset.x.along(0).chunk_by(|a, b| a == b).nth(FEWEST_PLACES - 1).is_none();
     let has_terms = !(model.kernel.term_names().is_empty() && model.kernel.groups().is_empty());
+    let is_single = model.kernel.is_single();
     let obstacles = [
         (!data.family.is_gaussian(), "it needs the gaussian likelihood"),
         (model.field.is_some(), "it does not take a `[field]`"),
@@ -38,10 +39,7 @@ fn obstacle(Problem { model, inference, data }: &Problem, rival: Rival) -> Optio
             rival == Rival::TwoScales && !(2..=3).contains(&data.inputs.len()),
             "it takes two or three inputs. For one, there is the kernel `two-scale`",
         ),
-        (
-            matches!(rival, Rival::Line | Rival::Rotation | Rival::TwoScales) && model.kernel.is_stated(),
-            "it changes the kernel, which is stated",
-        ),
+        (matches!(rival, Rival::Line | Rival::Rotation | Rival::TwoScales) && !is_single, "it takes a single kernel with a scale for each input"),
         (changes_noise && is_large_map(data), "with several inputs it takes up to 12,000 rows"),
         (data.dataset.count() < FEWEST_ROWS, "it needs at least 12 rows"),
         (is_along_x && has_few_places(), "it needs at least 4 distinct values of x"),

@@ -12,9 +12,12 @@ use crate::Progress;
 use crate::conditioned::{Conditioned, Gaussian};
 use crate::problem::Problem;
 use crate::search::Prepared;
+use crate::strategy::rivals::is_large_map;
 
 /// Beyond this a set no longer fits in the cache, and knots buy more.
 const MOST_NEIGHBOURS: usize = 128;
+/// A variant has more terms and hyperparameters, so on a large map the last doubling would treble the whole run.
+const MOST_FOR_LARGE_VARIANTS: usize = 64;
 /// The numbers of knots that are tried in turn. Each costs several times the last.
 const KNOTS: [usize; 5] = [128, 300, 600, 1100, 2000];
 /// The most nanoseconds of a likelihood for each row, which keeps a whole fit linear in time.
@@ -124,9 +127,11 @@ pub(super) fn refine(
         if ranked.is_empty() || problem.inference.neighbours.is_some() {
             break;
         }
+let is_plain = contenders[0].model.candidate().variant.is_plain();
+let widest = if is_plain || !is_large_map(&problem.data) { MOST_NEIGHBOURS } else { MOST_FOR_LARGE_VARIANTS };
         let most = COST_A_ROW * rows as f64 + FIXED_COST;
         ranked.retain(|step| {
-            step[0].conditioning.neighbours <= MOST_NEIGHBOURS && step[0].gaussian.cost() < most
+            step[0].conditioning.neighbours <= widest && step[0].gaussian.cost() < most
         });
         let cost = ranked.first().map_or(UNAFFORDABLE_STEP, |step| step[0].gaussian.cost());
         if may_turn_exact && dense_cost(rows) < EXACTNESS * cost {
