@@ -102,8 +102,8 @@ impl Page {
             .iter()
             .filter(|section| section.is_for_terminal)
             .filter_map(|section| section.table.as_ref());
-        let subject = (!self.subject.is_empty()).then(|| format!("{}\n\n", self.subject));
-        subject.into_iter().chain(tables.map(|table| table.aligned() + "\n")).collect::<String>() + &self.lead
+        let words = [&self.subject, &self.lead].into_iter().filter(|text| !text.is_empty()).cloned();
+        words.chain(tables.map(|table| table.aligned().trim_end().into())).collect::<Vec<_>>().join("\n\n")
     }
 }
 

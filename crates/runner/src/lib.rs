@@ -88,7 +88,7 @@ fn run(mut source: Source, name: &str, options: &Options, registry: &Registry) -
     if options.quiet {
         Ok(())
     } else {
-        print(&format!("{}\nReport: {}\n", saved.text, saved.report.display()))
+        print(&format!("{}\n\nReport: {}\n", saved.text, saved.report.display()))
     }
 }
 

@@ -45,8 +45,8 @@ pub(super) fn sentences(found: &Found, data: &Data) -> Vec<String> {
     });
     let outliers = counted(
         found.outliers.unwrap_or(0),
-        "is an outlier, and hardly pulls the curve",
-        "are outliers, and hardly pull the curve",
+        "is an outlier, and hardly pulls the curve: see residuals.csv",
+        "are outliers, and hardly pull the curve: see residuals.csv",
     );
     let copies = counted(
         data.copies.len(),

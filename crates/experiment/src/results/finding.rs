@@ -70,7 +70,10 @@ fn main_values(data: &Data, marginals: &[MarginalPosterior], found: &Found) -> O
         .filter(|(name, ..)| has_scale || *name != "kernel.scale")
         .filter_map(describe)
         .collect();
-    (!parts.is_empty()).then(|| format!("The {}.", parts.join(", and the ")))
+    match parts.split_last()? {
+        (only, []) => Some(format!("The {only}.")),
+        (last, others) => Some(format!("The {}, and the {last}.", others.join(", the "))),
+    }
 }
 
 /// What follows a length along the first input.

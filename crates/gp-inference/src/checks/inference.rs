@@ -67,8 +67,10 @@ impl Fit {
 }
 
 fn is_unconstrained(own: &MarginalPosterior) -> bool {
-    // Narrow peaks may be spread as evenly as the prior is.
-    if own.peak_share.is_some() {
+    // Narrow peaks may be spread as evenly as the prior is. And a hyperparameter that most models lack hardly matters.
+    if own.peak_share.is_some()
+        || own.holders.iter().map(|holder| holder.member.probability).sum::<f64>() < 0.5
+    {
         return false;
     }
     let prior = own.prior();

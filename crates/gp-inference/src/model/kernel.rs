@@ -124,8 +124,15 @@ impl Kernel {
 
     /// Whether it is one term with a scale for each input, or else one of the default sums.
     pub(crate) fn is_single(&self) -> bool {
-        let has_scale = |own: &Alternative| own.slow.is_some() || own.kind.parameters.iter().any(|parameter| parameter.role == kernels::Role::Scale);
-        self.alternatives.iter().all(has_scale) && self.children().next().is_none() && self.group.is_none() && self.inputs.is_none() && !self.isotropic
+        let has_scale = |own: &Alternative| {
+            own.slow.is_some()
+                || own.kind.parameters.iter().any(|parameter| parameter.role == kernels::Role::Scale)
+        };
+        self.alternatives.iter().all(has_scale)
+            && self.children().next().is_none()
+            && self.group.is_none()
+            && self.inputs.is_none()
+            && !self.isotropic
     }
 
     /// Whether it or any part of it has an amplitude that is not left to the default.

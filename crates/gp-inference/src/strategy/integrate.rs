@@ -36,7 +36,12 @@ impl Integrated {
         let marginal = model.marginal.clone();
         let is_nearly_linear =
             marginal.plan().is_some() || model.is_approximate && marginal.cost() > MANY_ROWS_COST;
-        Self { posterior, is_vast: is_nearly_linear && marginal.cost() > MANY_ROWS_COST, marginal, is_nearly_linear }
+        Self {
+            posterior,
+            is_vast: is_nearly_linear && marginal.cost() > MANY_ROWS_COST,
+            marginal,
+            is_nearly_linear,
+        }
     }
 }
 
@@ -64,7 +69,8 @@ impl Estimate for Integrated {
         let (points, weights) = if self.is_vast && !member.candidate().variant.is_plain() {
             self.nodes().widest_pair()?
         } else {
-            let (rows, weights): (Vec<usize>, Vec<f64>) = self.posterior.thin(share, f64::from(has_tails)).into_iter().unzip();
+            let (rows, weights): (Vec<usize>, Vec<f64>) =
+                self.posterior.thin(share, f64::from(has_tails)).into_iter().unzip();
             (self.nodes().points.select(Axis(0), &rows), weights)
         };
         let mut thinned = Thinned {

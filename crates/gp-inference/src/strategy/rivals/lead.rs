@@ -17,9 +17,9 @@ const OCCAM: f64 = 1.2;
 /// A start lies this share of a value, or of a range, inside its prior's cuts.
 const INSIDE: f64 = 0.05;
 /// A departure may free the curve to be smoother. So the lead's scale is tried at these multiples.
-const LONGER: [f64; 3] = [1.0, 2.0, 4.0];
+const LONGER: [f64; 2] = [1.0, 2.5];
 /// Or it may have spoilt the lead entirely. So these scales in spans and amplitudes in spreads are tried too.
-const AFRESH: [(f64, f64); 5] = [(0.03, 1.0), (0.1, 1.0), (0.3, 1.0), (1.0, 1.0), (1.0, 4.0)];
+const AFRESH: [(f64, f64); 6] = [(0.03, 1.0), (0.1, 1.0), (0.3, 1.0), (0.5, 0.15), (1.0, 1.0), (1.0, 4.0)];
 
 /// A variant, where to start its climb, and the gain in log evidence over the lead that it promises.
 #[derive(Clone)]

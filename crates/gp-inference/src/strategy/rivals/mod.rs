@@ -17,9 +17,9 @@ mod skew;
 mod two_scales;
 mod zoom;
 
-pub(crate) use base::solver_of_variants;
 use std::sync::Arc;
 
+pub(crate) use base::solver_of_variants;
 use gp_posterior::Dataset;
 use grid_inference::{Cost, Integrator, LogDensity, Peak, Posterior, Sketch, integrate_from, log_sum_exp};
 use rayon::prelude::*;
@@ -69,11 +69,7 @@ pub(super) fn find(
     let Some(search) = Search::new(problem, scope, data, plain, peaks, progress)? else {
         return Ok(Found::default());
     };
-    let t0 = std::time::Instant::now(); // TRACE
     let (mut contenders, spent) = search.run()?;
-    if std::env::var("P").is_ok() {
-        eprintln!("PHASE {} 0", t0.elapsed().as_secs_f64());
-    }
     contenders.retain(|contender| scope.admits(&contender.model.candidate().variant));
     contenders.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
     let of_plain = match scope.required().next() {
@@ -83,9 +79,6 @@ pub(super) fn find(
         Some(_) => f64::NEG_INFINITY,
         None => log_sum_exp(peaks.iter().map(|peaks| log_mass(peaks))),
     };
-    if std::env::var("T").is_ok() {
-        eprintln!("plain {of_plain:.1}");
-    }
     // Among the models that the user asks for, the required rivals are certain.
     let certain: f64 = scope.required().map(|rival| odds(rival).ln()).sum();
     let kernels = if scope.required().next().is_some() { plain.len() as f64 } else { 1.0 };
@@ -147,21 +140,12 @@ impl Found {
             _ if dimension <= MOST_FOR_LATTICE => (&samplers::Auto, 1.0),
             _ => (&samplers::Importance, CARE),
         };
+        // The evidence of other models that would leave it `care` times its share.
         let elsewhere =
             contender.log_mass() - contender.log_weight + (1.0 / (care * share) - 1.0).max(0.0).ln();
         let peaks = std::slice::from_ref(&model.peaks);
         let posterior =
             integrate_from(&[(&density, integrator)], peaks, elsewhere, problem.inference.seed).pop()??;
-        if std::env::var("T").is_ok() {
-            eprintln!(
-                "integrated {} share {share:.2} laplace {:.1} -> {:.1} {} ev {}",
-                search::show(model.candidate()),
-                contender.log_mass(),
-                posterior.log_evidence + contender.log_weight,
-                posterior.method,
-                model.evaluations()
-            );
-        }
         Some(Posterior { log_evidence: posterior.log_evidence + contender.log_weight, ..posterior })
     }
 }

@@ -39,7 +39,10 @@ fn obstacle(Problem { model, inference, data }: &Problem, rival: Rival) -> Optio
             rival == Rival::TwoScales && !(2..=3).contains(&data.inputs.len()),
             "it takes two or three inputs. For one, there is the kernel `two-scale`",
         ),
-        (matches!(rival, Rival::Line | Rival::Rotation | Rival::TwoScales) && !is_single, "it takes a single kernel with a scale for each input"),
+        (
+            matches!(rival, Rival::Line | Rival::Rotation | Rival::TwoScales) && !is_single,
+            "it takes a single kernel with a scale for each input",
+        ),
         (changes_noise && is_large_map(data), "with several inputs it takes up to 12,000 rows"),
         (data.dataset.count() < FEWEST_ROWS, "it needs at least 12 rows"),
         (is_along_x && has_few_places(), "it needs at least 4 distinct values of x"),

@@ -258,11 +258,6 @@ impl<'a> Search<'a> {
                 Rival::Repeats | Rival::Rounding | Rival::MissingErrors => Vec::new(),
             };
             proposals.sort_by(|a, b| b.promise.total_cmp(&a.promise));
-            if std::env::var("T").is_ok() {
-                for p in &proposals {
-                    eprintln!("    {} promises {:.1}", show(&p.candidate), p.promise);
-                }
-            }
             let least = proposals.first().map_or(0.0, |best| {
                 if is_missing {
                     best.promise - WINDOW
@@ -328,14 +323,6 @@ impl<'a> Search<'a> {
             Ok(Contender { model, log_evidence, log_weight, base: proposal.base })
         };
         for new in proposals.into_par_iter().map(climb).collect::<Result<Vec<_>>>()? {
-            if std::env::var("T").is_ok() {
-                eprintln!(
-                    "  climbed {} {:.1} ev {}",
-                    show(new.model.candidate()),
-                    new.log_mass(),
-                    new.model.evaluations()
-                );
-            }
             match new.log_mass().is_finite() {
                 true => self.found.push(new),
                 false => self.discarded += new.model.evaluations(),
@@ -344,20 +331,3 @@ impl<'a> Search<'a> {
         Ok(())
     }
 }
-
-pub(super) fn show(c: &crate::candidates::Candidate) -> String {
-    let v = &c.variant;
-    let d = &v.departures;
-    format!(
-        "{} z{:?} log{} k{:?} n{:?} o{:?} j{}",
-        format!("{} r{} t{}", c.name, v.is_rotated, v.has_two_scales),
-        v.zoom,
-        v.is_log,
-        d.skew.map(|s| s.is_downward),
-        d.profile.as_ref().map(|p| p.steps),
-        d.outliers.as_ref().map(|o| o.rows.len()),
-        d.jumps.len()
-    )
-    .replace("Some", "")
-    .replace("None", "-")
-} // TRACE

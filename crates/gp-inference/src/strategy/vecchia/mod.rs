@@ -85,7 +85,6 @@ impl Strategy for Vecchia {
         let scope = Scope::of(problem)?;
         let mut survey = Survey::new(searched, progress);
         let mut models = survey.all(candidates)?;
-        let t0 = std::time::Instant::now(); // TRACE
         let is_sampled = is_large_map(&problem.data) && scope.open().next().is_some();
         let sample = is_sampled.then(|| survey.on_patches(&models)).transpose()?;
         let (data, plain) = match &sample {
@@ -99,21 +98,12 @@ impl Strategy for Vecchia {
         let mut log_odds = vec![0.0; models.len()];
         for (mut model, odds) in found.into_models().take(if is_sampled { 1 } else { usize::MAX }) {
             if is_sampled {
-                if std::env::var("T").is_ok() {
-                    eprintln!("moving {:?}", t0.elapsed());
-                }
                 survey.move_to_whole(&mut model)?;
-                if std::env::var("T").is_ok() {
-                    eprintln!("moved {:?} {} {:?}", t0.elapsed(), model.height(), model.top_setting());
-                }
             }
             models.push(model);
             log_odds.push(odds);
         }
         let deviations = self.refine(&mut models, searched, progress);
-        if std::env::var("T").is_ok() {
-            eprintln!("search and refine {:?}", t0.elapsed());
-        }
         let models = models.into_iter().map(|model| model.for_method(problem)).collect::<Result<Vec<_>>>()?;
         let mut posteriors = integrate(&models, &problem.inference.method, problem.inference.seed, progress)?;
         deviations.describe(&models, &mut posteriors);

@@ -113,26 +113,16 @@ pub(super) fn refine(
         else {
             break;
         };
-        if std::env::var("T").is_ok() {
-            eprintln!(
-                "{own:?} {} {} ev {} cost {}",
-                contenders.len(),
-                contenders[0].height(),
-                contenders[0].model.evaluations(),
-                contenders[0].model.marginal.cost()
-            );
-        }
         let steps = possible_steps(&mut contenders, own, rows, progress);
         let mut ranked = rank_steps(&mut contenders, steps, own, rows, progress);
         if ranked.is_empty() || problem.inference.neighbours.is_some() {
             break;
         }
-let is_plain = contenders[0].model.candidate().variant.is_plain();
-let widest = if is_plain || !is_large_map(&problem.data) { MOST_NEIGHBOURS } else { MOST_FOR_LARGE_VARIANTS };
+        let is_plain = contenders[0].model.candidate().variant.is_plain();
+        let widest =
+            if is_plain || !is_large_map(&problem.data) { MOST_NEIGHBOURS } else { MOST_FOR_LARGE_VARIANTS };
         let most = COST_A_ROW * rows as f64 + FIXED_COST;
-        ranked.retain(|step| {
-            step[0].conditioning.neighbours <= widest && step[0].gaussian.cost() < most
-        });
+        ranked.retain(|step| step[0].conditioning.neighbours <= widest && step[0].gaussian.cost() < most);
         let cost = ranked.first().map_or(UNAFFORDABLE_STEP, |step| step[0].gaussian.cost());
         if may_turn_exact && dense_cost(rows) < EXACTNESS * cost {
             contenders

@@ -122,9 +122,14 @@ impl<'a> Survey<'a> {
 
     /// Follows a peak from the patches to all of the rows.
     pub fn move_to_whole(&mut self, model: &mut Prepared) -> Result<()> {
-        model.replace(self.planned(model, self.stages.len() - 1)?);
+        let whole = self.stages.len() - 1;
+        // The curvature is measured on the cheapest plan, since it hardly depends on that.
+        let rough = shared_plan(&self.geometry(model, whole), FIRST_NEIGHBOURS, 0);
+        model.replace(self.gaussian(model.candidate(), whole, rough)?);
         model.follow(self.progress);
         model.climb(f64::NEG_INFINITY, self.progress);
+        model.replace(self.planned(model, whole)?);
+        model.follow(self.progress);
         Ok(())
     }
 
