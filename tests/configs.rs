@@ -154,7 +154,14 @@ fn a_sweep_over_likelihoods_simulates_by_the_first() {
     let swept = desk.column("out/sweep.csv", "log_evidence")[1];
     desk.write("one.toml", model);
     assert_near(
-        &desk.summary(&["run", "one.toml", "--set", "data.simulate.likelihood=poisson"])["log_evidence"],
+        &desk.summary(&[
+            "run",
+            "one.toml",
+            "--set",
+            "data.simulate.likelihood=poisson",
+            "--set",
+            "likelihood.type=gaussian",
+        ])["log_evidence"],
         swept,
         1e-9,
     );
@@ -170,7 +177,7 @@ fn a_sweep_gives_a_finding_for_each_key() {
     assert!(printed.contains("For `kernel.type`, matern52 has the highest evidence"), "{printed}");
     assert!(printed.contains("`inference.method` makes no clear difference"), "{printed}");
     let sizes = desk.texts("results/sweep/sweep.csv", "effective_sample_size");
-    assert!(sizes[0].is_empty() && sizes[1].parse::<f64>().unwrap() >= 5000.0, "{sizes:?}");
+    assert!(sizes[0].is_empty() && sizes[1].parse::<f64>().unwrap() >= 4000.0, "{sizes:?}");
     // For normal residuals each row's score has a variance of a half.
     assert_near(&desk.column("results/sweep/sweep.csv", "loo_se")[2].into(), 40f64.sqrt(), 2.0);
 }

@@ -8,7 +8,8 @@ fn a_fit_needs_no_choices() {
     let printed = desk.succeeds(&["fit", "data.csv"]);
     assert!(printed.contains("kernel.scale") && printed.contains("report.html"));
     assert!(
-        desk.read("results/data/curve.csv").starts_with("time,mean,sd,q025,q975,obs_sd,obs_q025,obs_q975\n")
+        desk.read("results/data/curve.csv")
+            .starts_with("time,mean,sd,q025,q975,obs_sd,obs_q025,obs_q975,noise_sd\n")
     );
     assert_near(
         &desk.column("results/data/hyperparameters.csv", "weight").iter().sum::<f64>().into(),

@@ -79,7 +79,7 @@ proptest! {
         let mut setting = example.theta.clone();
         if zoom {
             kernel.zoom = Some(Zoom { centre: setting.len(), width: setting.len() + 1 });
-            setting.extend([centre, width]);
+            setting.extend([centre / span, width]);
         }
         let sign = if down { -1.0 } else { 1.0 };
         let edge = sign * data.y.iter().map(|y| sign * y).fold(f64::INFINITY, f64::min);

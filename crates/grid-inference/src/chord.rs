@@ -5,10 +5,12 @@
 use ndarray::{Array1, Array2, Axis, concatenate};
 
 use crate::peak::FLATTEST;
-use crate::{LogDensity, Peak};
+use crate::{Cost, LogDensity, Peak};
 
 /// A round that promises less log density than this is the last.
-const TOLERANCE: f64 = 1.0;
+const TOLERANCE: f64 = 0.1;
+/// The same for a density of prohibitive cost, which is left within about a standard deviation of its peak.
+const TOLERANCE_IF_PROHIBITIVE: f64 = 1.0;
 /// Rounds converge quickly unless the axes have turned, and then more would not help.
 const ROUNDS: usize = 6;
 /// A density's features are about a unit wide, so no probe or step along an axis is longer than this.
@@ -19,6 +21,8 @@ impl Peak {
     pub fn followed_to(&self, density: &dyn LogDensity) -> Option<Self> {
         let dimension = self.at.len();
         let directions = self.curvature.vectors.t();
+        let tolerance =
+            if density.profile().cost == Cost::Prohibitive { TOLERANCE_IF_PROHIBITIVE } else { TOLERANCE };
         let mut best: Option<Self> = None;
         let mut at = &self.at + &self.last_step.mapv(|step| step.clamp(-LONGEST, LONGEST));
         for _ in 0..ROUNDS {
@@ -46,7 +50,7 @@ impl Peak {
             let next = &at + &last_step;
             best =
                 Some(Self { at: std::mem::replace(&mut at, next), score: scores[0], curvature, last_step });
-            if 0.5 * steps.dot(&slopes) < TOLERANCE {
+            if 0.5 * steps.dot(&slopes) < tolerance {
                 break;
             }
         }

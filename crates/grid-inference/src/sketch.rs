@@ -27,7 +27,7 @@ const FEWEST_PAIRS: usize = 4;
 fn two_level_design(dimension: usize) -> Array2<f64> {
     let pairs = dimension.next_power_of_two().max(FEWEST_PAIRS);
     Array2::from_shape_fn((2 * pairs, dimension), |(row, axis)| {
-        if (row & (axis | pairs)).count_ones() % 2 == 0 { 1.0 } else { -1.0 }
+        if (row & (axis | pairs)).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 }
     })
 }
 

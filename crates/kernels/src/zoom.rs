@@ -8,7 +8,7 @@ use linalg_core::Real;
 /// the distance from the centre, while points keep their order and a kernel its state-space form.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Zoom {
-    /// The index of the centre, which is measured from the data's smallest x.
+    /// The index of the centre, as a share of the data's span from their smallest x.
     pub centre: usize,
     /// The index of the width.
     pub width: usize,
@@ -17,7 +17,7 @@ pub struct Zoom {
 impl Zoom {
     /// Its map at one setting, for data with this span.
     pub fn lens(self, theta: impl Fn(usize) -> f64, span: f64) -> Lens<f64> {
-        let centre = theta(self.centre);
+        let centre = theta(self.centre) * span;
         let inverse_width = theta(self.width).recip();
         let offset = asinh(-centre * inverse_width);
         Lens { centre, inverse_width, offset, gain: span / (asinh((span - centre) * inverse_width) - offset) }

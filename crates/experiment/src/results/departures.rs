@@ -31,9 +31,9 @@ pub(super) fn description(ModelShare { kernel, rivals, .. }: &ModelShare) -> Str
     }
 }
 
-/// A sentence for each departure that is more likely than not.
+/// A sentence for each departure that is likely.
 pub(super) fn sentences(found: &Found, data: &Data) -> Vec<String> {
-    let jumps = found.jumps.iter().filter(|own| own.probability > 0.5).map(|own| jump(own, data));
+    let jumps = found.jumps.iter().filter(|own| own.probability > Found::LIKELY).map(|own| jump(own, data));
     let noise = found.noise.filter(|change| change.ratio > NOTABLE_RATIO).map(|own| noise(own, data));
     let skew = found.skew.map(|skew| {
         match skew {
@@ -127,7 +127,7 @@ fn shape(found: &Found, data: &Data) -> Option<String> {
         (true, false) => format!("straight in the log of {x}"),
         (true, true) => "a power law".into(),
     });
-    let apart = if found.jumps.iter().any(|jump| jump.probability > 0.5) {
+    let apart = if found.jumps.iter().any(|jump| jump.probability > Found::LIKELY) {
         "Apart from that it"
     } else {
         "The curve"

@@ -3,7 +3,7 @@
 use super::*;
 
 fn warnings(x: &[f64], y: &[f64]) -> String {
-    fit(x, y, "").summary.warnings.join(" ")
+    fit(x, y, "rivals = false").summary.warnings.join(" ")
 }
 
 #[test]

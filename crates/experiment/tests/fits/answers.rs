@@ -50,12 +50,15 @@ fn the_derivative_the_integral_and_the_maxima_of_a_wave() {
 fn a_sharp_maximum_far_from_zero_is_placed_finely() {
     let x = even(1000);
     let y = noisy(&x, |x| 1e10 + (-0.5 * ((x - 0.5003) / 0.01).powi(2)).exp(), 0.005, 1);
-    let top = fit(&x, &y, "predict.maximum = true").summary.maximum.unwrap();
-    assert!(
-        (1e-5..1e-4).contains(&top.place.sd) && (top.place.mean - 0.5003).abs() < 3.0 * top.place.sd,
-        "{top:?}"
-    );
-    assert_near(top.height.mean, top.height.median, 0.1 * top.height.sd);
+    // A zoom comes with a rougher kernel, which is less sure of the top.
+    for (rivals, widest) in [("false", 1e-4), ("'auto'", 3e-4)] {
+        let top = fit(&x, &y, &format!("rivals = {rivals}\npredict.maximum = true")).summary.maximum.unwrap();
+        assert!(
+            (1e-5..widest).contains(&top.place.sd) && (top.place.mean - 0.5003).abs() < 3.0 * top.place.sd,
+            "{top:?}"
+        );
+        assert_near(top.height.mean, top.height.median, 0.1 * top.height.sd);
+    }
 }
 
 #[test]
@@ -86,8 +89,12 @@ fn logs_are_a_change_of_variables_and_are_advised_where_they_win() {
     let log_x: Vec<f64> = even(60).iter().map(|x| 14.0 * x).collect();
     let log_y = noisy(&log_x, |x| 2.0 * (x - 5.0).tanh(), 0.2, 3);
     let [x, y] = [&log_x, &log_y].map(|logs| logs.iter().map(|log| log.exp()).collect::<Vec<f64>>());
-    let (logged, by_hand, plain) =
-        (fit(&x, &y, "data = { log_x = true, log_y = true }"), fit(&log_x, &log_y, ""), fit(&x, &y, ""));
+    let (logged, by_hand, plain) = (
+        fit(&x, &y, "rivals = false\ndata = { log_x = true, log_y = true }"),
+        fit(&log_x, &log_y, "rivals = false"),
+        fit(&x, &y, "rivals = false"),
+    );
+    assert!(!warnings(&fit(&x, &y, "")).contains("log scale"));
     assert_same_bands(&bands(&logged, &[5f64.exp()]), &bands(&by_hand, &[5.0]), 1e-3);
     assert_near(
         logged.summary.log_evidence.unwrap(),
@@ -163,12 +170,14 @@ fn a_wrong_model_is_named() {
     assert!(!warnings(&fit(&x, &y, "")).contains("noise changes"));
     let growing: Vec<f64> =
         x.iter().zip(&y).map(|(&x, y)| wave(x) + (y - wave(x)) * (0.2 + 4.0 * x)).collect();
-    assert!(warnings(&fit(&x, &growing, "")).contains("The noise changes along x"));
+    assert!(warnings(&fit(&x, &growing, "rivals.noise = false")).contains("The noise changes along x"));
+    assert!(!warnings(&fit(&x, &growing, "")).contains("The noise changes along x"));
     assert!(
         warnings(&fit(&x, &y, "kernel = { type = 'squared-exponential', scale = 3, amplitude = 1 }"))
             .contains("misses some structure")
     );
     y[77] += 1.0;
-    let fitted = fit(&x, &y, "");
+    assert!(fit(&x, &y, "").residuals.loo_z[77] > 6.0);
+    let fitted = fit(&x, &y, "rivals.outliers = false");
     assert!(fitted.residuals.loo_z[77] > 6.0 && warnings(&fitted).contains("from what the others predict"));
 }

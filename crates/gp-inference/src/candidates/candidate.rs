@@ -113,6 +113,13 @@ impl Candidate {
         }
     }
 
+    /// Whether both have the same hyperparameters under the same priors.
+    pub fn has_parameters_of(&self, other: &Self) -> bool {
+        let is_same = |(a, b): (&Hyperparameter, &Hyperparameter)| a.path == b.path && a.choice == b.choice;
+        self.parameters.len() == other.parameters.len()
+            && self.parameters.iter().zip(&other.parameters).all(is_same)
+    }
+
     pub fn position(&self, name: &str) -> Option<usize> {
         self.parameters.iter().position(|parameter| parameter.name() == name)
     }

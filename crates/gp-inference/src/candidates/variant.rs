@@ -39,9 +39,8 @@ const FINEST_ZOOM: f64 = 1e-12;
 /// The prior odds of a model with a rival against the same without. Real tables have each about this often.
 pub(crate) fn odds(rival: Rival) -> f64 {
     match rival {
-        Rival::Rotation => 0.5,
-        Rival::Skew => 0.3,
-        Rival::Noise | Rival::Outliers | Rival::Line | Rival::TwoScales => 0.25,
+        Rival::Noise | Rival::Skew | Rival::Rotation => 0.5,
+        Rival::Outliers | Rival::Line | Rival::TwoScales => 0.25,
         Rival::Zoom => 0.2,
         Rival::Jumps => 0.1,
         Rival::Repeats | Rival::Rounding | Rival::MissingErrors => 1.0,
@@ -217,17 +216,17 @@ impl<'a> Variants<'a> {
         let (narrowest, span) = self.widths(focus);
         let least = self.problem.data.dataset.origin[0];
         let centre = match focus {
-            Focus::Zero => Choice::Fixed(-least),
+            Focus::Zero => Choice::Fixed(-least / span),
             Focus::Start => Choice::Fixed(0.0),
-            Focus::End => Choice::Fixed(span),
-            Focus::Inside => self.defaults.signed("uniform", &[0.0, span])?,
+            Focus::End => Choice::Fixed(1.0),
+            Focus::Inside => self.defaults.signed("uniform", &[0.0, 1.0])?,
         };
         let width = match focus {
             Focus::Zero => Choice::Fixed(LOG_WIDTH * least),
             _ => self.defaults.prior("log-uniform", &[narrowest, span], 0.0)?,
         };
         Ok([
-            hyperparameter("zoom.centre", Kind::Number, centre, Some(0.5 * span)),
+            hyperparameter("zoom.centre", Kind::Number, centre, Some(0.5)),
             hyperparameter(
                 "zoom.width",
                 if focus == Focus::Zero { Kind::Number } else { Kind::Length },

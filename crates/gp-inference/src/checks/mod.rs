@@ -27,7 +27,7 @@ impl Fit {
         let is_outdated = |caution: &Caution| match caution {
             Caution::UnevenNoise { .. } => self.has_weighed(Rival::Noise),
             Caution::LoneOutliers => self.has_weighed(Rival::Outliers),
-            Caution::Outliers { .. } => self.ensemble().probability_of(Rival::Outliers) > 0.5,
+            Caution::Outliers { .. } => self.ensemble().shows(Rival::Outliers),
             _ => false,
         };
         let by_evidence = || self.loses_to_negative_binomial(progress)?.then_some(Caution::Overdispersed);

@@ -34,9 +34,9 @@ pub(super) fn complete_rows(
         return Err(Error::Input(format!("`data.log_x`: `{}` holds dates, which have no log", dates.name)));
     }
     let mut keep = vec![true; rows];
-    let is_optional = |column: usize| {
-        column == inputs + 1 && columns.err.is_some() && model.weighs_rows(Rival::MissingErrors)
-    };
+    let has_error_bars = columns.err.iter().flat_map(|err| &err.values).any(|err| !err.is_nan());
+    let is_optional =
+        |column: usize| column == inputs + 1 && has_error_bars && model.weighs_rows(Rival::MissingErrors);
     for (_, series) in columns.all().enumerate().filter(|(column, _)| !is_optional(*column)) {
         keep.iter_mut().zip(&series.values).for_each(|(kept, value)| *kept &= !value.is_nan());
     }

@@ -65,7 +65,7 @@ pub struct FoundJump {
     pub size: gp_posterior::Band,
 }
 
-/// The departures that are more likely than not, and every jump that may be there.
+/// The departures that are likely, and every jump that may be there.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Found {
     /// Noise that changes along x, by itself or with the level.
@@ -84,6 +84,11 @@ pub struct Found {
     pub has_two_scales: bool,
     /// The jumps, ascending.
     pub jumps: Vec<FoundJump>,
+}
+
+impl Found {
+    /// A departure is announced from this probability on. At a half, chance would announce one in 3% of tidy fits.
+    pub const LIKELY: f64 = 0.75;
 }
 
 fn weight(part: &Thinned) -> f64 {
@@ -150,14 +155,19 @@ fn sightings(part: &Thinned) -> Option<Vec<Sighting>> {
 
 impl Ensemble {
     /// The share of the posterior that has a rival.
-    pub fn probability_of(&self, rival: Rival) -> f64 {
+    fn probability_of(&self, rival: Rival) -> f64 {
         self.active().filter(|part| part.candidate.variant.has(rival)).map(weight).sum()
     }
 
-    /// The likeliest model with a rival, if that is more likely than not.
+    /// Whether a rival is likely enough to be announced.
+    pub fn shows(&self, rival: Rival) -> bool {
+        self.probability_of(rival) > Found::LIKELY
+    }
+
+    /// The likeliest model with a rival, if the data show that.
     fn having(&self, rival: Rival) -> Option<&Thinned> {
         let parts = self.rough.iter().filter(|part| part.candidate.variant.has(rival));
-        parts.max_by(|a, b| weight(a).total_cmp(&weight(b))).filter(|_| self.probability_of(rival) > 0.5)
+        parts.max_by(|a, b| weight(a).total_cmp(&weight(b))).filter(|_| self.shows(rival))
     }
 
     /// A place along the first input in the user's units.
@@ -215,7 +225,7 @@ impl Ensemble {
         let kernel = &part.candidate.model.kernel;
         let setting = heaviest_setting(part)?;
         let lens = kernel.lens(&setting)?;
-        let centre = setting[kernel.zoom?.centre];
+        let centre = setting[kernel.zoom?.centre] * kernel.spans[0];
         let least = lens.magnification(0.0).min(lens.magnification(kernel.spans[0]));
         Some(Magnified {
             is_log: part.candidate.variant.zoom == Some(Focus::Zero),

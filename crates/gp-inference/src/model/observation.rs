@@ -31,7 +31,8 @@ impl From<Family> for Observation {
 
 impl Default for Observation {
     fn default() -> Self {
-        Self { is_stated: false, ..Family::GAUSSIAN.into() }
+        let family = Family::GAUSSIAN;
+        Self { is_stated: false, ..family.into() }
     }
 }
 

@@ -112,7 +112,12 @@ impl Prepared {
     pub fn climb_from(&mut self, setting: &Array1<f64>, progress: &dyn Progress) {
         fn follow(density: &dyn LogDensity, start: Array1<f64>) -> Vec<Peak> {
             match density.pilot() {
-                Some(pilot) => peaks_after(density, &follow(pilot, start), f64::NEG_INFINITY),
+                Some(pilot) => {
+                    let peaks = follow(pilot, start);
+                    let followed = peaks.first().and_then(|peak| peak.followed_to(density));
+                    followed
+                        .map_or_else(|| peaks_after(density, &peaks, f64::NEG_INFINITY), |peak| vec![peak])
+                }
                 None => peaks_near(density, vec![start], f64::NEG_INFINITY),
             }
         }

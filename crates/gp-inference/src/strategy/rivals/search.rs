@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use gp_posterior::Dataset;
-use grid_inference::Peak;
+use grid_inference::{Cost, LogDensity, Peak};
 use rayon::prelude::*;
 
 use super::base::Base;
@@ -14,7 +14,7 @@ use super::{WINDOW, jumps, line, noise, outliers, rotation, skew, two_scales, zo
 use crate::candidates::{Variant, Variants};
 use crate::model::Rival;
 use crate::problem::Problem;
-use crate::search::{Prepared, pilot_data};
+use crate::search::{Objective, Prepared, pilot_data};
 use crate::strategy::screen::log_mass;
 use crate::{Progress, Result};
 
@@ -314,10 +314,27 @@ impl<'a> Search<'a> {
         let data = &self.workshop.data;
         let pilots = &self.pilots;
         let progress = self.progress;
+        let found = &self.found;
         let climb = |proposal: Proposal| {
             let start = proposal.start();
             let mut model = bases[proposal.base].prepare(proposal.candidate, problem, data, pilots)?;
-            model.climb_from(&start, progress);
+            // A variant that only moves a jump or renames outliers has nearly the peak of one that is known.
+            let is_like = |known: &&Contender| {
+                known.base == proposal.base && known.model.candidate().has_parameters_of(model.candidate())
+            };
+            let is_slow = model.density(Objective::Posterior, progress).profile().cost > Cost::Cheap;
+            match found
+                .iter()
+                .filter(is_like)
+                .max_by(|a, b| a.log_mass().total_cmp(&b.log_mass()))
+                .filter(|_| is_slow)
+            {
+                Some(known) => {
+                    model.peaks = known.model.peaks.clone();
+                    model.follow(progress);
+                }
+                None => model.climb_from(&start, progress),
+            }
             let log_weight = model.candidate().log_odds + outliers::log_nearby_sets(&model);
             let log_evidence = model.fixed_log_evidence(progress).unwrap_or(log_mass(&model.peaks));
             Ok(Contender { model, log_evidence, log_weight, base: proposal.base })

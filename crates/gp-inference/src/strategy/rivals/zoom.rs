@@ -34,7 +34,7 @@ pub(super) fn propose(lead: &Lead) -> Result<Vec<Proposal>> {
         let mut proposal = lead.vary(base, Variant { zoom: Some(focus), ..lead.variant().clone() })?;
         let zoom = proposal.candidate.model.kernel.zoom.expect("it has a zoom");
         if focus == Focus::Inside {
-            proposal.setting[zoom.centre] = most_strained(lead);
+            proposal.setting[zoom.centre] = most_strained(lead) / lead.data().spans[0];
         }
         let widths: Vec<f64> = match focus {
             Focus::Zero => vec![proposal.setting[zoom.width]],
