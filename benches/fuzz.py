@@ -34,6 +34,7 @@ EXTRAS = [
     "predict.derivative=true",
     "predict.maximum=true",
     "predict.integral=[0.1, 2]",
+    *(f"rivals.{name}=true" for name in ("noise", "outliers", "skew", "zoom", "line", "jumps")),
 ]
 
 
@@ -76,9 +77,9 @@ def arguments(seed: int) -> list[str]:
     likelihood = str(random.choice(["gaussian"] * 5 + ["student-t", "poisson", "negative-binomial", "bernoulli"]))
     x = inputs(random, rows)
     table = command.write_table(x=x, y=values(random, rows, likelihood)[np.argsort(np.argsort(x))])
-    words = ["fit", table, "--likelihood", likelihood]
+    words = ["fit", table] + ([] if likelihood == "gaussian" else ["--likelihood", likelihood])
     extras = [str(extra) for extra in random.choice(EXTRAS, random.integers(0, 3), replace=False)]
-    if random.random() < 0.7 or any(".type" in extra for extra in extras):
+    if random.random() < 0.5 or any(".type" in extra for extra in extras):
         words += ["--kernel", str(random.choice(KERNELS))]
     return words + [word for extra in extras for word in ("--set", extra)]
 

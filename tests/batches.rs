@@ -45,3 +45,19 @@ fn labels_stay_text() {
     assert_eq!(summary["files"].as_array().unwrap().len(), 7);
     assert_eq!(std::fs::read_dir(desk.path(".")).unwrap().count(), 3);
 }
+
+#[test]
+fn each_group_has_its_own_rivals() {
+    let desk = Desk::new();
+    let row = |k: i32| {
+        let x = f64::from(k / 2);
+        let step = if k % 2 == 1 && x > 30.5 { 4.0 } else { 0.0 };
+        format!("{x},{},{}\n", (x / 9.0).sin() + step + 0.1 * f64::from(k * k).sin(), ["even", "broken"][k as usize % 2])
+    };
+    desk.write("two.csv", format!("x,y,kind\n{}", (0..120).map(row).collect::<String>()));
+    desk.summary(&["fit", "two.csv", "--by", "kind", "--set", "predict.at=[30, 31]"]);
+    let means = desk.column("out/curve.csv", "mean");
+    let rises = [means[1] - means[0], means[3] - means[2]];
+    assert_near(&rises[0].min(rises[1]).into(), -0.1, 0.1);
+    assert_near(&rises[0].max(rises[1]).into(), 3.9, 0.3);
+}

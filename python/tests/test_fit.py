@@ -167,3 +167,16 @@ def test_counts_with_an_exposure(tmp_path):
 def test_the_wheel_has_the_licences_of_what_it_links():
     (notices,) = (file for file in importlib.metadata.files("gpsmooth") if file.name == "LICENSES-THIRD-PARTY")
     assert all(crate in notices.read_text() for crate in ["faer", "calamine", "nuts-rs", "pyo3"])
+
+
+def test_rivals_are_found_refused_and_saved(tmp_path):
+    x = np.arange(80.0)
+    y = np.sin(x / 12) + 3 * (x > 49.5) + 0.1 * np.random.default_rng(0).normal(size=80)
+    posterior = gpsmooth.fit(x, y)
+    (jump,) = posterior.summary["jumps"]
+    assert 49 < jump["place"]["median"] < 50 and jump["size"]["mean"] == pytest.approx(3, abs=0.3)
+    assert posterior.predict(AT).noise_sd == pytest.approx(0.1, rel=0.25)
+    posterior.save(tmp_path / "run")
+    assert gpsmooth.load(tmp_path / "run").predict(AT).mean == pytest.approx(posterior.predict(AT).mean)
+    for rivals in (False, {"jumps": False}):
+        assert gpsmooth.fit(x, y, rivals=rivals).summary["jumps"] == []

@@ -54,5 +54,5 @@ pub use marginal::Marginal;
 pub use peak::Peak;
 pub use posterior::{Convergence, Mode, Posterior, Weighted, log_sum_exp};
 pub use score::Score;
-pub use search::{find_peaks, peaks_after, peaks_near, peaks_of_starts};
+pub use search::{find_peaks, peak_from, peaks_after, peaks_near, peaks_of_starts};
 pub use sketch::Sketch;

@@ -143,12 +143,21 @@ pub fn peaks_after(density: &dyn LogDensity, peaks: &[Peak], rival: f64) -> Vec<
 }
 
 fn climb_to_peaks(density: &dyn LogDensity, mut starts: Vec<StartingPoint>, rival: f64) -> Vec<Peak> {
-    let is_prohibitive = density.profile().cost == Cost::Prohibitive;
     // A prohibitive density is only climbed from near its peaks.
-    if density.dimension() > MOST_FOR_NEWTON && !is_prohibitive {
+    if density.dimension() > MOST_FOR_NEWTON && density.profile().cost != Cost::Prohibitive {
         starts = ascend(density, starts, rival, density.budget() / SEARCH_PARTS);
         starts.truncate(MOST_ENDS);
     }
+    by_newton(density, starts, rival)
+}
+
+/// The peak near a good start, from which Newton's method is the quickest in any number of coordinates.
+pub fn peak_from(density: &dyn LogDensity, start: Array1<f64>) -> Option<Peak> {
+    by_newton(density, vec![start.into()], f64::NEG_INFINITY).pop()
+}
+
+fn by_newton(density: &dyn LogDensity, starts: Vec<StartingPoint>, rival: f64) -> Vec<Peak> {
+    let is_prohibitive = density.profile().cost == Cost::Prohibitive;
     let tolerance = if is_prohibitive { TOLERANCE_IF_PROHIBITIVE } else { TOLERANCE };
     let rounds = if is_prohibitive { ROUNDS_IF_PROHIBITIVE } else { ROUNDS };
     let effort =

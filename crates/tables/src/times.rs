@@ -132,7 +132,7 @@ impl TimeReader {
             times.extend(given);
             times.par_sort_unstable();
             times.dedup();
-            let fine = times.windows(2).filter(|pair| pair[1] - pair[0] < FINEST_GAP_IN_DAYS).count();
+            let fine = times.array_windows().filter(|[a, b]| b - a < FINEST_GAP_IN_DAYS).count();
             if fine > 0 && 2 * fine >= times.len() - 1 {
                 return Some(Measure::seconds_since(times[0], is_utc));
             }

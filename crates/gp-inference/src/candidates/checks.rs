@@ -59,7 +59,7 @@ fn check_ties(model: &Model, data: &Data) -> Result<()> {
     let y: Vec<f64> = set.order.iter().map(|&row| data.given.y.values[row as usize]).collect();
     let middle = median(&mut y.clone());
     let at_middle = y.iter().filter(|&&value| value == middle).count();
-    let repeats = y.windows(2).filter(|pair| pair[0] == pair[1]).count();
+    let repeats = y.array_windows().filter(|[a, b]| a == b).count();
     let ties = match [at_middle, repeats].map(|count| count as f64 > MOST_TIED * y.len() as f64) {
         [true, _] => format!("{at_middle} of the {} values are tied at {middle}", y.len()),
         [_, true] => format!("{repeats} of the {} values are tied with their neighbour", y.len()),

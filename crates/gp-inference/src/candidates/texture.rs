@@ -57,7 +57,7 @@ impl Texture {
             values
         };
         let distinct: Vec<Vec<f64>> = (0..inputs).map(of_input).collect();
-        let mut gaps = distinct[0].windows(2).map(|pair| pair[1] - pair[0]);
+        let mut gaps = distinct[0].array_windows().map(|[a, b]| b - a);
         let mut y: Vec<f64> = sampled(data.y.iter().copied()).collect();
         let middle = median(&mut y);
         // Rows at one x are sorted by y, so each is paired with one at the next x.

@@ -80,7 +80,7 @@ fn is_unconstrained(own: &MarginalPosterior) -> bool {
     };
     let edges: Vec<f64> = (0..=BINS).map(below).collect();
     let information =
-        edges.windows(2).map(|bin| -((bin[1] - bin[0]) * BINS as f64).ln()).sum::<f64>() / BINS as f64;
+        edges.array_windows().map(|[a, b]| -((b - a) * BINS as f64).ln()).sum::<f64>() / BINS as f64;
     information < UNCONSTRAINED
 }
 

@@ -7,7 +7,7 @@ use crate::{Data, Residuals};
 pub(super) fn is_tied(data: &Data) -> bool {
     /// Noise on a continuous scale ties none, and this many ties distort every test of it.
     const MOST_TIED: f64 = 0.2;
-    let ties = data.dataset.y.windows(2).filter(|pair| pair[0] == pair[1]).count();
+    let ties = data.dataset.y.array_windows().filter(|[a, b]| a == b).count();
     ties as f64 > MOST_TIED * data.dataset.count() as f64
 }
 

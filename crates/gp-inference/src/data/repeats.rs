@@ -44,7 +44,7 @@ pub(super) fn copies(data: &Dataset, allowance: Allowance) -> Vec<usize> {
 
 /// The least difference between two readings. It is infinite if all are equal.
 pub(crate) fn resolution(y: &[f64]) -> f64 {
-    levels(y).windows(2).map(|pair| pair[1] - pair[0]).fold(f64::INFINITY, f64::min)
+    levels(y).array_windows().map(|[a, b]| b - a).fold(f64::INFINITY, f64::min)
 }
 
 /// The distinct values of some of the rows, ascending.

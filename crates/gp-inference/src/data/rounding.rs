@@ -31,7 +31,7 @@ pub(crate) fn rounding_error(step: f64) -> f64 {
 
 fn is_lattice(levels: &[f64], step: f64) -> bool {
     let is_whole = |count: f64| (count - count.round()).abs() < OFF_LATTICE;
-    levels.windows(2).all(|pair| is_whole((pair[1] - pair[0]) / step))
+    levels.array_windows().all(|[a, b]| is_whole((b - a) / step))
 }
 
 /// Rows at one x are sorted by y, so only those at different x show a run.
@@ -43,7 +43,7 @@ fn runs(data: &Dataset) -> impl Iterator<Item = usize> {
 }
 
 fn is_staircase(data: &Dataset, step: f64) -> bool {
-    let changes = || data.y.windows(2).map(|pair| ((pair[1] - pair[0]) / step).abs().round());
+    let changes = || data.y.array_windows().map(|[a, b]| ((b - a) / step).abs().round());
     (runs(data).count() as f64) < (1.0 - TIED) * data.count() as f64
         && changes().filter(|&change| change == 1.0).count() as f64
             > SINGLE * changes().filter(|&change| change > 0.0).count() as f64

@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use gp_posterior::{Dataset, Failure};
 use grid_inference::{
-    Cost, Guide, LogDensity, Peak, Profile, Score, central_differences, find_peaks, peaks_after, peaks_near,
+    Cost, Guide, LogDensity, Peak, Profile, Score, central_differences, find_peaks, peak_from, peaks_after,
+    peaks_near,
 };
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
@@ -118,7 +119,7 @@ impl Prepared {
                     followed
                         .map_or_else(|| peaks_after(density, &peaks, f64::NEG_INFINITY), |peak| vec![peak])
                 }
-                None => peaks_near(density, vec![start], f64::NEG_INFINITY),
+                None => peak_from(density, start).into_iter().collect(),
             }
         }
         if !self.guides.is_empty() {

@@ -103,8 +103,7 @@ impl<'a> Leader<'a> {
         let noises = &setting[model.layout.noise.clone()];
         let span = data.spans[0];
         let shortest = SHORTEST_START * sum.coordinates.axes[0].prior.support().0;
-        let steps =
-            data.y.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>() / data.count() as f64;
+        let steps = data.y.array_windows().map(|[a, b]| (b - a).powi(2)).sum::<f64>() / data.count() as f64;
         let step = steps.sqrt().max(LEAST_STEP * data.noise_floor());
         let trend = TREND * data.spread;
         // Each half is a scale and an amplitude.

@@ -1,10 +1,12 @@
 //! Proposes a step where the residuals pull hardest for one, and each known step in the gaps beside its own.
 
-use gp_posterior::Jump;
+use std::ops::Range;
+
+use gp_posterior::{Dataset, Jump, Outliers};
 
 use super::lead::{Lead, Proposal};
 use crate::Result;
-use crate::quantile::robust_sd;
+use crate::quantile::{median, robust_sd};
 
 /// Each is a further column in every solve.
 const MOST_JUMPS: usize = 12;
@@ -16,6 +18,8 @@ const NEAR_CHANCE: f64 = 0.6;
 const STAIRS: f64 = 1.5;
 /// A known step is tried this many gaps to either side.
 const SHIFTS: usize = 2;
+/// The rows on either side of a new step that may have been taken for outliers.
+const NEAR: usize = 32;
 
 /// The row after the gap with the strongest pull, if that is strong enough or a step `is_required`.
 fn strongest(lead: &Lead, is_required: bool) -> Option<usize> {
@@ -36,35 +40,50 @@ fn strongest(lead: &Lead, is_required: bool) -> Option<usize> {
     (is_required || pulls[row].abs() > least).then_some(row)
 }
 
+/// Rows just beyond an unseen step may have been taken for outliers, and then hardly pull. So the step is moved to
+/// where the readings change sides, and those rows are cleared.
+fn among_outliers(data: &Dataset, row: usize, outliers: &mut Outliers) -> usize {
+    let near = row.saturating_sub(NEAR)..data.count().min(row + NEAR);
+    let level = |rows: Range<usize>| median(&mut data.y[rows].to_vec());
+    let levels = [level(near.start..row), level(row..near.end)];
+    let miss = |other: usize, split: usize| (data.y[other] - levels[usize::from(other >= split)]).abs();
+    let misfit = |&split: &usize| near.clone().map(|other| miss(other, split)).sum::<f64>();
+    let x = data.x.along(0);
+    let splits = (near.start + FEWEST_ROWS..=near.end - FEWEST_ROWS).filter(|&split| x[split - 1] < x[split]);
+    let split = splits.min_by(|a, b| misfit(a).total_cmp(&misfit(b))).unwrap_or(row);
+    let is_cleared = |other: usize| miss(other, split) < 0.5 * (levels[1] - levels[0]).abs();
+    outliers.rows.retain(|&name| !near.clone().any(|other| data.order[other] == name && is_cleared(other)));
+    split
+}
+
 pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
     let known = &lead.variant().departures.jumps;
     let distinct = &lead.workshop.variants.texture.distinct[0];
     let before =
         |place: usize| Jump { from: distinct[place - 1], to: distinct[place], sigma: lead.data().spread };
     let place_of = |x: f64| distinct.partition_point(|&other| other < x);
-    let mut proposals = Vec::new();
-    let mut propose = |base: usize, mut jumps: Vec<Jump>| {
-        jumps.sort_by(|a, b| a.to.total_cmp(&b.to));
-        if jumps.windows(2).all(|pair| pair[0].to < pair[1].to) {
-            let mut variant = lead.variant().clone();
-            variant.departures.jumps = jumps;
-            proposals.push(lead.retune(lead.vary(base, variant)?));
+    let mut variants = Vec::new();
+    if let Some(mut row) = strongest(lead, is_required).filter(|_| known.len() < MOST_JUMPS) {
+        let mut variant = lead.variant().clone();
+        if let Some(outliers) = &mut variant.departures.outliers {
+            row = among_outliers(lead.data(), row, outliers);
         }
-        Result::Ok(())
-    };
-    if let Some(row) = strongest(lead, is_required).filter(|_| known.len() < MOST_JUMPS) {
-        let new = before(place_of(lead.data().x.along(0)[row]));
-        lead.bases_to_try().try_for_each(|base| propose(base, [&known[..], &[new]].concat()))?;
+        variant.departures.outliers.take_if(|outliers| outliers.rows.is_empty());
+        variant.departures.jumps.push(before(place_of(lead.data().x.along(0)[row])));
+        variants.extend(lead.bases_to_try().map(|base| (base, variant.clone())));
     }
     for (index, jump) in known.iter().enumerate() {
         let own = place_of(jump.to);
-        for place in (own.saturating_sub(SHIFTS).max(1)..distinct.len().min(own + SHIFTS + 1))
-            .filter(|&place| place != own)
-        {
-            let mut jumps = known.clone();
-            jumps[index] = before(place);
-            propose(lead.base, jumps)?;
+        let places = own.saturating_sub(SHIFTS).max(1)..distinct.len().min(own + SHIFTS + 1);
+        for place in places.filter(|&place| place != own) {
+            let mut variant = lead.variant().clone();
+            variant.departures.jumps[index] = before(place);
+            variants.push((lead.base, variant));
         }
     }
-    Ok(proposals)
+    variants
+        .iter_mut()
+        .for_each(|(_, variant)| variant.departures.jumps.sort_by(|a, b| a.to.total_cmp(&b.to)));
+    variants.retain(|(_, variant)| variant.departures.jumps.is_sorted_by(|a, b| a.to < b.to));
+    variants.into_iter().map(|(base, variant)| Ok(lead.retune(lead.vary(base, variant)?))).collect()
 }

@@ -183,15 +183,17 @@ impl Lead<'_> {
         left_out.mean.iter().zip(&left_out.variance).map(|(error, variance)| error / variance.sqrt())
     }
 
-    /// How hard the rows from each one on pull the curve up and those before it down, in units of their noise. This is
+    /// How hard the rows from each one on pull the curve up and those before it down, in units of the ordinary noise. This is
     /// the likelihood's slope by the size of a step just before that row.
     pub fn pulls(&self) -> Vec<f64> {
         let left_out = &self.residuals.left_out;
         let mut pulls = vec![0.0; left_out.mean.len()];
+        let odds = self.process.outlier_odds(&self.setting.to_vec(), &self.residuals);
+        let ordinary = |row: usize| odds.as_ref().map_or(left_out.variance[row], |odds| odds[row].0);
         let mut sum = 0.0;
         for row in (1..pulls.len()).rev() {
             sum += left_out.mean[row] / left_out.variance[row];
-            pulls[row] = sum * left_out.variance[row].min(left_out.variance[row - 1]).sqrt();
+            pulls[row] = sum * ordinary(row).min(ordinary(row - 1)).sqrt();
         }
         pulls
     }

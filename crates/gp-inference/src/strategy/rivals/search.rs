@@ -22,6 +22,8 @@ use crate::{Progress, Result};
 const LEAST_PROMISE: f64 = -1.5;
 /// A model that is behind by more than this is not built on.
 const DETOUR: f64 = 10.0;
+/// What each row adds to that, since all differences grow with the data.
+const DETOUR_A_ROW: f64 = 0.02;
 /// The most proposals of one lead that are climbed before the best of them takes over.
 const CLIMBS_A_ROUND: usize = 3;
 /// The most climbs in all, which is enough to add and revise every kind of departure.
@@ -135,9 +137,9 @@ impl<'a> Search<'a> {
         let mut visited = Vec::new();
         while self.may_go_on() {
             let top = self.top();
-            let Some(next) =
-                [Some(top), self.detour(top)].into_iter().flatten().find(|own| !visited.contains(own))
-            else {
+            // A skew can stand in for changing noise, and a zoom for a jump.
+            let detours = [Rival::Skew, Rival::Zoom].into_iter().filter_map(|rival| self.detour(top, rival));
+            let Some(next) = [top].into_iter().chain(detours).find(|own| !visited.contains(own)) else {
                 break;
             };
             visited.push(next);
@@ -220,11 +222,12 @@ impl<'a> Search<'a> {
         node.is_none_or(|index| bases[self.found[index].base].is_markov == bases[self.first].is_markov)
     }
 
-    /// The best model on the other scale of y, if it is near enough that one more departure might put it ahead.
-    fn detour(&self, top: Node) -> Option<Node> {
-        let is_skewed = |node| self.variant(node).has(Rival::Skew);
-        let is_near = |node| self.log_mass(node) > self.log_mass(top) - DETOUR;
-        self.best(|&node| self.is_quick(node) && is_skewed(node) != is_skewed(top) && is_near(node))
+    /// The best model with a rival if the top lacks it, or else without, if one more departure might put it ahead.
+    fn detour(&self, top: Node, rival: Rival) -> Option<Node> {
+        let has = |node| self.variant(node).has(rival);
+        let reach = DETOUR + DETOUR_A_ROW * self.workshop.data.count() as f64;
+        let is_near = |node| self.log_mass(node) > self.log_mass(top) - reach;
+        self.best(|&node| self.is_quick(node) && has(node) != has(top) && is_near(node))
     }
 
     fn lead(&self, node: Node) -> Option<Lead<'_>> {
