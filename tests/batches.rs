@@ -52,7 +52,11 @@ fn each_group_has_its_own_rivals() {
     let row = |k: i32| {
         let x = f64::from(k / 2);
         let step = if k % 2 == 1 && x > 30.5 { 4.0 } else { 0.0 };
-        format!("{x},{},{}\n", (x / 9.0).sin() + step + 0.1 * f64::from(k * k).sin(), ["even", "broken"][k as usize % 2])
+        format!(
+            "{x},{},{}\n",
+            (x / 9.0).sin() + step + 0.1 * f64::from(k * k).sin(),
+            ["even", "broken"][k as usize % 2]
+        )
     };
     desk.write("two.csv", format!("x,y,kind\n{}", (0..120).map(row).collect::<String>()));
     desk.summary(&["fit", "two.csv", "--by", "kind", "--set", "predict.at=[30, 31]"]);

@@ -12,8 +12,8 @@ use crate::model::Rival;
 
 /// A jump with less probability is not listed.
 const FAINT: f64 = 0.05;
-/// Jumps of different models are one and the same if they lie within this many rows.
-const SAME_JUMP: usize = 6;
+/// Jumps of different models are one and the same if they go the same way, within this many rows.
+const SAME_JUMP: usize = 16;
 /// The noise is compared at this many places, evenly spaced in rank.
 const NOISE_PLACES: usize = 25;
 
@@ -117,6 +117,10 @@ struct Sighting {
 }
 
 impl Sighting {
+    fn rises(&self) -> bool {
+        self.sizes.iter().map(|(weight, size)| weight * size.mean[0]).sum::<f64>() > 0.0
+    }
+
     fn weight(&self) -> f64 {
         self.sizes.iter().map(|(weight, _)| weight).sum()
     }
@@ -138,7 +142,12 @@ fn sightings(part: &Thinned) -> Option<Vec<Sighting>> {
                 Some(&scale) => {
                     let mut means = levels[row].as_ref().ok()?.mean.clone();
                     part.lift(part.settings.row(row), scale, &sides, &mut means);
-                    (scale.observed(means[1]) - scale.observed(means[0])) / (means[1] - means[0])
+                    let [before, after] = [means[0], means[1]].map(|mean| scale.observed(mean));
+                    if before == after {
+                        scale.stretch(before)
+                    } else {
+                        (after - before) / (means[1] - means[0])
+                    }
                 }
                 None => 1.0,
             };
@@ -237,9 +246,27 @@ impl Ensemble {
     fn jumps(&self) -> Vec<FoundJump> {
         let x = self.data().dataset.x.along(0);
         let row = |sighting: &Sighting| x.partition_point(|&x| x < sighting.jump.to);
-        let mut all: Vec<Sighting> = self.active().filter_map(sightings).flatten().collect();
-        all.sort_by(|a, b| a.jump.to.total_cmp(&b.jump.to));
-        all.chunk_by(|a, b| row(b) - row(a) < SAME_JUMP).filter_map(|same| self.pooled(same)).collect()
+        let mut parts: Vec<&Thinned> = self.active().collect();
+        parts.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+        // Each is one jump as several models see it, the likeliest first.
+        let mut jumps: Vec<Vec<Sighting>> = Vec::new();
+        for of_model in parts.into_iter().filter_map(sightings) {
+            let mut open: Vec<usize> = (0..jumps.len()).collect();
+            for own in of_model {
+                let distance = |&k: &usize| row(&jumps[k][0]).abs_diff(row(&own));
+                let is_same = |k: &usize| distance(k) <= SAME_JUMP && jumps[*k][0].rises() == own.rises();
+                match open.iter().copied().filter(is_same).min_by_key(distance) {
+                    Some(same) => {
+                        open.retain(|&k| k != same);
+                        jumps[same].push(own);
+                    }
+                    None => jumps.push(vec![own]),
+                }
+            }
+        }
+        jumps.iter_mut().for_each(|same| same.sort_by(|a, b| a.jump.to.total_cmp(&b.jump.to)));
+        jumps.sort_by(|a, b| a[0].jump.to.total_cmp(&b[0].jump.to));
+        jumps.iter().filter_map(|same| self.pooled(same)).collect()
     }
 
     /// One jump from its sightings, which ascend. Within each gap its place is uniform.

@@ -38,7 +38,7 @@ pub(super) fn noise(smoothing: &Smoothing) -> io::Result<Option<Section>> {
     let x = curve.points.column(0).to_vec();
     let label = format!("noise in {}", super::curve::function(data));
     let line = Mark::new(Shape::Line(points(&x, &curve.noise_sd)), BLUE, 2.0);
-    let upward = Scale::heights(&label, curve.noise_sd.iter().copied());
+    let upward = Scale::linear(&label, [0.0, 1.05 * most]);
     let figure = Figure::single(Panel::new(across(data, 0, x).padded(0.01), upward, vec![line]), 160.0);
     let text = "The standard deviation of a new observation about the curve, unless it is an outlier.";
     Section::new("The noise", text).figure("noise.svg", &figure).map(Some)

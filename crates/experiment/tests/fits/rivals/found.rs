@@ -130,6 +130,27 @@ fn a_jump_has_its_place_and_size() {
 }
 
 #[test]
+fn the_interval_of_a_faint_jump_holds_its_place() {
+    let x = even(100);
+    let holds = |&seed: &u64| {
+        let place = 0.3 + 0.4 * uniform(1, seed)[0];
+        let y = noisy(&x, |x| 2.0 * f64::from(x > place), 1.0, seed);
+        let jumps = fit(&x, &y, &only("jumps")).summary.jumps;
+        jumps.iter().any(|jump| (jump.place.q025..jump.place.q975).contains(&place))
+    };
+    assert!((0..40).filter(holds).count() >= 34);
+}
+
+#[test]
+fn the_two_edges_of_a_short_dip_stay_apart() {
+    let x = even(200);
+    let y = noisy(&x, |x| wave(x) - f64::from((0.5..0.53).contains(&x)), 0.05, 1);
+    let [down, up] = fit(&x, &y, "").summary.jumps[..] else { panic!("there are two jumps") };
+    assert_near(down.size.mean, -1.0, 0.15);
+    assert_near(up.size.mean, 1.0, 0.15);
+}
+
+#[test]
 fn tidy_data_keep_their_band_and_announce_nothing() {
     let mut announced = 0;
     for seed in 0..30 {

@@ -10,6 +10,7 @@ mod lead;
 mod line;
 mod noise;
 mod outliers;
+mod places;
 mod rotation;
 mod scope;
 mod search;
@@ -66,7 +67,7 @@ pub(super) fn find(
     peaks: &[Vec<Peak>],
     progress: &dyn Progress,
 ) -> Result<Found> {
-    let Some(search) = Search::new(problem, scope, data, plain, peaks, progress)? else {
+    let Some(mut search) = Search::new(problem, scope, data, plain, peaks, progress)? else {
         return Ok(Found::default());
     };
     let (mut contenders, spent) = search.run()?;
@@ -86,8 +87,10 @@ pub(super) fn find(
     let best = contenders.first().map_or(of_plain, |top| top.log_mass().max(of_plain));
     contenders.retain(|contender| contender.log_mass() > best - WINDOW);
     contenders.truncate(MOST_KEPT);
+    let screened = spent - contenders.iter().map(|contender| contender.model.evaluations()).sum::<usize>();
+    contenders.extend(places::nearby(&search.workshop, &contenders, progress)?);
     Ok(Found {
-        screened: spent - contenders.iter().map(|contender| contender.model.evaluations()).sum::<usize>(),
+        screened,
         log_total: log_sum_exp(contenders.iter().map(Contender::log_mass).chain([of_plain])),
         is_stated: scope.required().next().is_some(),
         has_searched: true,

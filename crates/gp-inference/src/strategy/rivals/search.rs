@@ -41,18 +41,21 @@ pub(super) struct Contender {
     /// Its prior odds, and what the sets of outliers that it stands for add to them.
     pub log_weight: f64,
     /// Laplace's estimate.
-    log_evidence: f64,
-    base: usize,
+    pub log_evidence: f64,
+    pub base: usize,
 }
 
 /// A contender's index, or none for the plain model.
 type Node = Option<usize>;
 
 impl Contender {
-    fn displaces(&self, other: &Self) -> bool {
-        self.base == other.base
-            && self.log_mass() > other.log_mass()
-            && are_alike(&self.model.candidate().variant, &other.model.candidate().variant)
+    /// Whether the two differ at most in which rows are outliers. The better then stands for both.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let rest = |own: &Self| {
+            let mut rest = own.model.candidate().variant.clone();
+            (rest.departures.outliers.take().is_some(), rest)
+        };
+        self.base == other.base && rest(self) == rest(other)
     }
 
     pub fn log_mass(&self) -> f64 {
@@ -61,7 +64,7 @@ impl Contender {
 }
 
 pub(super) struct Search<'a> {
-    workshop: Workshop<'a>,
+    pub workshop: Workshop<'a>,
     scope: &'a Scope,
     pilots: Vec<Arc<Dataset>>,
     progress: &'a dyn Progress,
@@ -74,15 +77,6 @@ pub(super) struct Search<'a> {
     discarded: usize,
     /// The nanoseconds that are left for slow climbs.
     allowance: f64,
-}
-
-/// Whether two variants differ at most in which rows are outliers. The better then stands for both.
-fn are_alike(a: &Variant, b: &Variant) -> bool {
-    let rest = |own: &Variant| {
-        let mut rest = own.clone();
-        (rest.departures.outliers.take().is_some(), rest)
-    };
-    rest(a) == rest(b)
 }
 
 impl<'a> Search<'a> {
@@ -133,7 +127,7 @@ impl<'a> Search<'a> {
     }
 
     /// The variants that were climbed, and the likelihoods that it all took.
-    pub fn run(mut self) -> Result<(Vec<Contender>, usize)> {
+    pub fn run(&mut self) -> Result<(Vec<Contender>, usize)> {
         let mut visited = Vec::new();
         while self.may_go_on() {
             let top = self.top();
@@ -154,10 +148,15 @@ impl<'a> Search<'a> {
         let spent = self.found.iter().map(|contender| contender.model.evaluations()).sum::<usize>();
         let spent = spent + self.discarded + self.workshop.evaluations();
         // A variant stands for its worse twins, which would count their sets of outliers twice.
-        let is_best: Vec<bool> =
-            self.found.iter().map(|own| !self.found.iter().any(|other| other.displaces(own))).collect();
+        let is_best: Vec<bool> = self
+            .found
+            .iter()
+            .map(|own| {
+                !self.found.iter().any(|other| other.log_mass() > own.log_mass() && other.is_like(own))
+            })
+            .collect();
         Ok((
-            self.found.into_iter().zip(is_best).filter_map(|(own, is_best)| is_best.then_some(own)).collect(),
+            self.found.drain(..).zip(is_best).filter_map(|(own, is_best)| is_best.then_some(own)).collect(),
             spent,
         ))
     }
@@ -322,13 +321,13 @@ impl<'a> Search<'a> {
             let start = proposal.start();
             let mut model = bases[proposal.base].prepare(proposal.candidate, problem, data, pilots)?;
             // A variant that only moves a jump or renames outliers has nearly the peak of one that is known.
-            let is_like = |known: &&Contender| {
+            let is_near = |known: &&Contender| {
                 known.base == proposal.base && known.model.candidate().has_parameters_of(model.candidate())
             };
             let is_slow = model.density(Objective::Posterior, progress).profile().cost > Cost::Cheap;
             match found
                 .iter()
-                .filter(is_like)
+                .filter(is_near)
                 .max_by(|a, b| a.log_mass().total_cmp(&b.log_mass()))
                 .filter(|_| is_slow)
             {
