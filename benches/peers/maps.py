@@ -58,7 +58,7 @@ def satellite() -> None:
     models = {
         "matern12": ["kernel.type=matern12"],
         "default": [],
-        "two scales": ["kernel.long.type=matern32", "kernel.short.type=matern32"],
+        "no rivals": ["rivals=false"],
     }
     walls = {}
     for name, settings in models.items():
@@ -74,7 +74,8 @@ def satellite() -> None:
     predicted = peer.predict(gp_coords_pred=test[:, :2], predict_var=True)
     theirs = time.perf_counter() - start
     note("satellite, GPBoost", scores(test[:, 2], predicted["mu"] + level, np.sqrt(predicted["var"])))
-    compare("satellite, matern12, whole run", walls["matern12"], {"GPBoost, point estimate": theirs})
+    for name in ("matern12", "default"):
+        compare(f"satellite, {name}, whole run", walls[name], {"GPBoost, point estimate": theirs})
 
 
 def million() -> None:
