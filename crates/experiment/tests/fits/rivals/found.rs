@@ -36,7 +36,7 @@ const TROUBLES: [Trouble; 6] = [
         observe: |_, f, z| f + 0.1 * z,
     },
     Trouble {
-        words: "an exponential",
+        words: "proportional to the level",
         truth: |x| (5.0 * x).exp(),
         observe: |_, f, z| f * (0.2 * z - 0.02).exp(),
     },
@@ -119,6 +119,12 @@ fn the_band_of_new_data_follows_the_noise() {
         assert_near(curve.noise_sd[k], noise, 0.3 * noise);
         assert_near(curve.observation[k].q975 - curve.function[k].mean, 2.05 * noise, 0.6 * noise);
     }
+}
+
+#[test]
+fn a_law_is_weighed_and_named() {
+    assert!(TROUBLES[5].fit("").summary.kernels["linear"] > 0.3);
+    assert_says(&TROUBLES[5].fit("rivals.line = true"), "an exponential");
 }
 
 #[test]

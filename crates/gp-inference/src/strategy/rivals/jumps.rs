@@ -20,6 +20,8 @@ const STAIRS: f64 = 1.5;
 const SHIFTS: usize = 2;
 /// The rows on either side of a new step that may have been taken for outliers.
 const NEAR: usize = 32;
+/// The edge of a dip changes the reading by this many times the noise, which chance does once in a million rows.
+const SHARP: f64 = 7.0;
 
 /// The row after the gap with the strongest pull, if that is strong enough or a step `is_required`.
 fn strongest(lead: &Lead, is_required: bool) -> Option<usize> {
@@ -56,6 +58,20 @@ fn among_outliers(data: &Dataset, row: usize, outliers: &mut Outliers) -> usize 
     split
 }
 
+/// The rows between the two sharpest changes from one reading to the next, if those go opposite ways and both stand out.
+fn dip(lead: &Lead) -> Option<Range<usize>> {
+    let data = lead.data();
+    let x = data.x.along(0);
+    let change = |row: usize| data.y[row] - data.y[row - 1];
+    let is_known = |row: usize| lead.variant().departures.jumps.iter().any(|jump| jump.to == x[row]);
+    let rows = || (FEWEST_ROWS..=x.len() - FEWEST_ROWS).filter(|&row| x[row - 1] < x[row] && !is_known(row));
+    let up = rows().max_by(|&a, &b| change(a).total_cmp(&change(b)))?;
+    let down = rows().min_by(|&a, &b| change(a).total_cmp(&change(b)))?;
+    let least = SHARP * lead.workshop.variants.texture.noise;
+    (up.abs_diff(down) >= FEWEST_ROWS && change(up).min(-change(down)) > least)
+        .then(|| up.min(down)..up.max(down))
+}
+
 pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
     let known = &lead.variant().departures.jumps;
     let distinct = &lead.workshop.variants.texture.distinct[0];
@@ -70,6 +86,20 @@ pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
         }
         variant.departures.outliers.take_if(|outliers| outliers.rows.is_empty());
         variant.departures.jumps.push(before(place_of(lead.data().x.along(0)[row])));
+        variants.extend(lead.bases_to_try().map(|base| (base, variant.clone())));
+    }
+    // Neither edge of a short dip pays for a step by itself.
+    if let Some(run) = dip(lead).filter(|_| known.len() + 2 <= MOST_JUMPS) {
+        let data = lead.data();
+        let mut variant = lead.variant().clone();
+        variant.departures.outliers.iter_mut().for_each(|own| {
+            own.rows.retain(|row| run.len() > NEAR || !data.order[run.clone()].contains(row))
+        });
+        variant.departures.outliers.take_if(|outliers| outliers.rows.is_empty());
+        variant
+            .departures
+            .jumps
+            .extend([run.start, run.end].map(|row| before(place_of(data.x.along(0)[row]))));
         variants.extend(lead.bases_to_try().map(|base| (base, variant.clone())));
     }
     for (index, jump) in known.iter().enumerate() {
