@@ -38,9 +38,9 @@ pub use fit::Fit;
 pub use gp_inference::lessons::MeanVariance;
 pub use gp_inference::simulate::Accuracy;
 pub use gp_inference::{
-    Band, Columns, Curve, Density, Ensemble, Family, FoundJump, Interval, Layout, Link, Maximum, Mode,
-    NewPoints, Progress, Registry, Residuals, Response, Score, Series, SettingRow, Settings, Statistics,
-    Truth, adjoint_error,
+    Band, Columns, Curve, Density, Ensemble, Family, FoundJump, FoundSeason, Interval, Layout, Link, Maximum,
+    Mode, NewPoints, Progress, Registry, Residuals, Response, Score, Series, SettingRow, Settings,
+    Statistics, Truth, adjoint_error,
 };
 pub use lessons::PriorDraws;
 pub use listing::{Listed, Listing, listings};

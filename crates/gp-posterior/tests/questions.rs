@@ -72,6 +72,7 @@ fn terms_add_up_to_the_function_and_match_dense() {
                 terms: Some(&marked),
                 has_level: term == 0,
                 has_slopes: term + 1 == count,
+                has_seasons: false,
                 steps: None,
             };
             let [found, expected] = [&own, &dense]

@@ -62,6 +62,12 @@ pub(crate) struct Fit {
     /// Give each value of this column a noise of its own.
     #[arg(long, value_name = "COL")]
     noise_by: Option<String>,
+    /// Predict this far beyond the data: a number in the units of x, or such as "2 years".
+    #[arg(long, value_name = "SPAN")]
+    forecast: Option<String>,
+    /// The period of a season that the data are known to have. Repeat it for several.
+    #[arg(long, value_name = "PERIOD")]
+    period: Vec<String>,
     /// Work in the log of x.
     #[arg(long)]
     log_x: bool,
@@ -127,6 +133,13 @@ impl Fit {
                 [word] => source.set(key, word.as_str().into(), flag)?,
                 words => source.set(key, Value::from(words.to_vec()), flag)?,
             }
+        }
+        let length = |word: &String| word.parse().map_or_else(|_| word.as_str().into(), Value::Float);
+        if let Some(span) = &self.forecast {
+            source.set("predict.forecast", length(span), "--forecast")?;
+        }
+        if !self.period.is_empty() {
+            source.set("mean.periods", Value::Array(self.period.iter().map(length).collect()), "--period")?;
         }
         for (flag, key, is_set) in
             [("--log-x", "data.log_x", self.log_x), ("--log-y", "data.log_y", self.log_y)]

@@ -30,6 +30,15 @@ pub fn days(nanoseconds: i128) -> f64 {
     microseconds as f64 / (DAY / MICROSECOND) as f64 + rest as f64 / DAY as f64
 }
 
+/// So many calendar months after a date, both in days since 1970. The end of a month leads to the end of another.
+pub fn months_after(date: f64, months: i64) -> Option<f64> {
+    let start = civil((date * (DAY / SECOND) as f64).round() as i128 * SECOND)?;
+    let later = start.checked_add(jiff::Span::new().try_months(months).ok()?).ok()?;
+    Some(days(
+        Moment::local(if start == start.last_of_month() { later.last_of_month() } else { later }).nanoseconds,
+    ))
+}
+
 /// The date, and then the time in `clock`'s format.
 pub(crate) fn written(nanoseconds: i128, clock: &str, is_utc: bool) -> Option<String> {
     let moment = civil(nanoseconds)?;

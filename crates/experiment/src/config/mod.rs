@@ -45,7 +45,7 @@ impl Config {
     pub fn new(source: Source, registry: &Registry) -> Result<Self> {
         let root = Section::root(&source).allow(&TABLES)?;
         let data = root.section("data")?;
-        let mean = root.section("mean")?.allow(&["level", "covariates"])?;
+        let mean = root.section("mean")?.allow(&["level", "covariates", "periods"])?;
         let inference = inference::read(root.section("inference")?, registry)?;
         let model = Model {
             field: root.read("field", field::read)?,
@@ -58,6 +58,7 @@ impl Config {
                     .read("covariates", |entry| entry.each_or_none(Entry::column))?
                     .unwrap_or_default(),
                 level: mean.read("level", choice::read_level)?,
+                periods: mean.read("periods", |entry| entry.each_or_none(Entry::length))?.unwrap_or_default(),
             },
             families: registry.priors.clone(),
         };

@@ -21,6 +21,8 @@ pub(crate) enum TargetConfig {
     Grid(Vec<Axis>),
     File(PathBuf),
     At(Vec<Vec<f64>>),
+    /// The data's own x, and this far beyond them.
+    Forecast(f64),
 }
 
 #[derive(Clone, Debug)]
@@ -37,11 +39,24 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub fn read(section: Section) -> Result<Self> {
-        let section = section.allow(&["grid", "file", "at", "draws", "derivative", "integral", "maximum"])?;
-        let targets = match section.one_of(&["grid", "file", "at"])? {
+        let section = section.allow(&[
+            "grid",
+            "file",
+            "at",
+            "forecast",
+            "draws",
+            "derivative",
+            "integral",
+            "maximum",
+        ])?;
+        let targets = match section.one_of(&["grid", "file", "at", "forecast"])? {
             None => TargetConfig::Default,
             Some(("grid", entry)) => TargetConfig::Grid(axis::read_grid(&entry, MAX_TARGETS)?),
             Some(("file", entry)) => TargetConfig::File(section.source.path(entry.text()?)),
+            Some(("forecast", entry)) => match entry.length()? {
+                length if length > 0.0 => TargetConfig::Forecast(length),
+                _ => return Err(entry.expected("a length above zero")),
+            },
             Some((_, entry)) => TargetConfig::At(entry.each(|point| point.each(Entry::position))?),
         };
         let maximum = |entry: &Entry| match entry.value.as_bool() {

@@ -86,7 +86,7 @@ pub(crate) fn check_kinds(source: &Source, inputs: &[Series]) -> Result<()> {
             }
         }
     }
-    let mut leaves = ["kernel", "likelihood", "inference"]
+    let mut leaves = ["kernel", "likelihood", "inference", "mean", "predict"]
         .into_iter()
         .flat_map(|table| root.get(table))
         .flat_map(|table| table.leaves());

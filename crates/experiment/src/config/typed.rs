@@ -48,6 +48,7 @@ pub(super) fn table(model: &Model, inference: &Inference, inputs: &[Series]) -> 
     let mean = stated([
         ("level", mean.level.map(choice::level_to_toml)),
         ("covariates", list(mean.covariates.iter().map(column))),
+        ("periods", list(mean.periods.iter().map(|&period| Value::from(period)))),
     ]);
     let field = model.field.as_ref().map(|field| {
         let axes = field.axes.iter().enumerate().map(|(input, &own)| {

@@ -1,7 +1,7 @@
 //! How the data depart from the plain model, in the user's terms.
 
 use gp_inference::model::Rival;
-use gp_inference::{Data, Found, FoundJump, Lopsided, Magnified, ModelShare, NoiseChange};
+use gp_inference::{Data, Found, FoundJump, FoundSeason, Lopsided, Magnified, ModelShare, NoiseChange};
 use series::figures;
 
 use super::advice::place;
@@ -18,6 +18,8 @@ pub(super) fn description(ModelShare { kernel, rivals, .. }: &ModelShare) -> Str
         Rival::Outliers => Some("outliers"),
         Rival::Skew => Some("skewed scatter"),
         Rival::Zoom => Some("a changing scale"),
+        Rival::Trend => Some("a trend"),
+        Rival::Seasons => Some("seasons"),
         Rival::Jumps => Some("jumps"),
         Rival::Rotation => Some("rotated axes"),
         Rival::TwoScales => Some("two scales"),
@@ -72,13 +74,29 @@ pub(super) fn sentences(found: &Found, data: &Data) -> Vec<String> {
     });
     let two_scales =
         found.has_two_scales.then(|| "The function is the sum of a fast part and a slow one.".into());
-    jumps
+    seasons(found, data)
+        .into_iter()
+        .chain(jumps)
         .chain(
             [shape(found, data), ridges, two_scales, noise, skew, outliers, staircase, copies, missing]
                 .into_iter()
                 .flatten(),
         )
         .collect()
+}
+
+fn seasons(found: &Found, data: &Data) -> Option<String> {
+    let every = |season: &FoundSeason| match (data.given.x[0].is_date(), season.period) {
+        (true, 1.0) => "day".into(),
+        (true, 7.0) => "week".into(),
+        (true, 365.25) => "year".into(),
+        (true, days) => format!("{} days", figures::rounded(days, 4)),
+        (false, period) => format!("{} in {}", figures::rounded(period, 4), data.inputs[0]),
+    };
+    let periods: Vec<String> =
+        found.seasons.iter().filter(|own| own.probability > Found::LIKELY).map(every).collect();
+    (!periods.is_empty())
+        .then(|| format!("A pattern repeats every {}.", periods.join(", and another every ")))
 }
 
 fn counted(rows: usize, one: &str, several: &str) -> Option<String> {
@@ -127,7 +145,13 @@ fn shape(found: &Found, data: &Data) -> Option<String> {
         (true, false) => format!("straight in the log of {x}"),
         (true, true) => "a power law".into(),
     });
-    let apart = if found.jumps.iter().any(|jump| jump.probability > Found::LIKELY) {
+    let apart = if found
+        .jumps
+        .iter()
+        .map(|jump| jump.probability)
+        .chain(found.seasons.iter().map(|season| season.probability))
+        .any(|own| own > Found::LIKELY)
+    {
         "Apart from that it"
     } else {
         "The curve"

@@ -1,6 +1,6 @@
 //! The contents of `summary.json`.
 
-use gp_inference::FoundJump;
+use gp_inference::{FoundJump, FoundSeason};
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
@@ -88,6 +88,8 @@ pub struct Summary {
     pub solvers: IndexMap<String, &'static str>,
     /// The models, most probable first.
     pub models: Vec<ModelSummary>,
+    /// The seasons that the curve may have.
+    pub seasons: Vec<FoundSeason>,
     /// The steps that the curve may have.
     pub jumps: Vec<FoundJump>,
     /// Each free hyperparameter's posterior.
@@ -147,6 +149,7 @@ impl Fit {
             |own| ModelSummary { description: departures::description(own), probability: own.probability };
         Summary {
             models: models.iter().map(model).collect(),
+            seasons: found.seasons,
             jumps: found.jumps,
             format: FORMAT,
             n: data.dataset.count(),

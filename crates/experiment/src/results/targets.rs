@@ -34,6 +34,7 @@ pub(super) fn given(config: &Config, data: &Data) -> Result<Option<(Targets, Vec
             Targets::scattered(Array2::from_shape_fn((points.len(), inputs), |(i, j)| points[i][j]))
         }
         (TargetConfig::At(_), _) => return mismatch("predict.at", "a list of points, with a coordinate"),
+        (TargetConfig::Forecast(length), _) => config.located(Targets::continuing(data, *length))?,
         (TargetConfig::File(path), _) => {
             let points = Points::read(path, data, config)?;
             warnings = points.warnings;

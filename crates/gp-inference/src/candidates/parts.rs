@@ -29,12 +29,19 @@ pub(crate) struct Selection {
     marked: Vec<bool>,
     has_level: bool,
     has_slopes: bool,
+    has_seasons: bool,
 }
 
 impl Selection {
     pub fn part(&self) -> Part<'_> {
         let terms = Some(&self.marked[..]).filter(|marked| marked.contains(&false));
-        Part { terms, has_level: self.has_level, has_slopes: self.has_slopes, steps: None }
+        Part {
+            terms,
+            has_level: self.has_level,
+            has_slopes: self.has_slopes,
+            has_seasons: self.has_seasons,
+            steps: None,
+        }
     }
 }
 
@@ -42,7 +49,22 @@ impl Candidate {
     /// The function at points whose group is known in the columns `known`. With none, it is what all groups share.
     pub fn function(&self, known: &[usize]) -> Selection {
         let marked = self.groups.iter().map(|groups| groups.iter().all(|group| known.contains(group)));
-        Selection { marked: marked.collect(), has_level: true, has_slopes: true }
+        Selection { marked: marked.collect(), has_level: true, has_slopes: true, has_seasons: true }
+    }
+
+    /// [`Candidate::function`] without its seasons.
+    pub fn trend(&self, known: &[usize]) -> Selection {
+        Selection { has_seasons: false, ..self.function(known) }
+    }
+
+    /// Its seasons alone.
+    pub fn seasons(&self) -> Selection {
+        Selection {
+            marked: vec![false; self.groups.len()],
+            has_level: false,
+            has_slopes: false,
+            has_seasons: true,
+        }
     }
 
     /// The part of [`Candidate::function`] that the term with this name makes.
@@ -51,7 +73,7 @@ impl Candidate {
         let marked: Vec<bool> =
             products.map(|(product, counts)| counts && term_name(&product.factors[0].path) == name).collect();
         let has_slopes = self.model.kernel.only(&marked).factors().any(|factor| factor.kind.free_slope);
-        Selection { marked, has_level: false, has_slopes }
+        Selection { marked, has_level: false, has_slopes, has_seasons: false }
     }
 
     /// The step for the derivative of [`Candidate::function`] at a setting. `None` if it is too rough to have one.

@@ -8,6 +8,9 @@ use crate::quantile::{median, robust_sd};
 /// So many rows show a spread or a resolution well enough.
 const SAMPLE: usize = 2000;
 
+/// Gaps that differ by less than this share are equal but for rounding.
+const EVEN: f64 = 1e-4;
+
 /// One end of the range of y.
 #[derive(Clone, Copy)]
 pub(crate) struct Edge {
@@ -23,6 +26,8 @@ pub(crate) struct Texture {
     /// The first and the last gap between those of the first input.
     pub end_gaps: [f64; 2],
     pub median_gap: f64,
+    /// Whether most gaps are that one.
+    pub is_even: bool,
     /// The lower and the upper.
     pub edges: [Edge; 2],
     /// The least difference between two readings.
@@ -64,10 +69,12 @@ impl Texture {
         let apart = data.count().div_ceil(distinct[0].len()).min(data.count() - 1);
         let steps = sampled((apart..data.count()).map(|row| data.y[row] - data.y[row - apart]));
         let or_plain = |robust: f64| if robust > 0.0 { robust } else { data.spread };
+        let mut some: Vec<f64> = sampled(gaps.clone()).chain((gaps.len() == 0).then_some(0.0)).collect();
+        let median_gap = median(&mut some);
         Self {
-            median_gap: median(
-                &mut sampled(gaps.clone()).chain((gaps.len() == 0).then_some(0.0)).collect::<Vec<_>>(),
-            ),
+            is_even: 2 * some.iter().filter(|&gap| (gap - median_gap).abs() < EVEN * median_gap).count()
+                > some.len(),
+            median_gap,
             end_gaps: [gaps.clone().next(), gaps.next_back()].map(Option::unwrap_or_default),
             edges: [1.0, -1.0].map(|sign| edge(&data.y, sign)),
             resolution: resolution(&data.y).min(data.spread),

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use gp_posterior::{Departures, Layout, Skew};
+use gp_posterior::{Departures, Layout, Season, Skew};
 use kernels::{Formula, Zoom};
 use serde::{Deserialize, Serialize};
 use statrs::function::beta::ln_beta;
@@ -23,6 +23,16 @@ pub(crate) const ORDINARY_ROWS: f64 = 20.0;
 const MULTIPLE: (f64, f64, f64) = (6.0, 1.2, 2.0);
 /// The prior spread of a shear. At one, ridges run along the diagonal of the data.
 const SHEAR: f64 = 1.5;
+/// A day, a week and a year, in days.
+const CALENDAR: [f64; 3] = [1.0, 7.0, 365.25];
+/// The prior odds of a season with some other period.
+const UNNAMED_PERIOD: f64 = 0.1;
+/// The data place an estimated period within about this share of a cycle across their span.
+const PEAK_WIDTH: f64 = 0.2;
+/// The width of a season's amplitude, in spreads of the data.
+const SEASON: f64 = 0.5;
+/// The mean and the spread of the power by which its harmonics fall. A sawtooth has one, and a spike zero.
+const DECAY: (f64, f64) = (1.0, 0.8);
 /// The widest gap of a skew in spreads of the data. Its log is then nearly straight.
 const WIDEST_GAP: f64 = 3.0;
 /// A log of x or y is tried if zero lies within this many spans or spreads of them. Further out it is nearly straight.
@@ -41,6 +51,8 @@ pub(crate) fn odds(rival: Rival) -> f64 {
     match rival {
         Rival::Noise | Rival::Skew | Rival::Rotation => 0.5,
         Rival::Outliers | Rival::Line | Rival::TwoScales => 0.25,
+        Rival::Seasons => 1.0,
+        Rival::Trend => 0.25,
         Rival::Zoom => 0.2,
         Rival::Jumps => 0.1,
         Rival::Repeats | Rival::Rounding | Rival::MissingErrors => 1.0,
@@ -82,6 +94,8 @@ impl Variant {
             Rival::Skew => self.departures.skew.is_some(),
             Rival::Zoom => self.zoom.is_some(),
             Rival::Line => self.is_straight,
+            Rival::Trend => self.departures.trend.is_some(),
+            Rival::Seasons => !self.departures.seasons.is_empty(),
             Rival::Rotation => self.is_rotated,
             Rival::TwoScales => self.has_two_scales,
             Rival::Jumps => !self.departures.jumps.is_empty(),
@@ -102,7 +116,13 @@ impl Variant {
             rest.jumps.remove(jump);
             with(rest)
         };
+        let without_season = move |season: usize| {
+            let mut rest = all();
+            rest.seasons.remove(season);
+            with(rest)
+        };
         let others = [
+            with(Departures { trend: None, ..all() }),
             Self { zoom: None, ..self.clone() },
             Self { is_straight: false, ..self.clone() },
             Self { is_rotated: false, ..self.clone() },
@@ -115,10 +135,17 @@ impl Variant {
             .into_iter()
             .filter(move |other| other != self)
             .chain((0..self.departures.jumps.len()).map(without_jump))
+            .chain((0..self.departures.seasons.len()).map(without_season))
     }
 
     pub fn with_even_noise(self) -> Self {
         Self { departures: Departures { profile: None, outliers: None, ..self.departures }, ..self }
+    }
+
+    /// Whether its rivals go together. A zoom would bend neither a trend nor a season, and a line is a trend.
+    pub fn is_coherent(&self) -> bool {
+        let has_trend = self.has(Rival::Trend);
+        !(has_trend && self.is_straight || self.zoom.is_some() && (has_trend || self.has(Rival::Seasons)))
     }
 
     pub fn is_plain(&self) -> bool {
@@ -188,8 +215,36 @@ impl<'a> Variants<'a> {
         (least.clamp(set.noise_floor(), set.spread), WIDEST_GAP * set.spread)
     }
 
+    /// The prior spread of the slope of a line or a trend.
+    pub fn slope(&self) -> f64 {
+        let set = &self.problem.data.dataset;
+        LINE_RISE * set.spread / set.spans[0]
+    }
+
+    /// The periods of the calendar, if x holds dates.
+    pub fn calendar(&self) -> &'static [f64] {
+        if self.problem.data.given.x[0].is_date() { &CALENDAR } else { &[] }
+    }
+
+    /// A period that neither the user nor the calendar names is one of many that might have been found.
+    fn log_prior_of_period(&self, season: &Season) -> f64 {
+        let span = self.problem.data.dataset.spans[0];
+        let cycles = span / season.period;
+        if self.calendar().iter().chain(&self.problem.model.mean.periods).any(|&known| known == season.period)
+        {
+            return 0.0;
+        }
+        // Periods are log-uniform. A whole number of steps stands for those nearer to it than to the next.
+        let share = if season.is_estimated {
+            PEAK_WIDTH / cycles
+        } else {
+            (self.texture.median_gap / season.period).min(1.0 / cycles)
+        };
+        (UNNAMED_PERIOD * share / (span / self.texture.median_gap).ln().max(1.0)).ln()
+    }
+
     pub fn log_odds(&self, variant: &Variant) -> f64 {
-        let Departures { profile, outliers, skew, jumps } = &variant.departures;
+        let Departures { profile, outliers, skew, jumps, seasons, .. } = &variant.departures;
         let rows = self.problem.data.dataset.count() as f64;
         let of_set =
             |count: f64| ln_beta(1.0 + count, ORDINARY_ROWS + rows - count) - ln_beta(1.0, ORDINARY_ROWS);
@@ -205,6 +260,7 @@ impl<'a> Variants<'a> {
             variant.zoom.map(|_| 0.25f64.ln()),
             // The two terms may change places, and a climb finds only one of those peaks.
             variant.has_two_scales.then_some(LN_2),
+            Some(seasons.iter().map(|season| self.log_prior_of_period(season)).sum()),
             // Each further jump is half as likely, and k of them can be placed in about gapsᵏ / k! ways.
             Some((1..=jumps.len()).map(|k| (0.5 * k as f64 / gaps).ln()).sum()),
         ];
@@ -265,6 +321,18 @@ impl<'a> Variants<'a> {
             };
             add("skew.gap", gap, most);
         }
+        let spread = self.problem.data.dataset.spread;
+        for Season { period, .. } in &departures.seasons {
+            let name = |part: &str| {
+                format!("season_{}.{part}", series::figures::rounded(*period, 3).replace('.', "_"))
+            };
+            add(
+                &name("amplitude"),
+                self.defaults.prior("half-student-t", &[3.0, SEASON * spread], 0.0)?,
+                SEASON * spread,
+            );
+            add(&name("decay"), self.defaults.signed("normal", &[DECAY.0, DECAY.1])?, DECAY.0);
+        }
         // The likelihood is the same anywhere in a gap, so the places are only spread out for predictions.
         (1..=departures.jumps.len()).for_each(|k| add(&format!("jumps.place_{k}"), Choice::Fixed(0.5), 0.5));
         Ok(parameters)
@@ -272,8 +340,7 @@ impl<'a> Variants<'a> {
 
     /// A plain model with a line for its kernel.
     fn straightened(&self, plain: &Candidate) -> Candidate {
-        let set = &self.problem.data.dataset;
-        let slope = Choice::Fixed(LINE_RISE * set.spread / set.spans[0]);
+        let slope = Choice::Fixed(self.slope());
         let mut line = Candidate {
             name: Linear::NAME.into(),
             ordered: Vec::new(),

@@ -8,12 +8,13 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::Ensemble;
+use super::decomposition::Decomposition;
 use super::derivative::Differentiable;
 use super::mixture::Meter;
 use crate::candidates::{Candidate, Selection};
 use crate::conditioned::Thinned;
 use crate::data::Matched;
-use crate::model::Role;
+use crate::model::{Rival, Role};
 use crate::{Link, NewPoints, Progress, Result, Series};
 
 /// The most means that are held at a time, over all settings.
@@ -38,6 +39,8 @@ pub struct Curve {
     pub derivative: Option<Vec<Band>>,
     /// Each term of a sum, by name.
     pub terms: Vec<(String, Vec<Band>)>,
+    /// The function without its seasons, and those alone, where the model weighs them.
+    pub decomposition: Option<Decomposition>,
     /// What leads from the function to the response.
     pub link: Link,
     /// The response, where that is not the function: y itself under `log_y`, a rate or a probability.
@@ -66,6 +69,9 @@ impl Curve {
         columns.extend(self.derivative.iter().flat_map(|bands| statistics("derivative_", bands, 0..4)));
         columns
             .extend(self.terms.iter().flat_map(|(name, bands)| statistics(&format!("{name}_"), bands, 0..2)));
+        if let Some(Decomposition { trend, season }) = &self.decomposition {
+            columns.extend([statistics("trend_", trend, 0..4), statistics("season_", season, 0..4)].concat());
+        }
         let mut responses: Vec<_> =
             self.response.iter().flat_map(|bands| statistics("response_", bands, 0..4)).collect();
         if self.is_log_y {
@@ -122,6 +128,7 @@ impl Ensemble {
             is_log_y: data.log_y,
             derivative: has_derivative.then(Vec::new),
             terms: terms.into_iter().map(|name| (name, Vec::new())).collect(),
+            decomposition: self.weighs_seasons().then(Decomposition::default),
             link: data.link(),
             response: (data.link() != Link::Identity).then(Vec::new),
             truth: data.truth.as_ref().map(truth),
@@ -132,6 +139,7 @@ impl Ensemble {
                 Band { mean: data.dataset.y[0], sd: 0.0, q025: data.dataset.y[0], q975: data.dataset.y[0] };
             (curve.function, curve.observation) = (vec![constant; count], vec![constant; count]);
             curve.noise_sd = vec![0.0; count];
+            curve.decomposition.iter_mut().for_each(|parts| parts.extend_unseasonal(&curve.function));
             let flat = curve.derivative.iter_mut().chain(curve.terms.iter_mut().map(|(_, bands)| bands));
             flat.for_each(|bands| bands.resize(count, Band::default()));
             let value = data.given.y.values[data.dataset.order[0] as usize];
@@ -213,6 +221,16 @@ impl Ensemble {
                 }
             };
             responses.par_extend(bands.par_iter().enumerate().with_min_len(RESPONSES_A_TASK).map(response));
+        }
+        if let Some(decomposition) = &mut curve.decomposition {
+            let function = &curve.function[rows.clone()];
+            if parts.iter().any(|part| part.candidate.variant.has(Rival::Seasons)) {
+                let trend =
+                    predict(&targets, &|candidate| candidate.trend(&known))?.of_function().lifted(&targets);
+                decomposition.extend(trend, predict(&targets, &Candidate::seasons)?);
+            } else {
+                decomposition.extend_unseasonal(function);
+            }
         }
         for (name, bands) in &mut curve.terms {
             let targets = points.locate(rows.clone(), false);

@@ -1,6 +1,6 @@
 //! What a posterior says of each way in which the data may depart from the plain model.
 
-use gp_posterior::{Component, Jump, Part, Prediction, mix};
+use gp_posterior::{Component, Jump, Part, Prediction, Season, mix};
 use kernels::Points;
 use serde::Serialize;
 
@@ -10,7 +10,7 @@ use crate::candidates::Focus;
 use crate::conditioned::Thinned;
 use crate::model::Rival;
 
-/// A jump with less probability is not listed.
+/// A jump or a season with less probability is not listed.
 const FAINT: f64 = 0.05;
 /// Jumps of different models are one and the same if they go the same way, within this many rows.
 const SAME_JUMP: usize = 16;
@@ -54,6 +54,15 @@ pub struct Magnified {
     pub ratio: f64,
 }
 
+/// A part of the curve that repeats.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct FoundSeason {
+    /// Its period. For dates it is in days.
+    pub period: f64,
+    /// The probability that there is one.
+    pub probability: f64,
+}
+
 /// A step in the curve.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct FoundJump {
@@ -65,7 +74,7 @@ pub struct FoundJump {
     pub size: gp_posterior::Band,
 }
 
-/// The departures that are likely, and every jump that may be there.
+/// The departures that are likely, and every jump and season that may be there.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Found {
     /// Noise that changes along x, by itself or with the level.
@@ -82,6 +91,8 @@ pub struct Found {
     pub ridges: Option<f64>,
     /// Whether the function is the sum of a fast part and a slow one.
     pub has_two_scales: bool,
+    /// The seasons, by ascending period.
+    pub seasons: Vec<FoundSeason>,
     /// The jumps, ascending.
     pub jumps: Vec<FoundJump>,
 }
@@ -201,6 +212,7 @@ impl Ensemble {
             is_straight: self.having(Rival::Line).is_some(),
             ridges: self.having(Rival::Rotation).and_then(ridges),
             has_two_scales: self.having(Rival::TwoScales).is_some(),
+            seasons: self.seasons(),
             jumps: self.jumps(),
         })
     }
@@ -241,6 +253,25 @@ impl Ensemble {
             centre: self.position(centre),
             ratio: lens.magnification(centre) / least,
         })
+    }
+
+    fn seasons(&self) -> Vec<FoundSeason> {
+        let span = self.data().dataset.spans[0];
+        let mut parts: Vec<&Thinned> = self.active().collect();
+        parts.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+        let mut found: Vec<FoundSeason> = Vec::new();
+        for part in parts {
+            for &Season { period, .. } in &part.candidate.model.departures.seasons {
+                // Periods that drift apart by under half a cycle across the data are one.
+                match found.iter_mut().find(|known| (span / known.period - span / period).abs() < 0.5) {
+                    Some(known) => known.probability = (known.probability + weight(part)).min(1.0),
+                    None => found.push(FoundSeason { period, probability: weight(part).min(1.0) }),
+                }
+            }
+        }
+        found.retain(|season| season.probability > FAINT);
+        found.sort_by(|a, b| a.period.total_cmp(&b.period));
+        found
     }
 
     fn jumps(&self) -> Vec<FoundJump> {

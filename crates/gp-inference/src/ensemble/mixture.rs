@@ -39,6 +39,10 @@ impl Predicted<'_> {
         self.part.weights[self.row]
     }
 
+    pub fn is_at_setting_of(&self, other: &Self) -> bool {
+        std::ptr::eq(self.part, other.part) && self.row == other.row
+    }
+
     pub fn setting(&self) -> &[f64] {
         self.part.settings.row(self.row).to_slice().expect("settings are stored row by row")
     }

@@ -2,6 +2,7 @@
 
 mod covariates;
 mod curve;
+mod decomposition;
 mod departures;
 mod derivative;
 mod draws;
@@ -13,7 +14,8 @@ mod saved;
 mod targets;
 
 pub use curve::Curve;
-pub use departures::{Found, FoundJump, Lopsided, Magnified, NoiseChange};
+pub use decomposition::Decomposition;
+pub use departures::{Found, FoundJump, FoundSeason, Lopsided, Magnified, NoiseChange};
 pub use derivative::Differentiability;
 pub use functionals::{Interval, Maximum};
 pub(crate) use mixture::Meter;

@@ -65,6 +65,43 @@ impl Targets {
         Self { points: points.into(), layout: None, axes: None, is_coarse: false }
     }
 
+    /// The data's own x, and then their usual step for this far beyond them. Months count as equal steps.
+    pub fn continuing(data: &Data, length: f64) -> crate::Result<Self> {
+        /// The mean length of a month in days, and how far a whole number of months may lie from so many of those.
+        const MONTH: (f64, f64) = (365.25 / 12.0, 2.5);
+        data.check_one_input("predict.forecast")?;
+        let mut x = data.given.x[0].values.clone();
+        x.sort_unstable_by(f64::total_cmp);
+        x.dedup();
+        let last = x[x.len() - 1];
+        let gaps: Vec<f64> = x.array_windows().map(|[a, b]| b - a).collect();
+        let step = if gaps.is_empty() { length } else { median(&mut gaps.clone()) };
+        let months = (step / MONTH.0).round();
+        let is_monthly = data.given.x[0].is_date()
+            && months > 0.0
+            && (step - months * MONTH.0).abs() < MONTH.1
+            && step != 28.0;
+        let count = (length / if is_monthly { months * MONTH.0 } else { step }).round().max(1.0);
+        if count > MOST_ON_LINE as f64 {
+            return Err(crate::Error::at(
+                "predict.forecast",
+                format!("it may reach up to {MOST_ON_LINE} of the data's steps"),
+            ));
+        }
+        let ahead = |k: usize| {
+            if is_monthly {
+                series::time::months_after(last, k as i64 * months as i64)
+            } else {
+                Some(last + k as f64 * step)
+            }
+        };
+        let points = x[x.len().saturating_sub(MOST_ON_LINE)..]
+            .iter()
+            .copied()
+            .chain((1..=count as usize).map_while(ahead));
+        Ok(Self::scattered(ndarray::Array1::from_iter(points).insert_axis(ArrayAxis(1))))
+    }
+
     /// The nodes of a grid, with an axis for each input.
     pub fn grid(axes: &[Axis], data: &Data) -> Self {
         let layout = match axes {
@@ -223,6 +260,8 @@ impl Ensemble {
         const UNTOLD: f64 = 0.05;
         /// One under this share of the data's spread is about a pixel.
         const UNSEEN: f64 = 0.003;
+        /// The highest harmonic of a season is small, so this many points on each of its waves show it.
+        const POINTS_A_WAVE: f64 = 3.0;
         /// Counts are tried in this many steps of √2, which reach beyond any that can be drawn.
         const TRIALS: i32 = 80;
         let data = self.data();
@@ -240,6 +279,9 @@ impl Ensemble {
             .into_iter()
             .map(|(noise, _)| place.candidate.extra_scatter(&setting, noise));
         let noise = scatters.fold(f64::INFINITY, f64::min).hypot(err);
+        let seasons = place.candidate.model.departures.seasons.iter();
+        let shortest_wave =
+            seasons.map(|season| season.period / season.harmonics as f64).fold(f64::INFINITY, f64::min);
         let middle = x[x.len() / 2];
         let mut covariance = Matrix::default();
         let mut scratch = Matrix::default();
@@ -250,8 +292,9 @@ impl Ensemble {
             kernel.covariance(&setting, Entries::Lower(&points), &mut covariance, &mut scratch);
             let k = |i, j| covariance[(i, j)];
             let error = k(1, 1) - k(1, 0) - k(2, 1) + 0.25 * (k(0, 0) + k(2, 2)) + 0.5 * k(2, 0);
-            step < gap * BELOW_GAP
-                || error < (UNTOLD * noise * noise * gap / step).max((UNSEEN * dataset.spread).powi(2))
+            let is_smooth =
+                error < (UNTOLD * noise * noise * gap / step).max((UNSEEN * dataset.spread).powi(2));
+            step < gap * BELOW_GAP || is_smooth && step < shortest_wave / POINTS_A_WAVE
         };
         // A periodic kernel looks smooth at whole periods, so the search runs from fine to coarse.
         let counts =

@@ -22,6 +22,8 @@ use crate::{Error, Result};
 
 /// Each one is a further column in every solve.
 const MAX_COVARIATES: usize = 32;
+/// Each is dozens of columns. A day, a week and a year leave room for one more.
+pub(crate) const MAX_SEASONS: usize = 4;
 
 /// y = mean + f + noise, or y drawn from a likelihood around mean + f, where f is a Gaussian process.
 #[derive(Clone)]
@@ -42,13 +44,15 @@ pub struct Model {
     pub families: priors::Registry,
 }
 
-/// The level and the covariates, which are integrated out exactly.
+/// The level, the covariates and the seasons, which are integrated out exactly.
 #[derive(Clone, Debug, Default)]
 pub struct Mean {
     /// The constant that the function varies around.
     pub level: Option<Level>,
     /// The columns that have a linear effect.
     pub covariates: Vec<Column>,
+    /// The periods of the seasons that the curve is known to have.
+    pub periods: Vec<f64>,
 }
 
 /// The scales that a fit works in, and the rows that it takes.
@@ -125,6 +129,14 @@ impl Model {
         self.likelihood.check(self.view.log_y)?;
         if self.mean.covariates.len() > MAX_COVARIATES {
             return Err(Error::at("mean.covariates", format!("there may be up to {MAX_COVARIATES}")));
+        }
+        if self.mean.periods.len() > MAX_SEASONS
+            || self.mean.periods.iter().any(|period| !(f64::MIN_POSITIVE..=f64::MAX).contains(period))
+        {
+            return Err(Error::at(
+                "mean.periods",
+                format!("there may be up to {MAX_SEASONS}, each above zero"),
+            ));
         }
         if self.mean.level.is_some_and(|level| !(level.mu + level.sigma).is_finite() || level.sigma < 0.0) {
             return Err(Error::at("mean.level", "it needs a finite mean, and a spread of zero or more"));

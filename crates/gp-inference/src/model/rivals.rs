@@ -16,6 +16,10 @@ pub enum Rival {
     Zoom,
     /// The curve is a straight line, or is one behind a zoom or a skew: a logarithm, an exponential or a power law.
     Line,
+    /// The curve has a steady slope beside its wandering, which a forecast carries on.
+    Trend,
+    /// The curve has a part that repeats.
+    Seasons,
     /// The curve has steps.
     Jumps,
     /// A map varies fastest in a direction that is neither of its two inputs.
@@ -32,12 +36,14 @@ pub enum Rival {
 
 impl Rival {
     /// Every one.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Noise,
         Self::Outliers,
         Self::Skew,
         Self::Zoom,
         Self::Line,
+        Self::Trend,
+        Self::Seasons,
         Self::Jumps,
         Self::Rotation,
         Self::TwoScales,
@@ -59,6 +65,8 @@ impl Rival {
             Self::Skew => "skew",
             Self::Zoom => "zoom",
             Self::Line => "line",
+            Self::Trend => "trend",
+            Self::Seasons => "seasons",
             Self::Jumps => "jumps",
             Self::Rotation => "rotation",
             Self::TwoScales => "two_scales",
@@ -108,6 +116,9 @@ impl Model {
 
     /// Whether it has a rival. Unless that is stated, a rival is weighed wherever it would change nothing that is.
     pub fn allowance(&self, rival: Rival) -> Allowance {
+        if rival == Rival::Seasons && !self.mean.periods.is_empty() {
+            return Allowance::Always;
+        }
         let likelihood = &self.likelihood;
         let is_scatter_open =
             !likelihood.is_stated && likelihood.noise.is_none() && likelihood.noise_by.is_none();
@@ -117,9 +128,13 @@ impl Model {
             }
             // The level and the amplitude would be those of the normal values.
             Rival::Skew => is_scatter_open && self.mean.level.is_none() && !self.kernel.states_amplitude(),
-            Rival::Zoom | Rival::Line | Rival::Jumps | Rival::Rotation | Rival::TwoScales => {
-                !self.kernel.is_stated()
-            }
+            Rival::Zoom
+            | Rival::Line
+            | Rival::Trend
+            | Rival::Seasons
+            | Rival::Jumps
+            | Rival::Rotation
+            | Rival::TwoScales => !self.kernel.is_stated(),
         };
         self.rivals.0[rival as usize].unwrap_or(if is_open { Allowance::Auto } else { Allowance::Never })
     }

@@ -10,4 +10,5 @@ mod pilots;
 pub(crate) use coordinates::{Coordinates, Map, check_grid};
 pub(crate) use density::{Objective, Prepared};
 pub(crate) use periodogram::shortest_scanned;
+pub(crate) use periodogram::spikes;
 pub(crate) use pilots::pilot_data;

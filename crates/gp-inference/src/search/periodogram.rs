@@ -92,6 +92,34 @@ fn powers(data: &Dataset, input: usize, count: usize) -> Vec<f32> {
     (0..count).map(power).collect()
 }
 
+/// The periods of the sharpest spikes in the spectrum of values at `x`, which ascend from zero, among those with so many
+/// `cycles` across them. Each comes with its power over that of the frequencies around it, the highest first.
+pub(crate) fn spikes(x: &[f64], values: &[f64], cycles: std::ops::RangeInclusive<f64>) -> Vec<(f64, f64)> {
+    /// The spectrum is taken to be level across this many of the frequencies that are tried.
+    const AROUND: usize = 120;
+    let length = x[x.len() - 1] * OVERSAMPLING;
+    let [first, last] = [cycles.start(), cycles.end()].map(|cycles| (cycles * OVERSAMPLING) as usize);
+    let unit = values.iter().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    let phases: Vec<f64> = x.iter().map(|x| x / length).collect();
+    let values: Vec<f64> = values.iter().map(|value| value / unit).collect();
+    let powers: Vec<f64> =
+        transform(&phases, &values, last + 2).iter().map(|sum| f64::from(sum.norm_sqr())).collect();
+    let spike = |start: usize| {
+        let is_peak = |&k: &usize| powers[k] > powers[k - 1] && powers[k] >= powers[k + 1];
+        let k = (start..=last.min(start + AROUND / 4 - 1))
+            .filter(is_peak)
+            .max_by(|&a, &b| powers[a].total_cmp(&powers[b]))?;
+        let reach = (AROUND / 2).min(k);
+        let usual = median(&mut powers[k - reach..=(k + reach).min(last)].to_vec());
+        let place = k as f64
+            + 0.5 * (powers[k + 1] - powers[k - 1]) / (2.0 * powers[k] - powers[k - 1] - powers[k + 1]);
+        Some((length / place, powers[k] / usual))
+    };
+    let mut spikes: Vec<(f64, f64)> = (first..=last).step_by(AROUND / 4).filter_map(spike).collect();
+    spikes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    spikes
+}
+
 /// Periods between `shortest` and `longest`, close to each promising peak.
 pub(super) fn promising_periods(data: &Dataset, input: usize, (shortest, longest): (f64, f64)) -> Vec<f64> {
     let length = data.spans[input] * OVERSAMPLING;

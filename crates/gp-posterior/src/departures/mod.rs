@@ -2,6 +2,7 @@
 //! at a given setting, so that every solver serves it.
 
 mod noise_profile;
+mod season;
 mod skew;
 
 use std::ops::Range;
@@ -9,6 +10,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 pub use noise_profile::NoiseProfile;
+pub use season::Season;
+pub(crate) use season::Wave;
 pub use skew::{LogScale, Skew};
 
 /// What a model allows for. Their parameters form one block of a setting, as [`Slots`] says.
@@ -20,6 +23,10 @@ pub struct Departures {
     pub outliers: Option<Outliers>,
     /// Scatter that is lopsided, and follows the level.
     pub skew: Option<Skew>,
+    /// The prior standard deviation of a steady slope along the first input, if there is one.
+    pub trend: Option<f64>,
+    /// Shapes that repeat along the first input, by ascending period.
+    pub seasons: Vec<Season>,
     /// Steps in the function along the first input, ascending.
     pub jumps: Vec<Jump>,
 }
@@ -76,6 +83,8 @@ pub struct Slots {
     pub multiple: Option<usize>,
     /// The gap of the skew.
     pub gap: Option<usize>,
+    /// The amplitude and then the decay of each season.
+    pub seasons: Range<usize>,
     /// The place of each jump. These come last.
     pub places: Range<usize>,
 }
@@ -86,17 +95,19 @@ impl Departures {
         let steps = start..start + self.profile.as_ref().map_or(0, |profile| profile.steps);
         let after_outliers = steps.end + usize::from(self.outliers.is_some());
         let after_skew = after_outliers + usize::from(self.skew.is_some());
+        let seasons = after_skew..after_skew + 2 * self.seasons.len();
         Slots {
             multiple: self.outliers.as_ref().map(|_| steps.end),
             gap: self.skew.map(|_| after_outliers),
-            places: after_skew..after_skew + self.jumps.len(),
+            places: seasons.end..seasons.end + self.jumps.len(),
+            seasons,
             steps,
         }
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        !self.change_the_noise() && self.skew.is_none() && self.jumps.is_empty()
+        *self == Self::default()
     }
 
     pub(crate) fn change_the_noise(&self) -> bool {

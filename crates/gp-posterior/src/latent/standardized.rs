@@ -65,8 +65,10 @@ impl<'a> Standardized<'a> {
             .into_iter()
             .filter(|&sigma| sigma > 0.0)
             .chain(model.slopes.iter().map(|slope| slope.sigma));
-        for (values, sigma) in
-            Mean::new(model.level, &[], &model.slopes, 0.0, 1.0).columns(x).iter().zip(sigmas)
+        for (values, sigma) in Mean::new(model.level, &Default::default(), &model.slopes, 0.0, 0.0, 1.0)
+            .columns(crate::Part::WHOLE, x)
+            .iter()
+            .zip(sigmas)
         {
             fixed
                 .indexed_iter_mut()

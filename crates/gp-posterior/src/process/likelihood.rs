@@ -1,6 +1,6 @@
 //! The probability of the data, and its gradient.
 
-use ndarray::{Array2, ArrayView2, aview1, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, aview1, s};
 
 use super::Process;
 use crate::answers::Evaluation;
@@ -13,8 +13,8 @@ const LEAST_MISFIT: f64 = -1e-3;
 
 impl Process {
     /// Integrates the mean out of a setting's forms.
-    fn evaluation(&self, forms: &mut [f64]) -> Result<Evaluation, Failure> {
-        self.frame.mean.integrate(forms);
+    fn evaluation(&self, forms: &mut [f64], setting: ArrayView1<f64>) -> Result<Evaluation, Failure> {
+        self.integrate_mean(forms, setting);
         let misfit = forms[forms.len() - 1];
         let log_likelihood = -0.5 * (misfit + forms[0] + self.frame.log_constant);
         if log_likelihood.is_finite() && misfit > LEAST_MISFIT {
@@ -28,8 +28,12 @@ impl Process {
 
     /// The likelihood at each setting.
     pub fn likelihoods(&self, settings: ArrayView2<f64>) -> Vec<Result<Evaluation, Failure>> {
-        self.in_batches(settings, |batch, _| {
-            self.solver.evaluate(batch).iter_mut().map(|forms| self.evaluation(forms?)).collect()
+        self.in_batches(settings, |batch, members| {
+            let mut all = self.solver.evaluate(batch);
+            all.iter_mut()
+                .enumerate()
+                .map(|(k, forms)| self.evaluation(forms?, settings.row(members.row(k))))
+                .collect()
         })
     }
 
@@ -49,9 +53,10 @@ impl Process {
         let gradients =
             self.as_batch(settings, &self.data, |batch| self.solver.gradients(batch, &wanted, &sensitivity))?;
         let mut rows = Array2::from_elem((settings.nrows(), 1 + settings.ncols()), f64::NEG_INFINITY);
-        for (mut row, gradient) in rows.rows_mut().into_iter().zip(gradients) {
+        for ((mut row, gradient), setting) in rows.rows_mut().into_iter().zip(gradients).zip(settings.rows())
+        {
             let Ok(Gradient { mut forms, by_kernel, by_noise }) = gradient else { continue };
-            let Ok(evaluation) = self.evaluation(&mut forms) else { continue };
+            let Ok(evaluation) = self.evaluation(&mut forms, setting) else { continue };
             row[0] = evaluation.log_likelihood;
             let mut slopes = row.slice_mut(s![1..]);
             slopes.fill(0.0);

@@ -9,11 +9,14 @@ mod residuals;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
+use ndarray::{ArrayView1, s};
+
 use crate::dataset::Dataset;
 use crate::mean::Mean;
 use crate::model::Model;
 use crate::noise::Noise;
 use crate::observations::Observations;
+use crate::part::Part;
 use crate::solver::{self, Design, Solver, SolverError, SolverFactory};
 
 /// The bytes that a prediction may take: few enough to stay small beside the data.
@@ -56,7 +59,7 @@ impl Frame {
         let centre = if model.level.sigma > 0.0 { dataset.mean } else { model.level.mu };
         Self {
             model: model.clone(),
-            mean: Mean::new(model.level, &model.departures.jumps, &model.slopes, centre, unit),
+            mean: Mean::new(model.level, &model.departures, &model.slopes, dataset.spans[0], centre, unit),
             amplitudes: model.kernel.amplitudes(),
             centre,
             unit,
@@ -80,7 +83,7 @@ impl Process {
         let classes = model.classes(dataset).map_err(SolverError::Malformed)?;
         let solver = solver::prepare(solver, Design::new(model, &dataset.x))?.into();
         let frame = Arc::new(Frame::new(model, dataset));
-        let mut columns = frame.mean.columns(&dataset.x);
+        let mut columns = frame.mean.columns(Part::WHOLE, &dataset.x);
         columns.push(frame.standardised(&dataset.y));
         let data = Arc::new(Observations::new(dataset.clone(), columns, classes));
         Ok(Self { frame, solver, data, noise: model.noise })
@@ -100,6 +103,11 @@ impl Process {
         assert!(values.len() == count && variances.len() == count, "a pseudo-observation for each row");
         let data = Arc::new(self.data.with_y(self.frame.standardised(values)).with_variances(variances));
         Self { frame: self.frame.clone(), solver: self.solver.clone(), data, noise: Noise::None }
+    }
+
+    /// Integrates the linear mean out of a setting's forms.
+    fn integrate_mean(&self, forms: &mut [f64], setting: ArrayView1<f64>) {
+        self.frame.mean.integrate(forms, &setting.slice(s![self.model().slots().seasons]).to_vec());
     }
 
     fn design(&self) -> Design<'_> {
@@ -123,7 +131,10 @@ impl Process {
 
     /// Roughly the nanoseconds that one likelihood takes.
     pub fn cost(&self) -> f64 {
-        self.solver.cost()
+        /// What each pair of a season's columns adds for each row.
+        const PAIR_COST: f64 = 0.05;
+        let waves: usize = self.model().departures.seasons.iter().map(|season| 2 * season.harmonics).sum();
+        self.solver.cost() + PAIR_COST * (waves * waves * self.data.count()) as f64
     }
 
     /// Whether a single setting keeps every thread busy.

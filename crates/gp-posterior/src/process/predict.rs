@@ -101,8 +101,8 @@ impl Process {
     ) -> Vec<Result<Prediction, Failure>> {
         let linear = &self.frame.mean;
         let unit = self.frame.unit;
-        let coefficients = |forms: &mut [f64]| {
-            linear.integrate(forms);
+        let coefficients = |forms: &mut [f64], row: usize| {
+            self.integrate_mean(forms, settings.row(row));
             let mut means = Array2::zeros((linear.count() + 1, count));
             linear.add_to(&mut means, &forms[1..], |term, wanted| f64::from(term == first + wanted));
             let variance: Vec<f64> =
@@ -111,8 +111,13 @@ impl Process {
             check_finite(mean.iter().chain(&variance)).or(Err(Failure::LostPrecision))?;
             Ok(Prediction { mean, variance })
         };
-        self.in_batches(settings, |batch, _| {
-            self.solver.evaluate(batch).iter_mut().map(|forms| coefficients(forms?)).collect()
+        self.in_batches(settings, |batch, members| {
+            self.solver
+                .evaluate(batch)
+                .iter_mut()
+                .enumerate()
+                .map(|(k, forms)| coefficients(forms?, members.row(k)))
+                .collect()
         })
     }
 
@@ -129,9 +134,15 @@ impl Process {
         let part = Part { steps: steps.as_deref(), ..request.part };
         let places = self.model().slots().places.start;
         let mut conditionals = self.solver.condition(batch, Request { part, ..request });
-        self.add_linear_mean(batch, &mut conditionals, |setting, term, point| {
+        let linear = &self.frame.mean;
+        let steady = linear.columns(part, request.targets);
+        self.add_linear_mean(settings, batch, members, &mut conditionals, |setting, term, point| {
             let place = |jump: usize| settings[(members.row(setting), places + jump)];
-            self.frame.mean.value(term, part, request.targets, point, place)
+            if linear.moves(term) {
+                linear.value(term, part, request.targets, point, place)
+            } else {
+                steady[term][point]
+            }
         });
         let centre = if part.has_level && part.steps.is_none() { self.frame.centre } else { 0.0 };
         let restore = |(k, conditional): (usize, Result<Conditional, Failure>)| {
@@ -162,7 +173,9 @@ impl Process {
     /// Applies [`crate::mean::Mean::add_to`] at each setting. `value` takes a setting, a term and a point.
     pub(super) fn add_linear_mean(
         &self,
+        settings: ArrayView2<f64>,
         batch: Batch,
+        members: Members,
         conditionals: &mut [Result<Conditional, Failure>],
         value: impl Fn(usize, usize, usize) -> f64,
     ) {
@@ -175,7 +188,7 @@ impl Process {
         {
             match (result.as_mut(), forms) {
                 (Ok(conditional), Ok(forms)) => {
-                    linear.integrate(forms);
+                    self.integrate_mean(forms, settings.row(members.row(setting)));
                     if forms[0].is_nan() {
                         *result = Err(Failure::LostPrecision);
                     } else {

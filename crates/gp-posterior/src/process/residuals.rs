@@ -15,10 +15,10 @@ const LEAST_SHARE: f64 = 1e-8;
 impl Process {
     /// Each row's residuals, for each setting.
     pub fn residuals(&self, settings: ArrayView2<f64>) -> Vec<Result<Residuals, Failure>> {
-        self.in_batches(settings, |batch, _| {
+        self.in_batches(settings, |batch, members| {
             let mut inverses =
                 self.solver.inverse(batch).unwrap_or_else(|| self.inverse_by_conditioning(batch));
-            self.add_linear_mean(batch, &mut inverses, |_, _, _| 0.0);
+            self.add_linear_mean(settings, batch, members, &mut inverses, |_, _, _| 0.0);
             let inverses = inverses.into_iter().enumerate();
             inverses.map(|(setting, inverse)| self.residuals_from(inverse?, batch.extras(setting))).collect()
         })

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use experiment::figures::{interval, rounded};
+use experiment::figures::{interval, percent, rounded};
 use experiment::{Band, Interval, Layout, Smoothing};
 use series::Measure;
 
@@ -49,6 +49,20 @@ pub(super) fn sections(smoothing: &Smoothing) -> io::Result<Vec<Section>> {
             Section::new("Terms", text)
                 .figure("terms.svg", &Figure { panels: panels.collect(), columns: 1, height: 130.0 })?,
         );
+    }
+    if let Some(parts) = curve.decomposition.as_ref().filter(|_| !smoothing.summary.seasons.is_empty()) {
+        let panels = [("trend", &parts.trend), ("seasons", &parts.season)]
+            .map(|(name, bands)| band_panel(smoothing, &function, bands).titled(name));
+        let rows = smoothing
+            .summary
+            .seasons
+            .iter()
+            .map(|season| vec![rounded(season.period, 5), percent(season.probability)]);
+        let period = if data.given.x[0].is_date() { "period in days" } else { "period" };
+        let figure = Figure { panels: panels.into(), columns: 1, height: 150.0 };
+        let section = Section::new("Trend and seasons", "The curve is the sum of these two parts.");
+        sections
+            .push(section.figure("seasons.svg", &figure)?.table(Table::new(&[period, "probability"], rows)));
     }
     let numbers = numbers(smoothing);
     sections.extend((!numbers.rows.is_empty()).then(|| Section::new("Answers", "").main_table(numbers)));

@@ -132,6 +132,7 @@ impl<'a> Workshop<'a> {
             model.kernel.amplitudes().into_iter().chain(model.layout.noise.clone()).collect();
         // The prior of a line's slope is too vague to matter.
         spreads.retain(|&k| !candidate.parameters[k].is_of_rival());
+        spreads.extend(model.slots().seasons.step_by(2));
         let can_scale =
             data.err.is_none() && spreads.iter().all(|&k| candidate.parameters[k].choice.prior().is_some());
         let count = data.count() as f64;

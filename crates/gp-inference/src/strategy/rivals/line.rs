@@ -8,6 +8,7 @@ use crate::model::Rival;
 pub(super) fn propose(lead: &Lead, is_open: impl Fn(Rival) -> bool) -> Result<Vec<Proposal>> {
     let variants = &lead.workshop.variants;
     let mut lines = vec![Variant { is_straight: true, ..lead.variant().clone() }];
+    lines[0].departures.trend = None;
     // A log may only pay once it makes the curve straight.
     if is_open(Rival::Zoom) && variants.has_log_x() && lead.variant().zoom != Some(Focus::Zero) {
         lines.push(Variant { zoom: Some(Focus::Zero), ..lines[0].clone() });

@@ -14,7 +14,9 @@ mod places;
 mod rotation;
 mod scope;
 mod search;
+mod seasons;
 mod skew;
+mod trend;
 mod two_scales;
 mod zoom;
 

@@ -19,11 +19,16 @@ pub(crate) fn is_large_map(data: &Data) -> bool {
 }
 
 /// The rivals that are searched among.
-pub(crate) struct Scope(Vec<(Rival, Allowance)>);
+pub(crate) struct Scope {
+    open: Vec<(Rival, Allowance)>,
+    /// Those of the seasons that the user states.
+    periods: Vec<f64>,
+}
 
 /// What keeps a problem from having a rival, if anything.
 fn obstacle(Problem { model, inference, data }: &Problem, rival: Rival) -> Option<&'static str> {
-    let is_along_x = matches!(rival, Rival::Zoom | Rival::Line | Rival::Jumps);
+    let is_along_x =
+        matches!(rival, Rival::Zoom | Rival::Line | Rival::Trend | Rival::Seasons | Rival::Jumps);
     let changes_noise = matches!(rival, Rival::Noise | Rival::Outliers);
     let is_skew = rival == Rival::Skew;
     let has_few_places = || data.dataset.x.along(0).chunk_by(|a, b| a == b).nth(FEWEST_PLACES - 1).is_none();
@@ -44,6 +49,7 @@ fn obstacle(Problem { model, inference, data }: &Problem, rival: Rival) -> Optio
             "it takes a single kernel with a scale for each input",
         ),
         (changes_noise && is_large_map(data), "with several inputs it takes up to 12,000 rows"),
+        (rival == Rival::Seasons && data.log_x, "it does not take `log_x`"),
         (data.dataset.count() < FEWEST_ROWS, "it needs at least 12 rows"),
         (is_along_x && has_few_places(), "it needs at least 4 distinct values of x"),
         (changes_noise && model.likelihood.is_noiseless(), "it needs a noise above zero"),
@@ -71,6 +77,9 @@ impl Scope {
         let mut open = Vec::new();
         for rival in Rival::ALL.into_iter().filter(|rival| !rival.is_of_rows()) {
             match (problem.model.allowance(rival), obstacle(problem, rival)) {
+                (_, Some(why)) if rival == Rival::Seasons && !problem.model.mean.periods.is_empty() => {
+                    return Err(Error::at("mean.periods", why));
+                }
                 (Allowance::Always, Some(why)) => {
                     return Err(refusal(rival, why));
                 }
@@ -78,15 +87,15 @@ impl Scope {
                 (allowance, None) => open.push((rival, allowance)),
             }
         }
-        Ok(Self(open))
+        Ok(Self { open, periods: problem.model.mean.periods.clone() })
     }
 
     pub fn open(&self) -> impl Iterator<Item = Rival> {
-        self.0.iter().map(|(rival, _)| *rival)
+        self.open.iter().map(|(rival, _)| *rival)
     }
 
     pub fn required(&self) -> impl Iterator<Item = Rival> {
-        self.0.iter().filter(|(_, allowance)| *allowance == Allowance::Always).map(|(rival, _)| *rival)
+        self.open.iter().filter(|(_, allowance)| *allowance == Allowance::Always).map(|(rival, _)| *rival)
     }
 
     /// Drops the plain models if a rival is required, and returns the likelihoods that were spent on them.
@@ -94,9 +103,11 @@ impl Scope {
         self.required().next().map_or(0, |_| plain.drain(..).map(|model| model.evaluations()).sum())
     }
 
-    /// How many of the required rivals a variant lacks.
+    /// How many of the required rivals and periods a variant lacks.
     pub fn lacking(&self, variant: &Variant) -> usize {
+        let lacks = |period: &&f64| variant.departures.seasons.iter().all(|season| season.period != **period);
         self.required().filter(|&rival| !variant.has(rival)).count()
+            + self.periods.iter().filter(lacks).count()
     }
 
     /// Whether a variant may join the average.

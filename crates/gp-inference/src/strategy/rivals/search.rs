@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::base::Base;
 use super::lead::{Lead, Proposal, Workshop};
 use super::scope::{Scope, refusal};
-use super::{WINDOW, jumps, line, noise, outliers, rotation, skew, two_scales, zoom};
+use super::{WINDOW, jumps, line, noise, outliers, rotation, seasons, skew, trend, two_scales, zoom};
 use crate::candidates::{Variant, Variants};
 use crate::model::Rival;
 use crate::problem::Problem;
@@ -255,10 +255,13 @@ impl<'a> Search<'a> {
                 Rival::Zoom => zoom::propose(lead)?,
                 Rival::Line => line::propose(lead, |other| self.scope.open().any(|own| own == other))?,
                 Rival::Jumps => jumps::propose(lead, is_missing)?,
+                Rival::Trend => trend::propose(lead)?,
+                Rival::Seasons => seasons::propose(lead, is_missing)?,
                 Rival::Rotation => rotation::propose(lead)?,
                 Rival::TwoScales => two_scales::propose(lead)?,
                 Rival::Repeats | Rival::Rounding | Rival::MissingErrors => Vec::new(),
             };
+            proposals.retain(|proposal| proposal.candidate.variant.is_coherent());
             proposals.sort_by(|a, b| b.promise.total_cmp(&a.promise));
             let least = proposals.first().map_or(0.0, |best| {
                 if is_missing {

@@ -23,15 +23,16 @@ fn most_strained(lead: &Lead) -> f64 {
 pub(super) fn propose(lead: &Lead) -> Result<Vec<Proposal>> {
     let variants = &lead.workshop.variants;
     let base = lead.bases_to_try().last().unwrap_or(lead.base);
+    let zoomed = |focus| Variant { zoom: Some(focus), ..lead.variant().clone() };
     let foci: &[Focus] = match lead.variant().zoom {
-        _ if !lead.workshop.bases[base].is_markov => &[],
+        _ if !lead.workshop.bases[base].is_markov || !zoomed(Focus::Start).is_coherent() => &[],
         None => &[Focus::Zero, Focus::Start, Focus::End, Focus::Inside],
         Some(Focus::Zero) => &[Focus::Start],
         Some(Focus::Start) => &[Focus::Zero],
         Some(_) => &[],
     };
     let propose = |&focus: &Focus| {
-        let mut proposal = lead.vary(base, Variant { zoom: Some(focus), ..lead.variant().clone() })?;
+        let mut proposal = lead.vary(base, zoomed(focus))?;
         let zoom = proposal.candidate.model.kernel.zoom.expect("it has a zoom");
         if focus == Focus::Inside {
             proposal.setting[zoom.centre] = most_strained(lead) / lead.data().spans[0];
