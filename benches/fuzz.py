@@ -34,7 +34,7 @@ EXTRAS = [
     "predict.derivative=true",
     "predict.maximum=true",
     "predict.integral=[0.1, 2]",
-    *(f"rivals.{name}=true" for name in ("noise", "outliers", "skew", "zoom", "line", "jumps")),
+    *(f"rivals.{name}=true" for name in ("noise", "outliers", "skew", "zoom", "line", "trend", "seasons", "jumps")),
 ]
 
 

@@ -9,7 +9,7 @@ fn a_fit_needs_no_choices() {
     assert!(printed.contains("kernel.scale") && printed.contains("report.html"));
     assert!(
         desk.read("results/data/curve.csv")
-            .starts_with("time,mean,sd,q025,q975,obs_sd,obs_q025,obs_q975,noise_sd\n")
+            .starts_with("time,mean,sd,q025,q975,obs_sd,obs_q025,obs_q975,trend_mean,")
     );
     assert_near(
         &desk.column("results/data/hyperparameters.csv", "weight").iter().sum::<f64>().into(),
@@ -143,4 +143,32 @@ fn yes_and_no_are_read_as_words_and_bad_counts_name_their_line() {
         "12 successes cannot come from 10 trials",
     );
     desk.refuses(&["fit", "counts.csv", "--exposure", "people"], "an exposure is for the poisson");
+}
+
+#[test]
+fn a_forecast_goes_on_month_by_month_with_its_season() {
+    let desk = Desk::new();
+    let pattern = [0.0, -1.0, 2.0, 0.5, 1.0, 3.0, 6.0, 5.0, 0.0, -2.0, -3.0, 4.0];
+    let row = |k: usize| {
+        let end = ["31", "28", "31", "30", "31", "30", "31", "31", "30", "31", "30", "31"][k % 12];
+        format!(
+            "{}-{:02}-{end},{}\n",
+            2009 + k / 12,
+            k % 12 + 1,
+            20.0 + pattern[k % 12] + 0.2 * ((k * k) as f64).sin()
+        )
+    };
+    desk.write("sales.csv", format!("month,sales\n{}", (0..36).map(row).collect::<String>()));
+    let summary = desk.summary(&["fit", "sales.csv", "--forecast", "1 year"]);
+    assert_near(&summary["seasons"][0]["period"], 365.25, 0.0);
+    assert_eq!(desk.texts("out/curve.csv", "month")[36..39], ["2012-01-31", "2012-02-29", "2012-03-31"]);
+    let means = desk.column("out/curve.csv", "mean");
+    assert_eq!(means.len(), 48);
+    means[36..].iter().zip(pattern).for_each(|(&mean, own)| assert_near(&mean.into(), 20.0 + own, 0.5));
+    assert!(desk.read("out/seasons.svg").contains("trend"));
+    desk.refuses(
+        &["fit", "data.csv", "--forecast", "2 years"],
+        "a duration is only for a length along dates",
+    );
+    desk.refuses(&["fit", "sales.csv", "--period", "0"], "each above zero");
 }

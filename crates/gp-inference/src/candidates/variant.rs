@@ -32,7 +32,7 @@ const PEAK_WIDTH: f64 = 0.2;
 /// The width of a season's amplitude, in spreads of the data.
 const SEASON: f64 = 0.5;
 /// The mean and the spread of the power by which its harmonics fall. A sawtooth has one, and a spike zero.
-const DECAY: (f64, f64) = (1.0, 0.8);
+const DECAY: (f64, f64) = (1.5, 1.2);
 /// The widest gap of a skew in spreads of the data. Its log is then nearly straight.
 const WIDEST_GAP: f64 = 3.0;
 /// A log of x or y is tried if zero lies within this many spans or spreads of them. Further out it is nearly straight.
@@ -51,8 +51,7 @@ pub(crate) fn odds(rival: Rival) -> f64 {
     match rival {
         Rival::Noise | Rival::Skew | Rival::Rotation => 0.5,
         Rival::Outliers | Rival::Line | Rival::TwoScales => 0.25,
-        Rival::Seasons => 1.0,
-        Rival::Trend => 0.25,
+        Rival::Trend | Rival::Seasons => 1.0,
         Rival::Zoom => 0.2,
         Rival::Jumps => 0.1,
         Rival::Repeats | Rival::Rounding | Rival::MissingErrors => 1.0,
@@ -215,10 +214,10 @@ impl<'a> Variants<'a> {
         (least.clamp(set.noise_floor(), set.spread), WIDEST_GAP * set.spread)
     }
 
-    /// The prior spread of the slope of a line or a trend.
-    pub fn slope(&self) -> f64 {
+    /// The slope at which the curve rises by so many spreads across the data.
+    pub fn slope(&self, rise: f64) -> f64 {
         let set = &self.problem.data.dataset;
-        LINE_RISE * set.spread / set.spans[0]
+        rise * set.spread / set.spans[0]
     }
 
     /// The periods of the calendar, if x holds dates.
@@ -340,7 +339,7 @@ impl<'a> Variants<'a> {
 
     /// A plain model with a line for its kernel.
     fn straightened(&self, plain: &Candidate) -> Candidate {
-        let slope = Choice::Fixed(self.slope());
+        let slope = Choice::Fixed(self.slope(LINE_RISE));
         let mut line = Candidate {
             name: Linear::NAME.into(),
             ordered: Vec::new(),

@@ -99,7 +99,8 @@ impl Targets {
             .iter()
             .copied()
             .chain((1..=count as usize).map_while(ahead));
-        Ok(Self::scattered(ndarray::Array1::from_iter(points).insert_axis(ArrayAxis(1))))
+        let points = ndarray::Array1::from_iter(points).insert_axis(ArrayAxis(1));
+        Ok(Self { layout: (points.len() >= SLICE_POINTS).then_some(Layout::Line), ..Self::scattered(points) })
     }
 
     /// The nodes of a grid, with an axis for each input.
@@ -294,7 +295,7 @@ impl Ensemble {
             let error = k(1, 1) - k(1, 0) - k(2, 1) + 0.25 * (k(0, 0) + k(2, 2)) + 0.5 * k(2, 0);
             let is_smooth =
                 error < (UNTOLD * noise * noise * gap / step).max((UNSEEN * dataset.spread).powi(2));
-            step < gap * BELOW_GAP || is_smooth && step < shortest_wave / POINTS_A_WAVE
+            step < gap * BELOW_GAP || is_smooth && step < (shortest_wave / POINTS_A_WAVE).max(gap)
         };
         // A periodic kernel looks smooth at whole periods, so the search runs from fine to coarse.
         let counts =

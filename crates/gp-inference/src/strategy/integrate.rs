@@ -12,6 +12,7 @@ use ndarray::Axis;
 use super::member::{Detail, Estimate, Inferred, Member, NoEstimate, Report};
 use super::modes;
 use crate::conditioned::{Marginal, Thinned};
+use crate::model::Rival;
 use crate::problem::Problem;
 use crate::search::{Objective, Prepared};
 use crate::{Error, Method, Progress, Result};
@@ -19,6 +20,8 @@ use crate::{Error, Method, Progress, Result};
 /// A likelihood of this many nanoseconds has so many rows that predictions are close to linear in the
 /// hyperparameters, as they are under the Vecchia solver.
 const MANY_ROWS_COST: f64 = 1e7;
+/// A season of this cost has so many rows and columns that the same holds, and its predictions are far slower.
+const SLOW_SEASON_COST: f64 = 1e5;
 /// Such a model is thinned as if it had this share, since few settings give its mixture.
 const NEARLY_LINEAR_SHARE: f64 = 0.04;
 
@@ -27,7 +30,7 @@ pub(super) struct Integrated {
     pub posterior: Posterior,
     pub marginal: Arc<dyn Marginal>,
     is_nearly_linear: bool,
-    /// Whether a prediction takes seconds at each setting.
+    /// Whether a prediction is so slow that two settings must do.
     is_vast: bool,
 }
 
@@ -36,9 +39,11 @@ impl Integrated {
         let marginal = model.marginal.clone();
         let is_nearly_linear =
             marginal.plan().is_some() || model.is_approximate && marginal.cost() > MANY_ROWS_COST;
+        let is_slow_season =
+            model.candidate().variant.has(Rival::Seasons) && marginal.cost() > SLOW_SEASON_COST;
         Self {
             posterior,
-            is_vast: is_nearly_linear && marginal.cost() > MANY_ROWS_COST,
+            is_vast: is_slow_season || is_nearly_linear && marginal.cost() > MANY_ROWS_COST,
             marginal,
             is_nearly_linear,
         }

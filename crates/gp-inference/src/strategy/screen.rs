@@ -36,6 +36,15 @@ pub(super) fn log_mass(peaks: &[Peak]) -> f64 {
     log_sum_exp(peaks.iter().map(Peak::log_mass))
 }
 
+pub(super) fn is_trending(data: &Dataset) -> bool {
+    let x = data.x.along(0);
+    let count = data.count() as f64;
+    let mean = x.iter().sum::<f64>() / count;
+    let spread = (x.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count).sqrt();
+    let products = x.iter().zip(&data.y).map(|(x, y)| (x - mean) / spread * (y - data.mean) / data.spread);
+    (products.sum::<f64>() / count).abs() > TRENDING
+}
+
 /// The best of the single kernels.
 pub(super) struct Leader<'a> {
     model: &'a Prepared,
@@ -65,13 +74,7 @@ impl<'a> Leader<'a> {
     ///
     /// A clean season does that: the squared exponential fits it so much better that a sum of Matérns loses.
     pub fn hides_trend(&self, data: &Dataset) -> bool {
-        let x = data.x.along(0);
-        let count = data.count() as f64;
-        let mean = x.iter().sum::<f64>() / count;
-        let spread = (x.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count).sqrt();
-        let products =
-            x.iter().zip(&data.y).map(|(x, y)| (x - mean) / spread * (y - data.mean) / data.spread);
-        self.scale() < data.spans[0] / FAST_SCALES_A_SPAN && (products.sum::<f64>() / count).abs() > TRENDING
+        self.scale() < data.spans[0] / FAST_SCALES_A_SPAN && is_trending(data)
     }
 
     pub fn loses_to(&self, sum: &Prepared, data: &Dataset, progress: &dyn Progress) -> bool {

@@ -133,7 +133,14 @@ impl Process {
         let steps = request.part.steps.map(|steps| members.pick(steps));
         let part = Part { steps: steps.as_deref(), ..request.part };
         let places = self.model().slots().places.start;
-        let mut conditionals = self.solver.condition(batch, Request { part, ..request });
+        let mut conditionals = match request.spread {
+            Spread::Variances if part.terms.is_some_and(|marked| !marked.contains(&true)) => {
+                let nothing =
+                    |_| Ok(Conditional::zeros(batch.data.columns.len(), request.targets.count(), 1));
+                (0..batch.count()).map(nothing).collect()
+            }
+            _ => self.solver.condition(batch, Request { part, ..request }),
+        };
         let linear = &self.frame.mean;
         let steady = linear.columns(part, request.targets);
         self.add_linear_mean(settings, batch, members, &mut conditionals, |setting, term, point| {

@@ -179,3 +179,36 @@ fn a_line() {
     let form = condition(1.0, &y, |a, b| 4.0 + slope * slope * a * b, |_| NOISE);
     assert_agrees("line", "", &y, [form].into_iter(), 1e-6);
 }
+
+#[test]
+fn a_trend() {
+    let y = noisy(&even(ROWS), |x| 3.0 * x, NOISE, 7);
+    let slope = 1.5 * ndarray::aview1(&y).std(0.0);
+    let form = condition(1.0, &y, |a, b| matern(a, b) + slope * slope * (a - 0.5) * (b - 0.5), |_| NOISE);
+    assert_agrees("trend", KERNEL, &y, [form].into_iter(), 1e-6);
+}
+
+#[test]
+fn a_season() {
+    const PERIOD: f64 = 0.35;
+    let y = noisy(&even(ROWS), |x| (TAU * x / PERIOD).sin(), NOISE, 8);
+    let width = 0.5 * ndarray::aview1(&y).std(0.0);
+    let form = |(amplitude, of_log): (f64, f64), (z, of_decay): (f64, f64)| {
+        let ratio = amplitude / width;
+        let half_t =
+            8.0 / (TAU * 3f64.sqrt()) * (1.0 + ratio * ratio / 3.0).powi(-2) * ratio * 1e4f64.ln() * of_log;
+        // Four and a half steps allow two harmonics.
+        let second = 2f64.powf(-2.0 * (1.5 + 1.2 * z));
+        let shape = |turn: f64| (turn.cos() + second * (2.0 * turn).cos()) / (1.0 + second);
+        condition(
+            half_t * of_decay,
+            &y,
+            |a, b| matern(a, b) + amplitude * amplitude * shape(TAU * (a - b) / PERIOD),
+            |_| NOISE,
+        )
+    };
+    let decays = normal(-4.5, 30);
+    let forms = log_uniform(0.01 * width, 100.0 * width, 60)
+        .flat_map(|own| decays.iter().map(move |&decay| form(own, decay)));
+    assert_agrees("seasons", &format!("{KERNEL}\nmean.periods = {PERIOD}"), &y, forms, 0.03);
+}

@@ -5,12 +5,13 @@ mod calibration;
 mod found;
 mod maps;
 mod rows;
+mod seasons;
 
 use super::*;
 
 /// A config that requires one rival and refuses the others.
 fn only(rival: &str) -> String {
-    let names = ["noise", "outliers", "skew", "zoom", "line", "jumps"];
+    let names = ["noise", "outliers", "skew", "zoom", "line", "trend", "seasons", "jumps"];
     names.map(|name| format!("rivals.{name} = {}\n", name == rival)).concat()
 }
 

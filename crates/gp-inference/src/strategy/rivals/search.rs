@@ -255,7 +255,7 @@ impl<'a> Search<'a> {
                 Rival::Zoom => zoom::propose(lead)?,
                 Rival::Line => line::propose(lead, |other| self.scope.open().any(|own| own == other))?,
                 Rival::Jumps => jumps::propose(lead, is_missing)?,
-                Rival::Trend => trend::propose(lead)?,
+                Rival::Trend => trend::propose(lead, is_missing)?,
                 Rival::Seasons => seasons::propose(lead, is_missing)?,
                 Rival::Rotation => rotation::propose(lead)?,
                 Rival::TwoScales => two_scales::propose(lead)?,

@@ -27,6 +27,8 @@ const MARGIN: f64 = 8.0;
 const MULTIPLES: usize = 3;
 /// Two periods are the same if they drift apart by less than this share of a cycle across the data.
 const SAME_PERIOD: f64 = 0.25;
+/// The harmonics of a new season are tried at these decays: those of a jagged shape, and nearly of a sine.
+const DECAYS: [f64; 2] = [1.0, 3.5];
 /// An estimated period is refined in turn by probes at these shares of a cycle across the data.
 const PROBES: [f64; 2] = [0.1, 0.02];
 
@@ -48,7 +50,13 @@ fn with(lead: &Lead, base: usize, seasons: &[Season]) -> Result<Proposal> {
     variant.departures.seasons.extend(seasons);
     variant.departures.seasons.sort_by(|a, b| a.period.total_cmp(&b.period));
     let proposal = lead.vary(base, variant)?;
-    let settings = lead.ladder(&proposal.candidate, &proposal.setting);
+    let model = &proposal.candidate.model;
+    let new = model.departures.seasons.iter().position(|own| *own == seasons[0]).expect("it was added");
+    let decay = model.slots().seasons.start + 2 * new + 1;
+    let settings: Vec<_> = DECAYS
+        .into_iter()
+        .flat_map(|own| lead.ladder(&proposal.candidate, &proposal.with(decay, own)))
+        .collect();
     Ok(lead.try_settings(proposal, &settings))
 }
 
@@ -95,6 +103,13 @@ pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
     let named: Vec<f64> = variants.calendar().iter().copied().filter(fits).collect();
     let mut seasons: Vec<Season> =
         named.iter().copied().filter(is_new).map(|period| season(lead, period, false)).collect();
+    // Where x is no date, a season may still be a day, and its week has too few cycles to show as a spike.
+    let weeks = known
+        .iter()
+        .filter(|own| !own.is_estimated && variants.calendar().is_empty())
+        .take(1)
+        .map(|day| 7.0 * day.period);
+    seasons.extend(weeks.filter(fits).filter(is_new).map(|period| season(lead, period, false)));
     let spike = spike(lead, is_required && seasons.is_empty());
     for period in
         spike.into_iter().flat_map(|period| (1..=MULTIPLES).map(move |k| k as f64 * period)).filter(is_new)

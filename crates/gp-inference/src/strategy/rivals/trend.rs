@@ -4,10 +4,20 @@ use super::lead::{Lead, Proposal};
 use crate::Result;
 use crate::candidates::Variant;
 use crate::model::Rival;
+use crate::strategy::screen::is_trending;
 
-pub(super) fn propose(lead: &Lead) -> Result<Vec<Proposal>> {
+/// The prior spread of its rise across the data, in their spreads. That shrinks a slope, since trends seldom last.
+const RISE: f64 = 1.5;
+
+pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
+    // It matters only beyond the data, where a series is forecast.
+    let data = &lead.workshop.problem.data;
+    let is_series = data.given.x[0].is_date() || lead.workshop.variants.texture.is_even;
+    if lead.variant().has(Rival::Trend) || !(is_required || is_series && is_trending(lead.data())) {
+        return Ok(Vec::new());
+    }
     let mut variant = Variant { is_straight: false, zoom: None, ..lead.variant().clone() };
-    variant.departures.trend = Some(lead.workshop.variants.slope());
+    variant.departures.trend = Some(lead.workshop.variants.slope(RISE));
     let propose = |base: usize| {
         let proposal = lead.vary(base, variant.clone())?;
         let settings = lead.ladder(&proposal.candidate, &proposal.setting);
@@ -16,5 +26,5 @@ pub(super) fn propose(lead: &Lead) -> Result<Vec<Proposal>> {
     // A smooth kernel can carry a slope by itself, so the trend matters most to a rough one.
     let bases = (0..lead.workshop.bases.len()).filter(|&base| lead.workshop.bases[base].is_markov).take(1);
     let bases = bases.filter(|&base| base != lead.base).chain([lead.base]);
-    bases.filter(|_| !lead.variant().has(Rival::Trend)).map(propose).collect()
+    bases.map(propose).collect()
 }
