@@ -50,10 +50,10 @@ const FINEST_ZOOM: f64 = 1e-12;
 pub(crate) fn odds(rival: Rival) -> f64 {
     match rival {
         Rival::Noise | Rival::Skew | Rival::Rotation => 0.5,
-        Rival::Outliers | Rival::Line | Rival::TwoScales => 0.25,
+        Rival::Outliers | Rival::TwoScales => 0.25,
         Rival::Trend | Rival::Seasons => 1.0,
         Rival::Zoom => 0.2,
-        Rival::Jumps => 0.1,
+        Rival::Line | Rival::Jumps => 0.1,
         Rival::Repeats | Rival::Rounding | Rival::MissingErrors => 1.0,
     }
 }

@@ -123,7 +123,7 @@ fn the_band_of_new_data_follows_the_noise() {
 
 #[test]
 fn a_law_is_weighed_and_named() {
-    assert!(TROUBLES[5].fit("").summary.kernels["linear"] > 0.3);
+    assert!(TROUBLES[5].fit("").summary.kernels["linear"] > 0.2);
     assert_says(&TROUBLES[5].fit("rivals.line = true"), "an exponential");
 }
 

@@ -36,8 +36,8 @@ use crate::problem::Problem;
 use crate::search::{Objective, Prepared};
 use crate::{Method, Progress, Result};
 
-/// A variant with less log evidence than the best model by this much is left out. It would hold under 5%.
-const WINDOW: f64 = 3.0;
+/// A variant with less log evidence than the best model by this much is left out. It would hold under 2%.
+const WINDOW: f64 = 4.0;
 /// The most variants in the average.
 const MOST_KEPT: usize = 8;
 /// Up to this many coordinates, a lattice is quicker than sampling.

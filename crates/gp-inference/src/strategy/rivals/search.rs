@@ -18,7 +18,8 @@ use crate::search::{Objective, Prepared, pilot_data};
 use crate::strategy::screen::log_mass;
 use crate::{Progress, Result};
 
-/// A proposal is climbed if it promises to come this close to its lead. Promises tend to fall short.
+/// A variant of a plain model is climbed if it promises to come this close to it, which tidy data seldom do.
+/// Once the plain model is beaten, any that may join the average is.
 const LEAST_PROMISE: f64 = -1.5;
 /// A model that is behind by more than this is not built on.
 const DETOUR: f64 = 10.0;
@@ -267,7 +268,8 @@ impl<'a> Search<'a> {
                 if is_missing {
                     best.promise - WINDOW
                 } else {
-                    (best.promise - 2.0 * WINDOW).max(LEAST_PROMISE + behind)
+                    (best.promise - 2.0 * WINDOW)
+                        .max(behind + if lead.variant().is_plain() { LEAST_PROMISE } else { -WINDOW })
                 }
             });
             proposals.retain(|proposal| proposal.promise > least && self.is_new(proposal));

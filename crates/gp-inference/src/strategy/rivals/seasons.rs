@@ -27,6 +27,8 @@ const MARGIN: f64 = 8.0;
 const MULTIPLES: usize = 3;
 /// Two periods are the same if they drift apart by less than this share of a cycle across the data.
 const SAME_PERIOD: f64 = 0.25;
+/// An estimate this close to a whole number of steps, in the same unit, is taken to be that number.
+const WHOLE_PERIOD: f64 = 0.03;
 /// The harmonics of a new season are tried at these decays: those of a jagged shape, and nearly of a sine.
 const DECAYS: [f64; 2] = [1.0, 3.5];
 /// An estimated period is refined in turn by probes at these shares of a cycle across the data.
@@ -117,13 +119,14 @@ pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
         if span < FEWEST_UNNAMED_CYCLES * period || named.iter().any(|&other| are_same(other, period)) {
             continue;
         }
-        let whole = step * (period / step).round();
-        seasons.extend(
-            (variants.texture.is_even && are_same(whole, period)).then(|| season(lead, whole, false)),
-        );
-        if Some(period) == spike {
-            seasons.push(season(lead, refined(lead, lead.workshop.smoothest, period)?, true));
-        }
+        let estimate =
+            (Some(period) == spike).then(|| refined(lead, lead.workshop.smoothest, period)).transpose()?;
+        let whole = Some(step * (period / step).round())
+            .filter(|&whole| variants.texture.is_even && are_same(whole, period));
+        let is_whole =
+            |estimate: &f64| whole.is_some_and(|whole| (span / whole - span / estimate).abs() < WHOLE_PERIOD);
+        seasons.extend(whole.map(|whole| season(lead, whole, false)));
+        seasons.extend(estimate.filter(|own| !is_whole(own)).map(|own| season(lead, own, true)));
     }
     seasons
         .iter()
