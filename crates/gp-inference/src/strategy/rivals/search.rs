@@ -21,6 +21,8 @@ use crate::{Progress, Result};
 /// A variant of a plain model is climbed if it promises to come this close to it, which tidy data seldom do.
 /// Once the plain model is beaten, any that may join the average is.
 const LEAST_PROMISE: f64 = -1.5;
+/// With so many rows that there are pilots, a real departure gains far more, and a tie would only double the work.
+const LEAST_PROMISE_OF_MANY: f64 = 3.0;
 /// A model that is behind by more than this is not built on.
 const DETOUR: f64 = 10.0;
 /// What each row adds to that, since all differences grow with the data.
@@ -246,6 +248,11 @@ impl<'a> Search<'a> {
     /// The proposals that are worth a climb: the best of each kind first, and the most promising first among those.
     /// The lead is so far `behind` the top.
     fn additions(&self, lead: &Lead, behind: f64) -> Result<Vec<Proposal>> {
+        let worthwhile = match (lead.variant().is_plain(), self.pilots.is_empty()) {
+            (true, true) => LEAST_PROMISE,
+            (true, false) => LEAST_PROMISE_OF_MANY,
+            (false, _) => -WINDOW,
+        };
         let mut ranked = Vec::new();
         for rival in self.scope.open() {
             let is_missing = self.scope.required().any(|own| own == rival) && !lead.variant().has(rival);
@@ -268,8 +275,7 @@ impl<'a> Search<'a> {
                 if is_missing {
                     best.promise - WINDOW
                 } else {
-                    (best.promise - 2.0 * WINDOW)
-                        .max(behind + if lead.variant().is_plain() { LEAST_PROMISE } else { -WINDOW })
+                    (best.promise - 2.0 * WINDOW).max(behind + worthwhile)
                 }
             });
             proposals.retain(|proposal| proposal.promise > least && self.is_new(proposal));

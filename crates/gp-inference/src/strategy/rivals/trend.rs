@@ -23,8 +23,11 @@ pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
         let settings = lead.ladder(&proposal.candidate, &proposal.setting);
         Ok(lead.try_settings(proposal, &settings))
     };
-    // A smooth kernel can carry a slope by itself, so the trend matters most to a rough one.
-    let bases = (0..lead.workshop.bases.len()).filter(|&base| lead.workshop.bases[base].is_markov).take(1);
-    let bases = bases.filter(|&base| base != lead.base).chain([lead.base]);
-    bases.map(propose).collect()
+    // The smoothest kernel carries a slope by itself, so the trend is for rougher ones.
+    let workshop = lead.workshop;
+    let roughest = (0..workshop.bases.len())
+        .find(|&base| workshop.bases[base].is_markov)
+        .filter(|&base| base != lead.base);
+    let is_rough = lead.base != workshop.smoothest || roughest.is_none() || !lead.variant().is_plain();
+    roughest.into_iter().chain(is_rough.then_some(lead.base)).map(propose).collect()
 }
