@@ -13,6 +13,8 @@ use crate::candidates::Candidate;
 
 /// The estimated nanoseconds of a run of settings: long enough to share their work, and short enough to wait for.
 const RUN: f64 = 1e8;
+/// A run fills every lane of every thread this many times at least, so that it seldom parts settings with one scale.
+const FILLS: usize = 4;
 
 /// One setting of one model.
 #[derive(Clone)]
@@ -78,7 +80,7 @@ impl Thinned {
 
     /// Cuts `count` settings into runs, for work at this many targets.
     pub fn runs(&self, count: usize, targets: usize) -> impl Iterator<Item = Range<usize>> + use<> {
-        let filling = LANES * rayon::current_num_threads();
+        let filling = FILLS * LANES * rayon::current_num_threads();
         let length =
             ((RUN / self.conditioned.prediction_cost(targets)) as usize).max(1).next_multiple_of(filling);
         (0..count).step_by(length).map(move |start| start..count.min(start + length))
