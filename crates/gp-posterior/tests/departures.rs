@@ -89,6 +89,7 @@ proptest! {
             outliers: outliers.then(|| Outliers { rows: vec![2, 7], share: 0.05, error_bar: 0.0 }),
             skew: skew.then_some(Skew { edge, is_downward: down }),
             jumps: jump.then_some(step).into_iter().collect(),
+            ..Departures::default()
         };
         setting.push(NOISE);
         setting.extend([(profile, rise), (outliers, MULTIPLE), (skew, gap), (jump, 0.5)].iter().filter(|own| own.0).map(|own| own.1));

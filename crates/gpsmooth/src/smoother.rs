@@ -65,6 +65,12 @@ impl Smoother {
         self
     }
 
+    /// States the period of a season. Call it again for another.
+    pub fn period(mut self, period: f64) -> Self {
+        self.model.mean.periods.push(period);
+        self
+    }
+
     /// Asks for a rival model, or refuses it.
     pub fn rival(mut self, rival: Rival, allowance: Allowance) -> Self {
         self.model.rivals.set(rival, allowance);
