@@ -172,12 +172,15 @@ fn a_sweep_gives_a_finding_for_each_key() {
     let desk = Desk::new();
     let keys =
         "'kernel.type' = ['matern12', 'matern52']\n'inference.method' = ['adaptive-grid', 'importance']";
-    desk.write("sweep.toml", format!("data.simulate = {{ function = 'sine', n = 80 }}\n[sweep]\n{keys}"));
+    desk.write(
+        "sweep.toml",
+        format!("data.simulate = {{ function = 'sine', n = 80 }}\nrivals = false\n[sweep]\n{keys}"),
+    );
     let printed = desk.succeeds(&["run", "sweep.toml"]);
     assert!(printed.contains("For `kernel.type`, matern52 has the highest evidence"), "{printed}");
     assert!(printed.contains("`inference.method` makes no clear difference"), "{printed}");
     let sizes = desk.texts("results/sweep/sweep.csv", "effective_sample_size");
-    assert!(sizes[0].is_empty() && sizes[1].parse::<f64>().unwrap() >= 4000.0, "{sizes:?}");
+    assert!(sizes[0].is_empty() && sizes[1].parse::<f64>().unwrap() >= 5000.0, "{sizes:?}");
     // For normal residuals each row's score has a variance of a half.
     assert_near(&desk.column("results/sweep/sweep.csv", "loo_se")[2].into(), 40f64.sqrt(), 2.0);
 }

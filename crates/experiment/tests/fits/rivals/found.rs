@@ -123,7 +123,9 @@ fn the_band_of_new_data_follows_the_noise() {
 
 #[test]
 fn a_law_is_weighed_and_named() {
-    assert!(TROUBLES[5].fit("").summary.kernels["linear"] > 0.2);
+    let summary = TROUBLES[5].fit("").summary;
+    // Beside four kernels, its prior share is a fortieth.
+    assert!(summary.kernels["linear"] > 0.1, "{:?}", summary.models);
     assert_says(&TROUBLES[5].fit("rivals.line = true"), "an exponential");
 }
 
