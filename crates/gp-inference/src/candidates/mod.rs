@@ -10,6 +10,7 @@ mod parts;
 mod spacing;
 mod texture;
 mod variant;
+mod variants;
 
 pub(crate) use candidate::{Candidate, Hyperparameter, Kind};
 pub(crate) use checks::{check_before_fitting, check_inside_field};
@@ -18,7 +19,8 @@ use expand::Expansion;
 use gp_posterior::{Field, FieldAxis};
 pub(crate) use parts::Selection;
 use spacing::Spacings;
-pub(crate) use variant::{Focus, ORDINARY_ROWS, PROFILES, Variant, Variants, odds};
+pub(crate) use variant::{Focus, Variant};
+pub(crate) use variants::{ORDINARY_ROWS, PROFILES, Variants, odds};
 
 use crate::model::{Alternative, Kernel};
 use crate::problem::Problem;

@@ -176,7 +176,6 @@ impl<'a> Search<'a> {
         let base = &self.workshop.bases[proposal.base];
         let pairs = proposal.candidate.free().count().pow(2) as f64;
         let work = if base.is_markov { 0.0 } else { LIKELIHOODS_A_PAIR * pairs * base.cost };
-
         let is_required =
             self.scope.lacking(&proposal.candidate.variant) < self.scope.lacking(self.variant(top));
         let affords = is_required || self.allowance > work;
