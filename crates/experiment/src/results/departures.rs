@@ -136,9 +136,12 @@ fn noise(NoiseChange { input, range, quiet, loud, ratio }: NoiseChange, data: &D
 /// A law that the curve follows, or else how its scale changes.
 fn shape(found: &Found, data: &Data) -> Option<String> {
     let x = &data.inputs[0];
-    // Whether each axis is a log, if it is that or else linear.
+    // Whether x is a log, if it is that or else linear.
     let log_x = found.zoom.map_or(Some(data.log_x), |zoom| zoom.is_log.then_some(true));
-    let log_y = found.skew.map_or(Some(data.log_y), |skew| (skew == Lopsided::Proportional).then_some(true));
+    // A skew on top of a stated log is no law that has a name.
+    let log_y = (!data.log_y || found.skew.is_none()).then_some(data.log_y || found.skew.is_some());
+    let offset =
+        if found.skew.is_some_and(|skew| skew != Lopsided::Proportional) { " plus a constant" } else { "" };
     let law = log_x.zip(log_y).filter(|_| found.is_straight).map(|logs| match logs {
         (false, false) => "a straight line".into(),
         (false, true) => "an exponential".into(),
@@ -157,7 +160,7 @@ fn shape(found: &Found, data: &Data) -> Option<String> {
         "The curve"
     };
     match (law, found.zoom.filter(|zoom| zoom.ratio > NOTABLE_RATIO)) {
-        (Some::<String>(law), _) => Some(format!("{apart} is probably {law}.")),
+        (Some::<String>(law), _) => Some(format!("{apart} is probably {law}{offset}.")),
         (None, Some(Magnified { is_log: true, .. })) => {
             Some(format!("The curve is smooth in the log of {x}."))
         }
