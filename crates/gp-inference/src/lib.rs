@@ -38,7 +38,7 @@ mod strategy;
 pub use checks::Caution;
 pub use data::{Data, Locate, NewPoints, Rounding, Truth, label_places};
 pub use ensemble::{
-    Curve, Decomposition, Differentiability, Ensemble, Found, FoundJump, FoundSeason, Interval, Layout,
+    Curve, Decomposition, Differentiability, Ensemble, Found, FoundJump, FoundPeak, FoundSeason, Interval, Layout,
     Lopsided, Magnified, Maximum, NoiseChange, Saved, Targets,
 };
 pub use error::{Error, Result};

@@ -64,7 +64,7 @@ pub use basis::Basis;
 pub use cheapest::{Cheapest, builtin_solvers};
 pub use dataset::Dataset;
 pub use dense::Dense;
-pub use departures::{Departures, Jump, LogScale, NoiseProfile, Outliers, Season, Skew, Slots};
+pub use departures::{Bump, Departures, Jump, LogScale, NoiseProfile, Outliers, Season, Skew, Slots};
 pub use failure::Failure;
 pub use field::{Field, FieldAxis, MAX_FIELD_NODES};
 pub use latent::{

@@ -3,7 +3,7 @@
 use kernels::Points;
 use ndarray::{Array1, Array2};
 
-use crate::departures::{Departures, Jump, Season, Wave};
+use crate::departures::{Bump, Departures, Jump, Season, Wave};
 use crate::packed;
 use crate::part::Part;
 
@@ -36,6 +36,8 @@ enum Shape {
     Wave(Wave),
     /// The jump with this index.
     Step(usize, Jump),
+    /// The term of a bump with this index.
+    Hermite(usize, Bump),
     Slope(Slope),
 }
 
@@ -48,7 +50,7 @@ struct Term {
 }
 
 pub(crate) struct Mean {
-    /// The constant unless it is fixed, and then the trend, the seasons, the jumps and the slopes.
+    /// The constant unless it is fixed, and then the trend, the seasons, the jumps, the bumps and the slopes.
     terms: Vec<Term>,
     seasons: Vec<Season>,
     unit: f64,
@@ -75,8 +77,11 @@ impl Mean {
             .iter()
             .enumerate()
             .map(|(index, &jump)| term(Shape::Step(index, jump), 0.0, jump.sigma));
+        let bumps = departures.bumps.iter().flat_map(|&bump| {
+            bump.sigmas().into_iter().enumerate().map(move |(k, sigma)| term(Shape::Hermite(k, bump), 0.0, sigma))
+        });
         let slopes = slopes.iter().map(|&slope| term(Shape::Slope(slope), 0.0, slope.sigma));
-        let terms = constant.into_iter().chain(trend).chain(waves).chain(steps).chain(slopes).collect();
+        let terms = constant.into_iter().chain(trend).chain(waves).chain(steps).chain(bumps).chain(slopes).collect();
         Self { terms, seasons: departures.seasons.clone(), unit }
     }
 
@@ -114,6 +119,8 @@ impl Mean {
             (Shape::Step(index, jump), false) if part.has_level => {
                 jump.value(points.along(0)[point], place(index))
             }
+            (Shape::Hermite(k, bump), false) if part.has_level => bump.value(k, points.along(0)[point]),
+            (Shape::Hermite(k, bump), true) if part.has_level => bump.slope(k, points.along(0)[point]),
             (Shape::Trend(span), false) if part.has_level => points.along(0)[point] - 0.5 * span,
             (Shape::Trend(_), true) if part.has_level => 1.0,
             (Shape::Wave(wave), false) if part.has_seasons => wave.value(points.along(0)[point]),

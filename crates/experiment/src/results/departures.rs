@@ -21,6 +21,7 @@ pub(super) fn description(ModelShare { kernel, rivals, .. }: &ModelShare) -> Str
         Rival::Trend => Some("a trend"),
         Rival::Seasons => Some("seasons"),
         Rival::Jumps => Some("jumps"),
+        Rival::Peaks => Some("narrow peaks"),
         Rival::Rotation => Some("rotated axes"),
         Rival::TwoScales => Some("two scales"),
         // A line is named as the kernel, and the rest are the same in every model.
@@ -77,6 +78,7 @@ pub(super) fn sentences(found: &Found, data: &Data) -> Vec<String> {
     seasons(found, data)
         .into_iter()
         .chain(jumps)
+        .chain([false, true].into_iter().filter_map(|is_dip| peaks(found, data, is_dip)))
         .chain(
             [shape(found, data), ridges, two_scales, noise, skew, outliers, staircase, copies, missing]
                 .into_iter()
@@ -97,6 +99,18 @@ fn seasons(found: &Found, data: &Data) -> Option<String> {
         found.seasons.iter().filter(|own| own.probability > Found::LIKELY).map(every).collect();
     (!periods.is_empty())
         .then(|| format!("A pattern repeats every {}.", periods.join(", and another every ")))
+}
+
+fn peaks(found: &Found, data: &Data, is_dip: bool) -> Option<String> {
+    let own = found.peaks.iter().filter(|peak| peak.is_dip == is_dip);
+    let places: Vec<String> = own.map(|peak| place(data, 0, peak.place, data.range())).collect();
+    let kind = if is_dip { "dip" } else { "peak" };
+    let x = &data.inputs[0];
+    match &places[..] {
+        [] => None,
+        [only] => Some(format!("There is a narrow {kind} near {x} = {only}.")),
+        [others @ .., last] => Some(format!("There are narrow {kind}s near {x} = {} and {last}.", others.join(", "))),
+    }
 }
 
 fn counted(rows: usize, one: &str, several: &str) -> Option<String> {
@@ -153,7 +167,7 @@ fn shape(found: &Found, data: &Data) -> Option<String> {
         .iter()
         .map(|jump| jump.probability)
         .chain(found.seasons.iter().map(|season| season.probability))
-        .any(|own| own > Found::LIKELY)
+        .any(|own| own > Found::LIKELY) || !found.peaks.is_empty()
     {
         "Apart from that it"
     } else {

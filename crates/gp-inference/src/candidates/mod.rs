@@ -20,7 +20,7 @@ use gp_posterior::{Field, FieldAxis};
 pub(crate) use parts::Selection;
 use spacing::Spacings;
 pub(crate) use variant::{Focus, Variant};
-pub(crate) use variants::{ORDINARY_ROWS, PROFILES, Variants, odds};
+pub(crate) use variants::{ORDINARY_ROWS, PROFILES, Variants};
 
 use crate::model::{Alternative, Kernel};
 use crate::problem::Problem;

@@ -11,6 +11,9 @@ const SAMPLE: usize = 2000;
 /// Gaps that differ by less than this share are equal but for rounding.
 const EVEN: f64 = 1e-4;
 
+/// From this share of the rows on, those that tie at an end of y are a pile.
+const PILE: f64 = 0.3;
+
 /// One end of the range of y.
 #[derive(Clone, Copy)]
 pub(crate) struct Edge {
@@ -18,6 +21,8 @@ pub(crate) struct Edge {
     /// How close a limit can be told from it. Rows that tie there are taken to hide as wide a range as the next
     /// equally many cover, or a limit at the edge would give them any density.
     pub clearance: f64,
+    /// The share of the rows that tie there.
+    pub share: f64,
 }
 
 pub(crate) struct Texture {
@@ -50,10 +55,16 @@ fn edge(y: &[f64], sign: f64) -> Edge {
     let ties = y.iter().filter(|&&y| y == least).count();
     let rank = (2 * ties - 1).min(y.len() - 1);
     let next = *y.select_nth_unstable_by(rank, f64::total_cmp).1;
-    Edge { value: sign * least, clearance: 0.5 * (next - least) }
+    Edge { value: sign * least, clearance: 0.5 * (next - least), share: ties as f64 / y.len() as f64 }
 }
 
 impl Texture {
+    /// Whether many rows tie at an end of y, as dry days do in rainfall. A skew or outliers would then gain by
+    /// fitting the pile, and lose the mean.
+    pub fn is_piled_up(&self) -> bool {
+        self.edges.iter().any(|edge| edge.share > PILE)
+    }
+
     pub fn of(data: &Dataset, inputs: usize) -> Self {
         let of_input = |input: usize| {
             let mut values = data.x.along(input).to_vec();

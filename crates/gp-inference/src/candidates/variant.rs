@@ -1,11 +1,11 @@
 //! What sets a model apart from the plain one with its kernel.
 
-use gp_posterior::Departures;
+use gp_posterior::{Dataset, Departures};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Rival;
 
-/// Where a zoom has its centre. The four are equally likely.
+/// Where a zoom has its centre.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Focus {
@@ -45,6 +45,7 @@ impl Variant {
             Rival::Rotation => self.is_rotated,
             Rival::TwoScales => self.has_two_scales,
             Rival::Jumps => !self.departures.jumps.is_empty(),
+            Rival::Peaks => !self.departures.bumps.is_empty(),
             Rival::Repeats | Rival::Rounding | Rival::MissingErrors => false,
         }
     }
@@ -67,6 +68,11 @@ impl Variant {
             rest.seasons.remove(season);
             with(rest)
         };
+        let without_bump = move |bump: usize| {
+            let mut rest = all();
+            rest.bumps.remove(bump);
+            with(rest)
+        };
         let others = [
             with(Departures { trend: None, ..all() }),
             Self { zoom: None, ..self.clone() },
@@ -81,11 +87,20 @@ impl Variant {
             .into_iter()
             .filter(move |other| other != self)
             .chain((0..self.departures.jumps.len()).map(without_jump))
-            .chain((0..self.departures.seasons.len()).map(without_season))
+            .chain((0..self.departures.seasons.len()).map(without_season)).chain((0..self.departures.bumps.len()).map(without_bump))
     }
 
     pub fn with_even_noise(self) -> Self {
         Self { departures: Departures { profile: None, outliers: None, ..self.departures }, ..self }
+    }
+
+    /// Makes ordinary rows of the outliers at some x.
+    pub fn clear_outliers(&mut self, data: &Dataset, is_cleared: impl Fn(f64) -> bool) {
+        let Some(outliers) = &mut self.departures.outliers else { return };
+        let rows = data.order.iter().zip(data.x.along(0));
+        outliers.rows = rows.filter(|&(&row, &x)| outliers.include(row) && !is_cleared(x)).map(|(&row, _)| row).collect();
+        outliers.rows.sort_unstable();
+        self.departures.outliers.take_if(|outliers| outliers.rows.is_empty());
     }
 
     /// Whether its rivals go together. A zoom would bend neither a trend nor a season, and a line is a trend.

@@ -46,17 +46,10 @@ const NARROWEST_ZOOM: f64 = 0.3;
 /// The same as a share of the span, beyond which x has no digits left.
 const FINEST_ZOOM: f64 = 1e-12;
 
-/// The prior odds of a model with a rival against the same without. Real tables have each about this often.
-pub(crate) fn odds(rival: Rival) -> f64 {
-    match rival {
-        Rival::Noise | Rival::Skew | Rival::Rotation => 0.5,
-        Rival::Outliers | Rival::TwoScales => 0.25,
-        Rival::Trend | Rival::Seasons => 1.0,
-        Rival::Zoom => 0.2,
-        Rival::Line | Rival::Jumps => 0.1,
-        Rival::Repeats | Rival::Rounding | Rival::MissingErrors => 1.0,
-    }
-}
+/// Where half of the values of x lie in this first share of their span, they were chosen to span decades.
+const CROWDED: f64 = 0.02;
+/// A bump's terms reach over about one in this many of the widths and heights that it might have had.
+const BUMP_FORMS: f64 = 20.0;
 
 /// Makes the variants of a problem's plain models.
 pub(crate) struct Variants<'a> {
@@ -75,6 +68,32 @@ impl<'a> Variants<'a> {
         let data = &problem.data;
         let defaults = Defaults::new(&problem.model.families, &data.dataset, data.family.link());
         Self { problem, defaults, texture: Texture::of(&data.dataset, data.inputs.len()) }
+    }
+
+    /// The prior odds of a model with a rival against the same without. Real tables have each about this often.
+    pub fn odds(&self, rival: Rival) -> f64 {
+        match rival {
+            Rival::Noise | Rival::Skew | Rival::Rotation => 0.5,
+            Rival::Outliers | Rival::TwoScales => 0.25,
+            Rival::Trend | Rival::Seasons => 1.0,
+            Rival::Zoom if self.spans_decades() => 5.0,
+            Rival::Zoom => 0.2,
+            Rival::Line | Rival::Jumps | Rival::Peaks => 0.1,
+            Rival::Repeats | Rival::Rounding | Rival::MissingErrors => 1.0,
+        }
+    }
+
+    fn spans_decades(&self) -> bool {
+        let x = &self.texture.distinct[0];
+        x[x.len() / 2] < CROWDED * self.problem.data.dataset.spans[0]
+    }
+
+    fn probability_of_focus(&self, focus: Focus) -> f64 {
+        match (self.spans_decades(), focus) {
+            (false, _) => 0.25,
+            (true, Focus::Zero | Focus::Start) => 0.49,
+            (true, Focus::End | Focus::Inside) => 0.01,
+        }
     }
 
     /// Whether the log of x exists, and is worth trying.
@@ -149,11 +168,12 @@ impl<'a> Variants<'a> {
     }
 
     pub fn log_odds(&self, variant: &Variant) -> f64 {
-        let Departures { profile, outliers, skew, jumps, seasons, .. } = &variant.departures;
+        let Departures { profile, outliers, skew, jumps, seasons, bumps, .. } = &variant.departures;
         let rows = self.problem.data.dataset.count() as f64;
         let of_set =
             |count: f64| ln_beta(1.0 + count, ORDINARY_ROWS + rows - count) - ln_beta(1.0, ORDINARY_ROWS);
         let gaps = (self.texture.distinct[0].len() - 1) as f64;
+        let span = self.problem.data.dataset.spans[0];
         // Each is the probability of its particular form, given that the model has that rival.
         let forms = [
             profile.as_ref().map(|_| -((PROFILES.len() * self.texture.distinct.len()) as f64).ln()),
@@ -162,14 +182,16 @@ impl<'a> Variants<'a> {
                 .map(|outliers| of_set(outliers.rows.len() as f64) - (1.0 - of_set(0.0).exp()).ln()),
             // Half of all skews are a log, and the rest point either way.
             skew.map(|_| if variant.is_log { 0.5f64 } else { 0.25 }.ln()),
-            variant.zoom.map(|_| 0.25f64.ln()),
+            variant.zoom.map(|focus| self.probability_of_focus(focus).ln()),
             // The two terms may change places, and a climb finds only one of those peaks.
             variant.has_two_scales.then_some(LN_2),
             Some(seasons.iter().map(|season| self.log_prior_of_period(season)).sum()),
             // Each further jump is half as likely, and k of them can be placed in about gapsᵏ / k! ways.
             Some((1..=jumps.len()).map(|k| (0.5 * k as f64 / gaps).ln()).sum()),
+            // So is each further bump, whose places are a width apart.
+            Some(bumps.iter().zip(1..).map(|(bump, k)| (0.5 * f64::from(k) * bump.width / span / BUMP_FORMS).ln()).sum()),
         ];
-        forms.into_iter().flatten().chain(variant.rivals().into_iter().map(|rival| odds(rival).ln())).sum()
+        forms.into_iter().flatten().chain(variant.rivals().into_iter().map(|rival| self.odds(rival).ln())).sum()
     }
 
     /// The centre and the width.

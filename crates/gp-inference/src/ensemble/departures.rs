@@ -1,6 +1,6 @@
 //! What a posterior says of each way in which the data may depart from the plain model.
 
-use gp_posterior::Season;
+use gp_posterior::{Bump, Season};
 use serde::Serialize;
 
 use super::Ensemble;
@@ -60,6 +60,15 @@ pub struct FoundSeason {
     pub probability: f64,
 }
 
+/// A peak or a dip that is far narrower than the curve's scale.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FoundPeak {
+    /// Roughly its middle.
+    pub place: f64,
+    /// Whether it points down.
+    pub is_dip: bool,
+}
+
 /// The departures that are likely, and every jump and season that may be there.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Found {
@@ -81,6 +90,8 @@ pub struct Found {
     pub seasons: Vec<FoundSeason>,
     /// The jumps, ascending.
     pub jumps: Vec<FoundJump>,
+    /// The narrow peaks and dips, ascending.
+    pub peaks: Vec<FoundPeak>,
 }
 
 impl Found {
@@ -148,6 +159,7 @@ impl Ensemble {
             has_two_scales: self.having(Rival::TwoScales).is_some(),
             seasons: self.seasons(),
             jumps: self.jumps(),
+            peaks: self.peaks(),
         })
     }
 
@@ -187,6 +199,15 @@ impl Ensemble {
             centre: self.position(centre),
             ratio: lens.magnification(centre) / least,
         })
+    }
+
+    fn peaks(&self) -> Vec<FoundPeak> {
+        let is_likely = |bump: &&Bump| {
+            let having = self.active().filter(|part| part.candidate.model.departures.bumps.contains(bump));
+            having.map(weight).sum::<f64>() > Found::LIKELY
+        };
+        let bumps = self.having(Rival::Peaks).into_iter().flat_map(|part| &part.candidate.model.departures.bumps);
+        bumps.filter(is_likely).map(|bump| FoundPeak { place: self.position(bump.centre), is_dip: bump.height < 0.0 }).collect()
     }
 
     fn seasons(&self) -> Vec<FoundSeason> {

@@ -16,7 +16,7 @@ mod targets;
 
 pub use curve::Curve;
 pub use decomposition::Decomposition;
-pub use departures::{Found, FoundSeason, Lopsided, Magnified, NoiseChange};
+pub use departures::{Found, FoundPeak, FoundSeason, Lopsided, Magnified, NoiseChange};
 pub use derivative::Differentiability;
 pub use functionals::{Interval, Maximum};
 pub use jumps::FoundJump;

@@ -1,5 +1,6 @@
 //! Points to predict at that are fine enough to show what was inferred.
 
+use gp_posterior::Bump;
 use kernels::{Entries, Points};
 use linalg_core::Matrix;
 use ndarray::{Array2, Axis as ArrayAxis};
@@ -32,6 +33,8 @@ const SIDE_POINTS: usize = 8;
 const MAIN_MODE: f64 = 0.1;
 /// A step that gives too many points grows by this factor, so the result is within it of the finest possible.
 const COARSENING: f64 = 1.25;
+/// The points across a narrow peak, a tenth of its width apart, which miss its top by a thousandth.
+const POINTS_A_PEAK: usize = 91;
 const SECONDS_A_DAY: f64 = 86_400.0;
 /// Dates are rounded to seconds if they lie this many apart.
 const SECONDS_APART: f64 = 10.0;
@@ -228,13 +231,17 @@ impl Ensemble {
         Targets { layout: Some(Layout::Line), is_coarse, ..Targets::scattered(points) }
     }
 
-    /// Ascending points as the fit sees them, with more where the likeliest model zooms in, and beside its jumps.
+    /// Ascending points as the fit sees them, with more where the likeliest model zooms in, and at its jumps and peaks.
     pub(super) fn with_detail(&self, mut points: Vec<f64>) -> Vec<f64> {
         let Some((Place { candidate, setting }, _)) = self.modes.first() else { return points };
         let origin = self.data().dataset.origin[0];
         let range = points[0]..=points[points.len() - 1];
         let mut further: Vec<f64> =
             candidate.model.departures.jumps.iter().flat_map(|jump| [jump.from, jump.to]).collect();
+        let across = Axis::linear(-Bump::REACH, Bump::REACH, POINTS_A_PEAK).steps;
+        for bump in &candidate.model.departures.bumps {
+            further.extend((0..POINTS_A_PEAK).map(|k| bump.centre + bump.width * across.at(k)));
+        }
         if let Some(lens) = candidate.model.kernel.lens(&setting.to_vec()) {
             let [from, to] = [range.start(), range.end()].map(|x| lens.image(x - origin));
             let images = Axis::linear(from, to, points.len()).steps;

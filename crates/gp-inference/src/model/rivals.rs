@@ -22,6 +22,8 @@ pub enum Rival {
     Seasons,
     /// The curve has steps.
     Jumps,
+    /// The curve has peaks or dips that are far narrower than its scale.
+    Peaks,
     /// A map varies fastest in a direction that is neither of its two inputs.
     Rotation,
     /// A function of two or three inputs is the sum of a fast part and a slow one.
@@ -36,7 +38,7 @@ pub enum Rival {
 
 impl Rival {
     /// Every one.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::Noise,
         Self::Outliers,
         Self::Skew,
@@ -45,6 +47,7 @@ impl Rival {
         Self::Trend,
         Self::Seasons,
         Self::Jumps,
+        Self::Peaks,
         Self::Rotation,
         Self::TwoScales,
         Self::Repeats,
@@ -68,6 +71,7 @@ impl Rival {
             Self::Trend => "trend",
             Self::Seasons => "seasons",
             Self::Jumps => "jumps",
+            Self::Peaks => "peaks",
             Self::Rotation => "rotation",
             Self::TwoScales => "two_scales",
             Self::Repeats => "repeats",
@@ -133,6 +137,7 @@ impl Model {
             | Rival::Trend
             | Rival::Seasons
             | Rival::Jumps
+ | Rival::Peaks
             | Rival::Rotation
             | Rival::TwoScales => !self.kernel.is_stated(),
         };

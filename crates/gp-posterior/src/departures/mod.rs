@@ -1,6 +1,7 @@
 //! The ways in which real data depart from one smooth curve with even, normal noise. Each keeps the model Gaussian
 //! at a given setting, so that every solver serves it.
 
+mod bump;
 mod noise_profile;
 mod season;
 mod skew;
@@ -9,6 +10,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use bump::Bump;
 pub use noise_profile::NoiseProfile;
 pub use season::Season;
 pub(crate) use season::Wave;
@@ -29,6 +31,8 @@ pub struct Departures {
     pub seasons: Vec<Season>,
     /// Steps in the function along the first input, ascending.
     pub jumps: Vec<Jump>,
+    /// Narrow peaks and dips along the first input, ascending.
+    pub bumps: Vec<Bump>,
 }
 
 /// Rows whose standard deviation is a multiple of what it would be. That multiple is their parameter.

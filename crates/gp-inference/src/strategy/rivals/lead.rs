@@ -1,12 +1,13 @@
 //! The best model so far, as proposals see it, and the quick trials by which they judge a variant of it.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use gp_posterior::{Dataset, Evaluation, Process, Residuals};
 use ndarray::{Array1, Array2, Axis};
 
 use super::base::Base;
+use super::features::Features;
 use crate::Result;
 use crate::candidates::{Candidate, Hyperparameter, Variant, Variants};
 use crate::model::Choice;
@@ -68,6 +69,7 @@ pub(super) struct Workshop<'a> {
     pub data: Arc<Dataset>,
     /// Few enough of the rows to try many settings on.
     sample: Arc<Dataset>,
+    features: OnceCell<Features>,
     evaluations: Cell<usize>,
 }
 
@@ -89,7 +91,11 @@ impl<'a> Workshop<'a> {
         let smoothest = (0..bases.len())
             .max_by(|a, b| merit(a).partial_cmp(&merit(b)).expect("evidences are finite"))
             .unwrap_or(0);
-        Self { problem, variants, bases, smoothest, data, sample, evaluations: Cell::new(0) }
+        Self { problem, variants, bases, smoothest, data, sample, features: OnceCell::new(), evaluations: Cell::new(0) }
+    }
+
+    pub fn features(&self) -> &Features {
+        self.features.get_or_init(|| Features::of(&self.data, self.variants.texture.resolution))
     }
 
     pub fn evaluations(&self) -> usize {

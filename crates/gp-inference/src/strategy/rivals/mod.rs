@@ -5,11 +5,13 @@
 //! looked at in turn. All that end near the top are integrated, and averaged with the plain models.
 
 mod base;
+mod features;
 mod jumps;
 mod lead;
 mod line;
 mod noise;
 mod outliers;
+mod peaks;
 mod places;
 mod rotation;
 mod scope;
@@ -31,7 +33,6 @@ pub(crate) use scope::{Scope, is_large_map};
 use search::{Contender, Search};
 
 use super::screen::log_mass;
-use crate::candidates::odds;
 use crate::problem::Problem;
 use crate::search::{Objective, Prepared};
 use crate::{Method, Progress, Result};
@@ -83,7 +84,7 @@ pub(super) fn find(
         None => log_sum_exp(peaks.iter().map(|peaks| log_mass(peaks))),
     };
     // Among the models that the user asks for, the required rivals are certain.
-    let certain: f64 = scope.required().map(|rival| odds(rival).ln()).sum();
+    let certain: f64 = scope.required().map(|rival| search.workshop.variants.odds(rival).ln()).sum();
     let kernels = if scope.required().next().is_some() { plain.len() as f64 } else { 1.0 };
     contenders.iter_mut().for_each(|contender| contender.log_weight -= certain + kernels.ln());
     let best = contenders.first().map_or(of_plain, |top| top.log_mass().max(of_plain));

@@ -7,8 +7,11 @@ use gp_posterior::Outliers;
 use ndarray::Axis;
 
 use super::lead::{Lead, Proposal};
+use super::peaks::BODY;
+use super::scope::Scope;
 use crate::Result;
 use crate::candidates::ORDINARY_ROWS;
+use crate::model::Rival;
 use crate::quantile::robust_sd;
 use crate::search::Prepared;
 
@@ -52,7 +55,33 @@ fn verdicts(lead: &Lead, is_required: bool) -> Vec<(f64, bool)> {
     lead.scores().map(|score| (score / unit, score.abs() / unit >= cut)).collect()
 }
 
-pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
+/// Outliers fall anywhere. If most of these rows lie on peaks or beside steps, those are the curve's own.
+fn spare_features(lead: &Lead, scope: &Scope, rows: &mut Vec<usize>) {
+    if rows.is_empty() {
+        return;
+    }
+    let x = lead.data().x.along(0);
+    let row_of = |place: f64| x.partition_point(|&x| x < place);
+    let mut is_feature = vec![false; x.len()];
+    if scope.allows(Rival::Peaks) {
+        for bump in lead.workshop.features().bumps() {
+            is_feature[row_of(bump.centre - BODY * bump.width)..row_of(bump.centre + BODY * bump.width)].fill(true);
+        }
+    }
+    if scope.allows(Rival::Jumps) {
+        for row in lead.workshop.features().steps.iter().map(|&step| row_of(step)) {
+            is_feature[row - NEIGHBOURS..row + NEIGHBOURS].fill(true);
+        }
+    }
+    if 2 * rows.iter().filter(|&&row| is_feature[row]).count() > rows.len() {
+        rows.retain(|&row| !is_feature[row]);
+    }
+}
+
+pub(super) fn propose(lead: &Lead, is_required: bool, scope: &Scope) -> Result<Vec<Proposal>> {
+    if lead.workshop.variants.texture.is_piled_up() && !is_required && !lead.variant().has(Rival::Outliers) {
+        return Ok(Vec::new());
+    }
     let data = lead.data();
     let known = lead.variant().departures.outliers.as_ref();
     let is_known = |row: usize| known.is_some_and(|known| known.include(data.order[row]));
@@ -62,8 +91,11 @@ pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
         let mut near = row.saturating_sub(NEIGHBOURS)..verdicts.len().min(row + NEIGHBOURS + 1);
         near.any(|other| !is_known(other) && verdicts[other].0 * own < -own * own)
     };
-    let rows: Vec<usize> =
+    let mut rows: Vec<usize> =
         (0..verdicts.len()).filter(|&row| verdicts[row].1 && (is_known(row) || !is_echo(row))).collect();
+    if !is_required {
+        spare_features(lead, scope, &mut rows);
+    }
     let count = rows.len() as f64;
     let mut names: Vec<u32> = rows.iter().map(|&row| data.order[row]).collect();
     names.sort_unstable();

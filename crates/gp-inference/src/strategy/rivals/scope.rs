@@ -28,7 +28,7 @@ pub(crate) struct Scope {
 /// What keeps a problem from having a rival, if anything.
 fn obstacle(Problem { model, inference, data }: &Problem, rival: Rival) -> Option<&'static str> {
     let is_along_x =
-        matches!(rival, Rival::Zoom | Rival::Line | Rival::Trend | Rival::Seasons | Rival::Jumps);
+        matches!(rival, Rival::Zoom | Rival::Line | Rival::Trend | Rival::Seasons | Rival::Jumps | Rival::Peaks);
     let changes_noise = matches!(rival, Rival::Noise | Rival::Outliers);
     let is_skew = rival == Rival::Skew;
     let has_few_places = || data.dataset.x.along(0).chunk_by(|a, b| a == b).nth(FEWEST_PLACES - 1).is_none();
@@ -92,6 +92,10 @@ impl Scope {
 
     pub fn open(&self) -> impl Iterator<Item = Rival> {
         self.open.iter().map(|(rival, _)| *rival)
+    }
+
+    pub fn allows(&self, rival: Rival) -> bool {
+        self.open().any(|own| own == rival)
     }
 
     pub fn required(&self) -> impl Iterator<Item = Rival> {

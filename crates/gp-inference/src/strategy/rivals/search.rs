@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::base::Base;
 use super::lead::{Lead, Proposal, Workshop};
 use super::scope::{Scope, refusal};
-use super::{WINDOW, jumps, line, noise, outliers, rotation, seasons, skew, trend, two_scales, zoom};
+use super::{WINDOW, jumps, line, noise, outliers, peaks, rotation, seasons, skew, trend, two_scales, zoom};
 use crate::candidates::{Variant, Variants};
 use crate::model::Rival;
 use crate::problem::Problem;
@@ -257,11 +257,12 @@ impl<'a> Search<'a> {
             let is_missing = self.scope.required().any(|own| own == rival) && !lead.variant().has(rival);
             let mut proposals = match rival {
                 Rival::Noise => noise::propose(lead)?,
-                Rival::Outliers => outliers::propose(lead, is_missing)?,
-                Rival::Skew => skew::propose(lead)?,
+                Rival::Outliers => outliers::propose(lead, is_missing, self.scope)?,
+                Rival::Skew => skew::propose(lead, is_missing)?,
                 Rival::Zoom => zoom::propose(lead)?,
-                Rival::Line => line::propose(lead, |other| self.scope.open().any(|own| own == other))?,
+                Rival::Line => line::propose(lead, |other| self.scope.allows(other))?,
                 Rival::Jumps => jumps::propose(lead, is_missing)?,
+                Rival::Peaks => peaks::propose(lead, is_missing)?,
                 Rival::Trend => trend::propose(lead, is_missing)?,
                 Rival::Seasons => seasons::propose(lead, is_missing)?,
                 Rival::Rotation => rotation::propose(lead)?,

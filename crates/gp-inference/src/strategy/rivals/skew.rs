@@ -6,9 +6,12 @@ use crate::Result;
 /// The gaps that are tried. Evidence changes slowly with the gap, and a climb does the rest.
 const GAPS: usize = 4;
 
-pub(super) fn propose(lead: &Lead) -> Result<Vec<Proposal>> {
+pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
     let variants = &lead.workshop.variants;
     let own = lead.variant();
+    if variants.texture.is_piled_up() && !is_required {
+        return Ok(Vec::new());
+    }
     let propose = |(is_downward, is_log): (bool, bool)| {
         // Changing noise and outliers may only be standing in for the skew. If not, they are proposed again.
         let rest = if own.departures.skew.is_some() { own.clone() } else { own.clone().with_even_noise() };
