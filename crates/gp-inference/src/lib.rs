@@ -38,8 +38,8 @@ mod strategy;
 pub use checks::Caution;
 pub use data::{Data, Locate, NewPoints, Rounding, Truth, label_places};
 pub use ensemble::{
-    Curve, Decomposition, Differentiability, Ensemble, Found, FoundJump, FoundPeak, FoundSeason, Interval, Layout,
-    Lopsided, Magnified, Maximum, NoiseChange, Saved, Targets,
+    Curve, Decomposition, Differentiability, Ensemble, Found, FoundJump, FoundPeak, FoundSeason, Interval,
+    Layout, Lopsided, Magnified, Maximum, NoiseChange, Saved, Targets,
 };
 pub use error::{Error, Result};
 pub use field_inference::{MAX_NODES, Response, adjoint_error};

@@ -78,10 +78,14 @@ impl Mean {
             .enumerate()
             .map(|(index, &jump)| term(Shape::Step(index, jump), 0.0, jump.sigma));
         let bumps = departures.bumps.iter().flat_map(|&bump| {
-            bump.sigmas().into_iter().enumerate().map(move |(k, sigma)| term(Shape::Hermite(k, bump), 0.0, sigma))
+            bump.sigmas()
+                .into_iter()
+                .enumerate()
+                .map(move |(k, sigma)| term(Shape::Hermite(k, bump), 0.0, sigma))
         });
         let slopes = slopes.iter().map(|&slope| term(Shape::Slope(slope), 0.0, slope.sigma));
-        let terms = constant.into_iter().chain(trend).chain(waves).chain(steps).chain(bumps).chain(slopes).collect();
+        let terms =
+            constant.into_iter().chain(trend).chain(waves).chain(steps).chain(bumps).chain(slopes).collect();
         Self { terms, seasons: departures.seasons.clone(), unit }
     }
 

@@ -17,6 +17,9 @@ const UNITS: [(&str, f64); 7] = [
     ("year", 365.25),
 ];
 
+const DURATION: &str =
+    r#"a number, or a duration in seconds, minutes, hours, days, weeks, months or years, such as "1 year""#;
+
 fn duration(value: &Value) -> Option<f64> {
     let text = value.as_str()?;
     let (number, unit) = text.split_at(text.rfind(|mark: char| mark.is_ascii_digit())? + 1);
@@ -34,7 +37,8 @@ fn date(value: &Value) -> Option<f64> {
 impl Entry<'_> {
     /// A number, or text such as "6 hours".
     pub fn length(&self) -> Result<f64> {
-        duration(self.value).map_or_else(|| self.number(), Ok)
+        let expected = |fault| if self.value.is_str() { self.expected(DURATION) } else { fault };
+        duration(self.value).map_or_else(|| self.number().map_err(expected), Ok)
     }
 
     /// A number or a date.

@@ -41,3 +41,10 @@ pub(super) fn read(entry: &Entry) -> Result<Rivals> {
     }
     Ok(rivals)
 }
+
+/// Turns one value for all into a table, so that a single key can be changed.
+pub(super) fn spell_out(all: &mut Value) {
+    if !all.is_table() && all.as_bool() != Some(true) {
+        *all = toml::Table::from_iter(Rival::ALL.map(|rival| (rival.name().into(), all.clone()))).into();
+    }
+}

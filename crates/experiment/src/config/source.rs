@@ -123,6 +123,9 @@ impl Source {
         if path.len() > MAX_DEPTH || path.contains(&"") {
             return Err(Error::Input(format!("{place}: `{key}` is not a key")));
         }
+        if let (["rivals", _], Some(all)) = (&path[..], self.table.get_mut("rivals")) {
+            super::rivals::spell_out(all);
+        }
         insert(&mut self.table, &path, value);
         self.places.retain(|other, _| !other.starts_with(&format!("{key}.")));
         for depth in 1..path.len() {

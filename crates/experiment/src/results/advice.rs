@@ -108,7 +108,14 @@ fn sentence(caution: &Caution, data: &Data) -> String {
 
 /// A place along an input, with the digits that its range calls for.
 pub(super) fn place(data: &Data, input: usize, x: f64, (from, to): (f64, f64)) -> String {
-    if data.given.x[input].is_date() || x.fract() == 0.0 {
+    /// The days, hours, minutes, seconds, milliseconds and microseconds in a day.
+    const UNITS: [f64; 6] = [1.0, 24.0, 1440.0, 86_400.0, 8.64e7, 8.64e10];
+    /// A date is given in the largest unit of which the range holds this many.
+    const FEWEST_UNITS: f64 = 100.0;
+    if data.given.x[input].is_date() {
+        let unit = UNITS.into_iter().find(|unit| unit * (to - from) >= FEWEST_UNITS);
+        data.position_text(input, unit.map_or(x, |unit| (x * unit).round() / unit))
+    } else if x.fract() == 0.0 {
         data.position_text(input, x)
     } else {
         figures::rounded(x, figures::digits_for(from, x, to))

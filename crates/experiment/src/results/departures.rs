@@ -1,6 +1,6 @@
 //! How the data depart from the plain model, in the user's terms.
 
-use gp_inference::model::Rival;
+use gp_inference::model::{Allowance, Model, Rival};
 use gp_inference::{Data, Found, FoundJump, FoundSeason, Lopsided, Magnified, ModelShare, NoiseChange};
 use series::figures;
 
@@ -87,6 +87,18 @@ pub(super) fn sentences(found: &Found, data: &Data) -> Vec<String> {
         .collect()
 }
 
+/// Says which rivals are no discovery.
+pub(super) fn required(model: &Model) -> Option<String> {
+    let required = Rival::ALL.into_iter().filter(|&rival| model.allowance(rival) == Allowance::Always);
+    let keys: Vec<String> = required
+        .map(|rival| match rival {
+            Rival::Seasons if !model.mean.periods.is_empty() => "`mean.periods`".into(),
+            rival => format!("`rivals.{}`", rival.name()),
+        })
+        .collect();
+    (!keys.is_empty()).then(|| format!("The model takes {} as given.", keys.join(" and ")))
+}
+
 fn seasons(found: &Found, data: &Data) -> Option<String> {
     let every = |season: &FoundSeason| match (data.given.x[0].is_date(), season.period) {
         (true, 1.0) => "day".into(),
@@ -109,7 +121,9 @@ fn peaks(found: &Found, data: &Data, is_dip: bool) -> Option<String> {
     match &places[..] {
         [] => None,
         [only] => Some(format!("There is a narrow {kind} near {x} = {only}.")),
-        [others @ .., last] => Some(format!("There are narrow {kind}s near {x} = {} and {last}.", others.join(", "))),
+        [others @ .., last] => {
+            Some(format!("There are narrow {kind}s near {x} = {} and {last}.", others.join(", ")))
+        }
     }
 }
 
@@ -167,7 +181,8 @@ fn shape(found: &Found, data: &Data) -> Option<String> {
         .iter()
         .map(|jump| jump.probability)
         .chain(found.seasons.iter().map(|season| season.probability))
-        .any(|own| own > Found::LIKELY) || !found.peaks.is_empty()
+        .any(|own| own > Found::LIKELY)
+        || !found.peaks.is_empty()
     {
         "Apart from that it"
     } else {

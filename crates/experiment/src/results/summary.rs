@@ -143,7 +143,8 @@ impl Fit {
         // Only departures need the ensemble, which takes time to thin.
         let has_rivals = models.iter().any(|model| !model.rivals.is_empty());
         let found = has_rivals.then(|| self.ensemble().departures().ok()).flatten().unwrap_or_default();
-        let mut sentences = departures::sentences(&found, data);
+        let mut sentences = Vec::from_iter(departures::required(&self.config().model));
+        sentences.extend(departures::sentences(&found, data));
         sentences.push(finding::sentences(data, &kernels, &marginals, &found));
         let model =
             |own| ModelSummary { description: departures::description(own), probability: own.probability };

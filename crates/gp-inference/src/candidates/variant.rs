@@ -87,7 +87,8 @@ impl Variant {
             .into_iter()
             .filter(move |other| other != self)
             .chain((0..self.departures.jumps.len()).map(without_jump))
-            .chain((0..self.departures.seasons.len()).map(without_season)).chain((0..self.departures.bumps.len()).map(without_bump))
+            .chain((0..self.departures.seasons.len()).map(without_season))
+            .chain((0..self.departures.bumps.len()).map(without_bump))
     }
 
     pub fn with_even_noise(self) -> Self {
@@ -98,7 +99,8 @@ impl Variant {
     pub fn clear_outliers(&mut self, data: &Dataset, is_cleared: impl Fn(f64) -> bool) {
         let Some(outliers) = &mut self.departures.outliers else { return };
         let rows = data.order.iter().zip(data.x.along(0));
-        outliers.rows = rows.filter(|&(&row, &x)| outliers.include(row) && !is_cleared(x)).map(|(&row, _)| row).collect();
+        outliers.rows =
+            rows.filter(|&(&row, &x)| outliers.include(row) && !is_cleared(x)).map(|(&row, _)| row).collect();
         outliers.rows.sort_unstable();
         self.departures.outliers.take_if(|outliers| outliers.rows.is_empty());
     }

@@ -189,9 +189,19 @@ impl<'a> Variants<'a> {
             // Each further jump is half as likely, and k of them can be placed in about gapsᵏ / k! ways.
             Some((1..=jumps.len()).map(|k| (0.5 * k as f64 / gaps).ln()).sum()),
             // So is each further bump, whose places are a width apart.
-            Some(bumps.iter().zip(1..).map(|(bump, k)| (0.5 * f64::from(k) * bump.width / span / BUMP_FORMS).ln()).sum()),
+            Some(
+                bumps
+                    .iter()
+                    .zip(1..)
+                    .map(|(bump, k)| (0.5 * f64::from(k) * bump.width / span / BUMP_FORMS).ln())
+                    .sum(),
+            ),
         ];
-        forms.into_iter().flatten().chain(variant.rivals().into_iter().map(|rival| self.odds(rival).ln())).sum()
+        forms
+            .into_iter()
+            .flatten()
+            .chain(variant.rivals().into_iter().map(|rival| self.odds(rival).ln()))
+            .sum()
     }
 
     /// The centre and the width.

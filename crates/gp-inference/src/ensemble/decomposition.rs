@@ -5,7 +5,7 @@ use gp_posterior::Band;
 use super::Ensemble;
 use super::mixture::Mixture;
 use crate::model::Rival;
-use crate::strategy::Scope;
+use crate::strategy::suits_model;
 
 /// The two parts at some points. Their means add up to the function's.
 #[derive(Clone, Debug, Default)]
@@ -44,7 +44,6 @@ impl Decomposition {
 impl Ensemble {
     /// Whether its curves are decomposed. The terms of a stated sum have columns of their own.
     pub(super) fn weighs_seasons(&self) -> bool {
-        let is_open = |scope: Scope| scope.open().any(|rival| rival == Rival::Seasons);
-        self.problem.model.kernel.term_names().is_empty() && Scope::of(&self.problem).is_ok_and(is_open)
+        self.problem.model.kernel.term_names().is_empty() && suits_model(&self.problem, Rival::Seasons)
     }
 }

@@ -206,8 +206,12 @@ impl Ensemble {
             let having = self.active().filter(|part| part.candidate.model.departures.bumps.contains(bump));
             having.map(weight).sum::<f64>() > Found::LIKELY
         };
-        let bumps = self.having(Rival::Peaks).into_iter().flat_map(|part| &part.candidate.model.departures.bumps);
-        bumps.filter(is_likely).map(|bump| FoundPeak { place: self.position(bump.centre), is_dip: bump.height < 0.0 }).collect()
+        let bumps =
+            self.having(Rival::Peaks).into_iter().flat_map(|part| &part.candidate.model.departures.bumps);
+        bumps
+            .filter(is_likely)
+            .map(|bump| FoundPeak { place: self.position(bump.centre), is_dip: bump.height < 0.0 })
+            .collect()
     }
 
     fn seasons(&self) -> Vec<FoundSeason> {

@@ -7,6 +7,7 @@ mod departures;
 mod derivative;
 mod draws;
 mod functionals;
+mod horizon;
 mod jumps;
 mod mixture;
 mod observation;

@@ -5,7 +5,7 @@ use kernels::{Entries, Points};
 use linalg_core::Matrix;
 use ndarray::{Array2, Axis as ArrayAxis};
 
-use super::Ensemble;
+use super::{Ensemble, horizon};
 use crate::conditioned::Place;
 use crate::model::Axis;
 use crate::quantile::median;
@@ -68,40 +68,14 @@ impl Targets {
         Self { points: points.into(), layout: None, axes: None, is_coarse: false }
     }
 
-    /// The data's own x, and then their usual step for this far beyond them. Months count as equal steps.
+    /// The data's own x, and then their usual step for this far beyond them.
     pub fn continuing(data: &Data, length: f64) -> crate::Result<Self> {
-        /// The mean length of a month in days, and how far a whole number of months may lie from so many of those.
-        const MONTH: (f64, f64) = (365.25 / 12.0, 2.5);
         data.check_one_input("predict.forecast")?;
         let mut x = data.given.x[0].values.clone();
         x.sort_unstable_by(f64::total_cmp);
         x.dedup();
-        let last = x[x.len() - 1];
-        let gaps: Vec<f64> = x.array_windows().map(|[a, b]| b - a).collect();
-        let step = if gaps.is_empty() { length } else { median(&mut gaps.clone()) };
-        let months = (step / MONTH.0).round();
-        let is_monthly = data.given.x[0].is_date()
-            && months > 0.0
-            && (step - months * MONTH.0).abs() < MONTH.1
-            && step != 28.0;
-        let count = (length / if is_monthly { months * MONTH.0 } else { step }).round().max(1.0);
-        if count > MOST_ON_LINE as f64 {
-            return Err(crate::Error::at(
-                "predict.forecast",
-                format!("it may reach up to {MOST_ON_LINE} of the data's steps"),
-            ));
-        }
-        let ahead = |k: usize| {
-            if is_monthly {
-                series::time::months_after(last, k as i64 * months as i64)
-            } else {
-                Some(last + k as f64 * step)
-            }
-        };
-        let points = x[x.len().saturating_sub(MOST_ON_LINE)..]
-            .iter()
-            .copied()
-            .chain((1..=count as usize).map_while(ahead));
+        let ahead = horizon::ahead(&x, data.given.x[0].is_date(), length, MOST_ON_LINE)?;
+        let points = x[x.len().saturating_sub(MOST_ON_LINE)..].iter().copied().chain(ahead);
         let points = ndarray::Array1::from_iter(points).insert_axis(ArrayAxis(1));
         Ok(Self { layout: (points.len() >= SLICE_POINTS).then_some(Layout::Line), ..Self::scattered(points) })
     }

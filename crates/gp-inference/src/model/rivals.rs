@@ -137,7 +137,7 @@ impl Model {
             | Rival::Trend
             | Rival::Seasons
             | Rival::Jumps
- | Rival::Peaks
+            | Rival::Peaks
             | Rival::Rotation
             | Rival::TwoScales => !self.kernel.is_stated(),
         };

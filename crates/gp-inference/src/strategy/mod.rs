@@ -17,7 +17,7 @@ use joint::JointNuts;
 pub(crate) use member::{Detail, Estimate, Inferred, Member, Strategy};
 use mgvi::Mgvi;
 use propagation::Propagation;
-pub(crate) use rivals::{Scope, solver_of_variants};
+pub(crate) use rivals::{Scope, solver_of_variants, suits_model};
 use vecchia::Vecchia;
 
 use crate::candidates::Candidate;

@@ -41,7 +41,8 @@ pub(super) struct Features {
 
 impl Features {
     pub fn of(data: &Dataset, resolution: f64) -> Self {
-        let mut trace = Trace { x: Vec::new(), y: Vec::new(), floor: rounding_error(resolution).max(data.noise_floor()) };
+        let mut trace =
+            Trace { x: Vec::new(), y: Vec::new(), floor: rounding_error(resolution).max(data.noise_floor()) };
         let mut first = 0;
         for tied in data.x.along(0).chunk_by(|a, b| a == b) {
             trace.x.push(tied[0]);
@@ -74,13 +75,18 @@ impl Trace {
     /// From second differences, which a slope leaves alone.
     fn noise(&self) -> f64 {
         const SAMPLE: usize = 2000;
-        let bends = self.y.array_windows().step_by(self.y.len() / SAMPLE + 1).map(|[a, b, c]| a - 2.0 * b + c);
+        let bends =
+            self.y.array_windows().step_by(self.y.len() / SAMPLE + 1).map(|[a, b, c]| a - 2.0 * b + c);
         (robust_sd(bends) / 6f64.sqrt()).max(self.floor)
     }
 
     fn halved(&self) -> Option<Self> {
         let means = |values: &[f64]| values.as_chunks().0.iter().map(|&[a, b]| f64::midpoint(a, b)).collect();
-        (self.x.len() / 2 > 2 * BASELINE).then(|| Self { x: means(&self.x), y: means(&self.y), floor: self.floor })
+        (self.x.len() / 2 > 2 * BASELINE).then(|| Self {
+            x: means(&self.x),
+            y: means(&self.y),
+            floor: self.floor,
+        })
     }
 
     fn steps(&self) -> Vec<f64> {
@@ -91,8 +97,9 @@ impl Trace {
         let least = SHARP * self.noise();
         let change = |k: usize| (y[k] - y[k - 1]).abs();
         // Each other change nearby is far smaller, which is not so on a steep slope or beside an outlier.
-        let stands_alone =
-            |k: usize| (k + 1 - BESIDE_STEP..k + BESIDE_STEP).all(|other| other == k || change(other) < 0.5 * change(k));
+        let stands_alone = |k: usize| {
+            (k + 1 - BESIDE_STEP..k + BESIDE_STEP).all(|other| other == k || change(other) < 0.5 * change(k))
+        };
         let mut steps: Vec<usize> =
             (BESIDE_STEP..=y.len() - BESIDE_STEP).filter(|&k| change(k) > least && stands_alone(k)).collect();
         steps.sort_by(|&a, &b| change(b).total_cmp(&change(a)));
@@ -120,14 +127,16 @@ impl Trace {
     fn bump_at(&self, top: usize, excess: &[f64], noise: f64) -> Option<Bump> {
         let sign = excess[top].signum();
         let above = |k: usize| sign * excess[k];
-        let goes_on = |k: usize, inner: usize| above(k) > FOOT * noise && above(k) < above(inner) + FOOT * noise;
+        let goes_on =
+            |k: usize, inner: usize| above(k) > FOOT * noise && above(k) < above(inner) + FOOT * noise;
         (above(top) > above(top - 1) && above(top) >= above(top + 1)).then_some(())?;
         let first = top - (1..top).rev().take_while(|&k| goes_on(k, k + 1)).count();
         let last = top + (top + 1..excess.len() - 1).take_while(|&k| goes_on(k, k - 1)).count();
         (last - first + 1 >= IN_PEAK && (first..=last).all(|k| above(k) <= above(top))).then_some(())?;
         let unit = self.x[last] - self.x[first];
         // A log's error is inverse to the reading, hence the weights.
-        let logs = (first..=last).map(|k| [(self.x[k] - self.x[top]) / unit, above(k).ln(), (above(k) / above(top)).powi(2)]);
+        let logs = (first..=last)
+            .map(|k| [(self.x[k] - self.x[top]) / unit, above(k).ln(), (above(k) / above(top)).powi(2)]);
         let [level, slope, bend] = parabola(logs);
         let shift = -0.5 * slope / bend;
         let bump = Bump {
@@ -135,7 +144,9 @@ impl Trace {
             width: unit / (-2.0 * bend).sqrt(),
             height: sign * (level + 0.5 * slope * shift).exp(),
         };
-        let miss = |k: usize| excess[k] - bump.height * (-0.5 * ((self.x[k] - bump.centre) / bump.width).powi(2)).exp();
+        let miss = |k: usize| {
+            excess[k] - bump.height * (-0.5 * ((self.x[k] - bump.centre) / bump.width).powi(2)).exp()
+        };
         let fits = (first - 1..=last + 1).all(|k| miss(k).abs() < MISSHAPEN * above(top) + FOOT * noise);
         // A top that no reading comes near is a guess.
         let is_seen = bump.height.abs() < 2.0 * above(top) && bump.width < unit;
@@ -145,7 +156,9 @@ impl Trace {
 
 /// The coefficients of 1, u and u² that best fit some [u, value, weight].
 fn parabola(points: impl Iterator<Item = [f64; 3]> + Clone) -> [f64; 3] {
-    let sum = |term: &dyn Fn(f64, f64) -> f64| points.clone().map(|[u, value, weight]| weight * term(u, value)).sum::<f64>();
+    let sum = |term: &dyn Fn(f64, f64) -> f64| {
+        points.clone().map(|[u, value, weight]| weight * term(u, value)).sum::<f64>()
+    };
     let mean = |term: &dyn Fn(f64, f64) -> f64| sum(term) / sum(&|_, _| 1.0);
     // 1, v = u − centre and v² − lean v − spread are orthogonal under the weights.
     let centre = mean(&|u, _| u);
@@ -154,5 +167,9 @@ fn parabola(points: impl Iterator<Item = [f64; 3]> + Clone) -> [f64; 3] {
     let square = |u: f64| (u - centre) * (u - centre - lean) - spread;
     let bend = sum(&|u, value| value * square(u)) / sum(&|u, _| square(u).powi(2));
     let slope = mean(&|u, value| value * (u - centre)) / spread;
-    [mean(&|_, value| value) - slope * centre + bend * square(0.0), slope - bend * (2.0 * centre + lean), bend]
+    [
+        mean(&|_, value| value) - slope * centre + bend * square(0.0),
+        slope - bend * (2.0 * centre + lean),
+        bend,
+    ]
 }

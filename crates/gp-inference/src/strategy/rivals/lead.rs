@@ -91,7 +91,16 @@ impl<'a> Workshop<'a> {
         let smoothest = (0..bases.len())
             .max_by(|a, b| merit(a).partial_cmp(&merit(b)).expect("evidences are finite"))
             .unwrap_or(0);
-        Self { problem, variants, bases, smoothest, data, sample, features: OnceCell::new(), evaluations: Cell::new(0) }
+        Self {
+            problem,
+            variants,
+            bases,
+            smoothest,
+            data,
+            sample,
+            features: OnceCell::new(),
+            evaluations: Cell::new(0),
+        }
     }
 
     pub fn features(&self) -> &Features {

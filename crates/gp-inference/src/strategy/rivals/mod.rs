@@ -29,7 +29,7 @@ use gp_posterior::Dataset;
 use grid_inference::{Cost, Integrator, LogDensity, Peak, Posterior, Sketch, integrate_from, log_sum_exp};
 use rayon::prelude::*;
 use scope::refusal;
-pub(crate) use scope::{Scope, is_large_map};
+pub(crate) use scope::{Scope, is_large_map, suits_model};
 use search::{Contender, Search};
 
 use super::screen::log_mass;

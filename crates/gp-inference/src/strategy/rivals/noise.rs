@@ -73,12 +73,22 @@ impl Squares {
     }
 }
 
-pub(super) fn propose(lead: &Lead) -> Result<Vec<Proposal>> {
-    let each = (0..lead.workshop.problem.data.inputs.len()).map(|input| along(lead, input));
+/// The gain in log evidence that a profile of so many pieces may owe to chance where rows pile up at one value. The
+/// few others then make the squares vary far more than normal ones would.
+fn gain_by_chance(lead: &Lead, steps: usize) -> f64 {
+    /// Half a chi-square seldom exceeds its degrees of freedom by this.
+    const MARGIN: f64 = 3.0;
+    let [count, squares, fourths] =
+        [0, 2, 4].map(|power| lead.scores().map(|score| score.powi(power)).sum::<f64>());
+    0.5 * (count * fourths / squares.powi(2) - 1.0) * (steps as f64 + MARGIN)
+}
+
+pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
+    let each = (0..lead.workshop.problem.data.inputs.len()).map(|input| along(lead, input, is_required));
     Ok(each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-fn along(lead: &Lead, input: usize) -> Result<Vec<Proposal>> {
+fn along(lead: &Lead, input: usize, is_required: bool) -> Result<Vec<Proposal>> {
     let data = lead.data();
     let variants = &lead.workshop.variants;
     let known = lead.variant().departures.profile.as_ref();
@@ -116,6 +126,10 @@ fn along(lead: &Lead, input: usize) -> Result<Vec<Proposal>> {
     let mut proposals = Vec::new();
     for profile @ (steps, _) in PROFILES.into_iter().filter(is_possible) {
         let Some((evidence, values)) = fit(profile) else { continue };
+        if variants.texture.is_piled_up() && !is_required && evidence - to_beat < gain_by_chance(lead, steps)
+        {
+            continue;
+        }
         let mut variant = lead.variant().clone();
         variant.departures.profile = Some(NoiseProfile { steps, ..flat.clone() });
         let promise = evidence - to_beat + variants.log_odds(&variant) - lead.candidate.log_odds;

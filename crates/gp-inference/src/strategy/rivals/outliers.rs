@@ -65,7 +65,8 @@ fn spare_features(lead: &Lead, scope: &Scope, rows: &mut Vec<usize>) {
     let mut is_feature = vec![false; x.len()];
     if scope.allows(Rival::Peaks) {
         for bump in lead.workshop.features().bumps() {
-            is_feature[row_of(bump.centre - BODY * bump.width)..row_of(bump.centre + BODY * bump.width)].fill(true);
+            is_feature[row_of(bump.centre - BODY * bump.width)..row_of(bump.centre + BODY * bump.width)]
+                .fill(true);
         }
     }
     if scope.allows(Rival::Jumps) {

@@ -25,7 +25,8 @@ pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
         let departures = &mut variant.departures;
         departures.bumps.extend(added);
         departures.bumps.sort_by(|a, b| a.centre.total_cmp(&b.centre));
-        variant.clear_outliers(data, |x| added.iter().any(|bump| (x - bump.centre).abs() < BODY * bump.width));
+        variant
+            .clear_outliers(data, |x| added.iter().any(|bump| (x - bump.centre).abs() < BODY * bump.width));
         variant
     };
     // The lead's other departures may only be standing in for the peaks. If not, they are proposed again.
@@ -33,7 +34,9 @@ pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
     bare.departures.skew = None;
     let mut variants = Vec::new();
     // A peak that is left out spoils the fit of the others, and a false one costs little. So they come in sets.
-    for count in std::iter::successors(Some(new.len()), |count| Some(count / 2)).take_while(|&count| count > 0) {
+    for count in
+        std::iter::successors(Some(new.len()), |count| Some(count / 2)).take_while(|&count| count > 0)
+    {
         variants.extend([&bare, own].map(|rest| with(rest.clone(), &new[..count])));
     }
     variants.dedup();

@@ -26,19 +26,36 @@ pub(crate) struct Scope {
 }
 
 /// What keeps a problem from having a rival, if anything.
-fn obstacle(Problem { model, inference, data }: &Problem, rival: Rival) -> Option<&'static str> {
-    let is_along_x =
-        matches!(rival, Rival::Zoom | Rival::Line | Rival::Trend | Rival::Seasons | Rival::Jumps | Rival::Peaks);
+fn obstacle(problem: &Problem, rival: Rival) -> Option<&'static str> {
+    obstacle_in_model(problem, rival).or_else(|| obstacle_in_rows(&problem.data, rival))
+}
+
+/// Whether a rival is allowed and suits the model. Unlike a [`Scope`], that is the same for every group of a batch.
+pub(crate) fn suits_model(problem: &Problem, rival: Rival) -> bool {
+    problem.model.allowance(rival) != Allowance::Never && obstacle_in_model(problem, rival).is_none()
+}
+
+fn is_along_x(rival: Rival) -> bool {
+    matches!(rival, Rival::Zoom | Rival::Line | Rival::Trend | Rival::Seasons | Rival::Jumps | Rival::Peaks)
+}
+
+fn obstacle_in_rows(data: &Data, rival: Rival) -> Option<&'static str> {
+    let has_few_places = || data.dataset.x.along(0).chunk_by(|a, b| a == b).nth(FEWEST_PLACES - 1).is_none();
+    (data.dataset.count() < FEWEST_ROWS).then_some("it needs at least 12 rows").or_else(|| {
+        (is_along_x(rival) && has_few_places()).then_some("it needs at least 4 distinct values of x")
+    })
+}
+
+fn obstacle_in_model(Problem { model, inference, data }: &Problem, rival: Rival) -> Option<&'static str> {
     let changes_noise = matches!(rival, Rival::Noise | Rival::Outliers);
     let is_skew = rival == Rival::Skew;
-    let has_few_places = || data.dataset.x.along(0).chunk_by(|a, b| a == b).nth(FEWEST_PLACES - 1).is_none();
     let has_terms = !(model.kernel.term_names().is_empty() && model.kernel.groups().is_empty());
     let is_single = model.kernel.is_single();
     let obstacles = [
         (!data.family.is_gaussian(), "it needs the gaussian likelihood"),
         (model.field.is_some(), "it does not take a `[field]`"),
         (inference.method.grid().is_some(), "a fixed grid has no axes for its hyperparameters"),
-        (is_along_x && data.inputs.len() > 1, "it takes one input"),
+        (is_along_x(rival) && data.inputs.len() > 1, "it takes one input"),
         (rival == Rival::Rotation && data.inputs.len() != 2, "it takes two inputs"),
         (
             rival == Rival::TwoScales && !(2..=3).contains(&data.inputs.len()),
@@ -50,8 +67,6 @@ fn obstacle(Problem { model, inference, data }: &Problem, rival: Rival) -> Optio
         ),
         (changes_noise && is_large_map(data), "with several inputs it takes up to 12,000 rows"),
         (rival == Rival::Seasons && data.log_x, "it does not take `log_x`"),
-        (data.dataset.count() < FEWEST_ROWS, "it needs at least 12 rows"),
-        (is_along_x && has_few_places(), "it needs at least 4 distinct values of x"),
         (changes_noise && model.likelihood.is_noiseless(), "it needs a noise above zero"),
         (
             is_skew && data.dataset.err.is_some(),

@@ -256,7 +256,7 @@ impl<'a> Search<'a> {
         for rival in self.scope.open() {
             let is_missing = self.scope.required().any(|own| own == rival) && !lead.variant().has(rival);
             let mut proposals = match rival {
-                Rival::Noise => noise::propose(lead)?,
+                Rival::Noise => noise::propose(lead, is_missing)?,
                 Rival::Outliers => outliers::propose(lead, is_missing, self.scope)?,
                 Rival::Skew => skew::propose(lead, is_missing)?,
                 Rival::Zoom => zoom::propose(lead)?,

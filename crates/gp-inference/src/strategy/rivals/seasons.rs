@@ -3,10 +3,10 @@
 use gp_posterior::Season;
 
 use super::lead::{Lead, Proposal};
-use crate::Result;
 use crate::candidates::Variant;
 use crate::model::MAX_SEASONS;
 use crate::search::spikes;
+use crate::{Error, Result};
 
 /// A season of the calendar needs this many cycles in the data, or it could not be told from the trend.
 const FEWEST_CYCLES: f64 = 1.9;
@@ -95,6 +95,19 @@ pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
     let is_new = |&period: &f64| known.iter().all(|season| !are_same(season.period, period));
     let mut stated = lead.workshop.problem.model.mean.periods.clone();
     stated.retain(|&period| known.iter().all(|season| season.period != period));
+    // So short a period is a count of rows, or in the wrong unit.
+    if let Some(period) = stated.iter().find(|&&period| variants.texture.is_even && period < 0.5 * step) {
+        let unit = if variants.calendar().is_empty() {
+            ""
+        } else {
+            r#" days. For dates, give a unit, as in "12 months""#
+        };
+        let step = series::figures::rounded(step, 3);
+        return Err(Error::at(
+            "mean.periods",
+            format!("{period} is less than half the step between rows, which is {step}{unit}"),
+        ));
+    }
     if !stated.is_empty() {
         let seasons: Vec<Season> = stated.into_iter().map(|period| season(lead, period, false)).collect();
         return lead.bases_to_try().map(|base| with(lead, base, &seasons)).collect();
