@@ -78,10 +78,7 @@ impl Mean {
             .enumerate()
             .map(|(index, &jump)| term(Shape::Step(index, jump), 0.0, jump.sigma));
         let bumps = departures.bumps.iter().flat_map(|&bump| {
-            bump.sigmas()
-                .into_iter()
-                .enumerate()
-                .map(move |(k, sigma)| term(Shape::Hermite(k, bump), 0.0, sigma))
+            bump.sigmas().enumerate().map(move |(k, sigma)| term(Shape::Hermite(k, bump), 0.0, sigma))
         });
         let slopes = slopes.iter().map(|&slope| term(Shape::Slope(slope), 0.0, slope.sigma));
         let terms =

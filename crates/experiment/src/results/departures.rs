@@ -10,6 +10,8 @@ use super::advice::place;
 const NOTABLE_RATIO: f64 = 1.3;
 /// A jump with less probability than this is given with it.
 const CERTAIN: f64 = 0.95;
+/// More places are too many to read in a sentence.
+const MOST_PLACES: usize = 10;
 
 /// A model in a few words.
 pub(super) fn description(ModelShare { kernel, rivals, .. }: &ModelShare) -> String {
@@ -121,6 +123,9 @@ fn peaks(found: &Found, data: &Data, is_dip: bool) -> Option<String> {
     match &places[..] {
         [] => None,
         [only] => Some(format!("There is a narrow {kind} near {x} = {only}.")),
+        [first, .., last] if places.len() > MOST_PLACES => {
+            Some(format!("There are {} narrow {kind}s, from {x} = {first} to {last}.", places.len()))
+        }
         [others @ .., last] => {
             Some(format!("There are narrow {kind}s near {x} = {} and {last}.", others.join(", ")))
         }

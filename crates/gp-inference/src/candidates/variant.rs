@@ -1,6 +1,6 @@
 //! What sets a model apart from the plain one with its kernel.
 
-use gp_posterior::{Dataset, Departures};
+use gp_posterior::Departures;
 use serde::{Deserialize, Serialize};
 
 use crate::model::Rival;
@@ -54,7 +54,7 @@ impl Variant {
         Rival::ALL.into_iter().filter(|&rival| self.has(rival)).collect()
     }
 
-    /// It without each of its departures in turn.
+    /// It without each of its departures in turn. Of its bumps, only the lowest is in doubt.
     pub fn simpler(&self) -> impl Iterator<Item = Self> {
         let with = |departures| Self { departures, ..self.clone() };
         let all = || self.departures.clone();
@@ -68,6 +68,8 @@ impl Variant {
             rest.seasons.remove(season);
             with(rest)
         };
+        let height = |&bump: &usize| self.departures.bumps[bump].height.abs();
+        let lowest = (0..self.departures.bumps.len()).min_by(|a, b| height(a).total_cmp(&height(b)));
         let without_bump = move |bump: usize| {
             let mut rest = all();
             rest.bumps.remove(bump);
@@ -88,21 +90,11 @@ impl Variant {
             .filter(move |other| other != self)
             .chain((0..self.departures.jumps.len()).map(without_jump))
             .chain((0..self.departures.seasons.len()).map(without_season))
-            .chain((0..self.departures.bumps.len()).map(without_bump))
+            .chain(lowest.map(without_bump))
     }
 
     pub fn with_even_noise(self) -> Self {
         Self { departures: Departures { profile: None, outliers: None, ..self.departures }, ..self }
-    }
-
-    /// Makes ordinary rows of the outliers at some x.
-    pub fn clear_outliers(&mut self, data: &Dataset, is_cleared: impl Fn(f64) -> bool) {
-        let Some(outliers) = &mut self.departures.outliers else { return };
-        let rows = data.order.iter().zip(data.x.along(0));
-        outliers.rows =
-            rows.filter(|&(&row, &x)| outliers.include(row) && !is_cleared(x)).map(|(&row, _)| row).collect();
-        outliers.rows.sort_unstable();
-        self.departures.outliers.take_if(|outliers| outliers.rows.is_empty());
     }
 
     /// Whether its rivals go together. A zoom would bend neither a trend nor a season, and a line is a trend.

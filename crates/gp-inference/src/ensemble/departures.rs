@@ -203,7 +203,9 @@ impl Ensemble {
 
     fn peaks(&self) -> Vec<FoundPeak> {
         let is_likely = |bump: &&Bump| {
-            let having = self.active().filter(|part| part.candidate.model.departures.bumps.contains(bump));
+            let having = self.active().filter(|part| {
+                part.candidate.model.departures.bumps.iter().any(|own| own.centre == bump.centre)
+            });
             having.map(weight).sum::<f64>() > Found::LIKELY
         };
         let bumps =

@@ -34,7 +34,7 @@ const MAIN_MODE: f64 = 0.1;
 /// A step that gives too many points grows by this factor, so the result is within it of the finest possible.
 const COARSENING: f64 = 1.25;
 /// The points across a narrow peak, a tenth of its width apart, which miss its top by a thousandth.
-const POINTS_A_PEAK: usize = 91;
+const POINTS_A_PEAK: usize = 101;
 const SECONDS_A_DAY: f64 = 86_400.0;
 /// Dates are rounded to seconds if they lie this many apart.
 const SECONDS_APART: f64 = 10.0;

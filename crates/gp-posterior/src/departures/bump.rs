@@ -5,8 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The prior standard deviation of each term, in heights.
-const TERMS: [f64; 5] = [1.0, 0.2, 0.2, 0.1, 0.1];
+/// The prior standard deviations of the first terms, in heights. Later ones have the last.
+const SIGMAS: [f64; 4] = [1.0, 0.2, 0.2, 0.1];
 
 /// A narrow peak or dip along the first input.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -17,15 +17,22 @@ pub struct Bump {
     pub width: f64,
     /// Roughly its height, which is negative for a dip. Only its size enters the prior.
     pub height: f64,
+    /// The length of its series. More terms allow shapes that are less like a Gaussian.
+    pub terms: usize,
 }
 
 impl Bump {
-    /// Beyond this many widths from its centre, every term is under a thousandth of the height.
-    pub const REACH: f64 = 4.5;
+    /// Beyond this many widths from its centre, every term is under a hundredth of the height.
+    pub const REACH: f64 = 5.0;
+
+    /// The Gaussian with its centre, width and height.
+    pub fn gaussian(self, x: f64) -> f64 {
+        self.height * self.value(0, x)
+    }
 
     /// The prior standard deviation of each term's coefficient.
-    pub(crate) fn sigmas(self) -> [f64; TERMS.len()] {
-        TERMS.map(|share| share * self.height.abs())
+    pub(crate) fn sigmas(self) -> impl Iterator<Item = f64> {
+        (0..self.terms).map(move |term| SIGMAS[term.min(SIGMAS.len() - 1)] * self.height.abs())
     }
 
     /// Heₖ(u) exp(−u² / 2) / √k!, by the recurrence of Hermite's polynomials.

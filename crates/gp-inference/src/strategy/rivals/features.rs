@@ -3,6 +3,7 @@
 //! A model that lacks them takes their rows for outliers or noise, so its residuals would not show them.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 
 use gp_posterior::{Bump, Dataset};
 
@@ -19,10 +20,12 @@ const BASELINE: usize = 12;
 const TOP: f64 = 5.0;
 /// Its flanks end below this many, or where they rise by as many again.
 const FOOT: f64 = 2.0;
-/// It has at least this many readings. Fewer are outliers.
-const IN_PEAK: usize = 3;
-/// It departs from a Gaussian by at most this share of its height. A Lorentzian passes, and a run of equal codes fails.
-const MISSHAPEN: f64 = 0.2;
+/// It has at least this many readings above this share of its height. Fewer are outliers.
+const IN_PEAK: (usize, f64) = (3, 0.15);
+/// At most this many lie above half its height. The crest of any wave stands above a running median, but is wider.
+const IN_UPPER_HALF: usize = 6;
+/// It departs from a Gaussian by at most this share of its height, as one with a long tail does.
+const MISSHAPEN: f64 = 0.35;
 
 /// Readings at ascending, distinct x.
 struct Trace {
@@ -56,16 +59,20 @@ impl Features {
     /// The tallest first. Wider ones are sought in means of ever more readings.
     pub fn bumps(&self) -> &[Bump] {
         self.bumps.get_or_init(|| {
-            let mut bumps = self.trace.bumps();
-            for trace in std::iter::successors(self.trace.halved(), Trace::halved) {
-                bumps.sort_by(|a, b| a.centre.total_cmp(&b.centre));
-                let is_new = |new: &Bump| {
-                    let next = bumps.partition_point(|known| known.centre < new.centre - FOOT * new.width);
-                    bumps.get(next).is_none_or(|known| known.centre > new.centre + FOOT * new.width)
-                };
-                bumps.extend(trace.bumps().into_iter().filter(is_new).collect::<Vec<_>>());
-            }
+            let coarser = std::iter::successors(Some(self.trace.despiked()), Trace::halved)
+                .flat_map(|trace| trace.bumps());
+            let mut bumps: Vec<Bump> = self.trace.bumps().into_iter().chain(coarser).collect();
             bumps.sort_by(|a, b| b.height.abs().total_cmp(&a.height.abs()));
+            // A peak shows at several scales, and is tallest at the one that suits it. Positive bits sort as numbers do.
+            let mut taller: BTreeMap<u64, Bump> = BTreeMap::new();
+            bumps.retain(|own| {
+                let key = own.centre.max(0.0).to_bits();
+                let beside = [taller.range(..key).next_back(), taller.range(key..).next()];
+                let is_new = beside.into_iter().flatten().all(|(_, other)| {
+                    (other.centre - own.centre).abs() > (FOOT * own.width).max(other.width)
+                });
+                is_new && taller.insert(key, *own).is_none()
+            });
             bumps
         })
     }
@@ -78,6 +85,16 @@ impl Trace {
         let bends =
             self.y.array_windows().step_by(self.y.len() / SAMPLE + 1).map(|[a, b, c]| a - 2.0 * b + c);
         (robust_sd(bends) / 6f64.sqrt()).max(self.floor)
+    }
+
+    /// Medians of three, since one outlier would spoil the shape of a peak.
+    fn despiked(&self) -> Self {
+        let mut y = self.y.clone();
+        self.y
+            .array_windows::<3>()
+            .zip(y.iter_mut().skip(1))
+            .for_each(|(&(mut near), y)| *y = median(&mut near));
+        Self { x: self.x.clone(), y, floor: self.floor }
     }
 
     fn halved(&self) -> Option<Self> {
@@ -132,7 +149,8 @@ impl Trace {
         (above(top) > above(top - 1) && above(top) >= above(top + 1)).then_some(())?;
         let first = top - (1..top).rev().take_while(|&k| goes_on(k, k + 1)).count();
         let last = top + (top + 1..excess.len() - 1).take_while(|&k| goes_on(k, k - 1)).count();
-        (last - first + 1 >= IN_PEAK && (first..=last).all(|k| above(k) <= above(top))).then_some(())?;
+        let over = |share: f64| (first..=last).filter(|&k| above(k) > share * above(top)).count();
+        (over(IN_PEAK.1) >= IN_PEAK.0 && over(0.5) <= IN_UPPER_HALF && over(1.0) == 0).then_some(())?;
         let unit = self.x[last] - self.x[first];
         // A log's error is inverse to the reading, hence the weights.
         let logs = (first..=last)
@@ -142,13 +160,12 @@ impl Trace {
         let bump = Bump {
             centre: self.x[top] + shift * unit,
             width: unit / (-2.0 * bend).sqrt(),
+            terms: 1,
             height: sign * (level + 0.5 * slope * shift).exp(),
         };
-        let miss = |k: usize| {
-            excess[k] - bump.height * (-0.5 * ((self.x[k] - bump.centre) / bump.width).powi(2)).exp()
-        };
-        let fits = (first - 1..=last + 1).all(|k| miss(k).abs() < MISSHAPEN * above(top) + FOOT * noise);
-        // A top that no reading comes near is a guess.
+        let fits = (first - 1..=last + 1)
+            .all(|k| (excess[k] - bump.gaussian(self.x[k])).abs() < MISSHAPEN * above(top) + FOOT * noise);
+        // A top that no reading comes near is a guess, and a run of equal codes has no top.
         let is_seen = bump.height.abs() < 2.0 * above(top) && bump.width < unit;
         (fits && is_seen).then_some(bump)
     }

@@ -6,11 +6,13 @@ use gp_posterior::{Dataset, Jump, Outliers};
 
 use super::features::BESIDE_STEP;
 use super::lead::{Lead, Proposal};
+use super::outliers::reprieve;
+use super::peaks::covers;
 use crate::Result;
 use crate::quantile::{median, robust_sd};
 
 /// Each is a further column in every solve.
-const MOST_JUMPS: usize = 12;
+pub(super) const MOST_JUMPS: usize = 12;
 /// The largest of n pulls is about √(2 ln n) of their spread by chance. One within this of that is tried.
 const NEAR_CHANCE: f64 = 0.6;
 /// Coarse readings must differ by more than this many of their steps, or it is one of their stairs.
@@ -31,6 +33,7 @@ fn strongest(lead: &Lead, is_required: bool) -> Option<usize> {
     let is_possible = |&row: &usize| {
         x[row - 1] < x[row]
             && (data.y[row] - data.y[row - 1]).abs() > stair
+            && !covers(&lead.variant().departures.bumps, x[row])
             && known.iter().all(|other| other.abs_diff(row) >= BESIDE_STEP)
     };
     let rows = (BESIDE_STEP..=x.len() - BESIDE_STEP).filter(is_possible);
@@ -77,7 +80,12 @@ pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
     let sharp: Vec<usize> = sharp.filter(is_new).take(MOST_JUMPS - known.len()).collect();
     if sharp.len() > 1 {
         let mut variant = lead.variant().clone();
-        variant.clear_outliers(lead.data(), |x| sharp.iter().any(|place| place.abs_diff(place_of(x)) < NEAR));
+        reprieve(
+            lead,
+            &mut variant,
+            |x| sharp.iter().any(|place| place.abs_diff(place_of(x)) < NEAR),
+            |_| 0.0,
+        );
         variant.departures.jumps.extend(sharp.into_iter().map(before));
         variants.extend(lead.bases_to_try().map(|base| (base, variant.clone())));
     }

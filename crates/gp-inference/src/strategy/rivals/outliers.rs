@@ -6,13 +6,14 @@
 use gp_posterior::Outliers;
 use ndarray::Axis;
 
+use super::jumps::MOST_JUMPS;
 use super::lead::{Lead, Proposal};
-use super::peaks::BODY;
+use super::peaks::{BODY, MOST_COLUMNS};
 use super::scope::Scope;
 use crate::Result;
-use crate::candidates::ORDINARY_ROWS;
+use crate::candidates::{ORDINARY_ROWS, Variant};
 use crate::model::Rival;
-use crate::quantile::robust_sd;
+use crate::quantile::{median, robust_sd};
 use crate::search::Prepared;
 
 /// Before a model has outliers, a row is taken for one beyond this many standard deviations. That is where the odds
@@ -55,22 +56,48 @@ fn verdicts(lead: &Lead, is_required: bool) -> Vec<(f64, bool)> {
     lead.scores().map(|score| (score / unit, score.abs() / unit >= cut)).collect()
 }
 
-/// Outliers fall anywhere. If most of these rows lie on peaks or beside steps, those are the curve's own.
+/// Makes ordinary rows of the outliers near a new feature, but for those that still stand out from their neighbours
+/// once its `shape` is taken off.
+pub(super) fn reprieve(
+    lead: &Lead,
+    variant: &mut Variant,
+    is_near: impl Fn(f64) -> bool,
+    shape: impl Fn(f64) -> f64,
+) {
+    let Some(outliers) = &mut variant.departures.outliers else { return };
+    let data = lead.data();
+    let x = data.x.along(0);
+    let rest = |row: usize| data.y[row] - shape(x[row]);
+    let stands_out = |row: usize| {
+        let near = row.saturating_sub(NEIGHBOURS)..x.len().min(row + NEIGHBOURS + 1);
+        (rest(row) - median(&mut near.map(rest).collect::<Vec<_>>())).abs()
+            > FIRST_CUT * lead.workshop.variants.texture.noise
+    };
+    let kept = (0..x.len())
+        .filter(|&row| outliers.include(data.order[row]) && (!is_near(x[row]) || stands_out(row)));
+    outliers.rows = kept.map(|row| data.order[row]).collect();
+    outliers.rows.sort_unstable();
+    variant.departures.outliers.take_if(|outliers| outliers.rows.is_empty());
+}
+
+/// Where there are more peaks or steps than their own rivals hold, outliers would win by erasing them. But true
+/// outliers fall anywhere, so if most of these rows lie on peaks or beside steps, those are spared.
 fn spare_features(lead: &Lead, scope: &Scope, rows: &mut Vec<usize>) {
     if rows.is_empty() {
         return;
     }
     let x = lead.data().x.along(0);
     let row_of = |place: f64| x.partition_point(|&x| x < place);
+    let features = lead.workshop.features();
     let mut is_feature = vec![false; x.len()];
-    if scope.allows(Rival::Peaks) {
-        for bump in lead.workshop.features().bumps() {
+    if scope.allows(Rival::Peaks) && features.bumps().len() > MOST_COLUMNS {
+        for bump in features.bumps() {
             is_feature[row_of(bump.centre - BODY * bump.width)..row_of(bump.centre + BODY * bump.width)]
                 .fill(true);
         }
     }
-    if scope.allows(Rival::Jumps) {
-        for row in lead.workshop.features().steps.iter().map(|&step| row_of(step)) {
+    if scope.allows(Rival::Jumps) && features.steps.len() > MOST_JUMPS {
+        for row in features.steps.iter().map(|&step| row_of(step)) {
             is_feature[row - NEIGHBOURS..row + NEIGHBOURS].fill(true);
         }
     }
