@@ -65,3 +65,13 @@ fn each_group_has_its_own_rivals() {
     assert_near(&rises[0].min(rises[1]).into(), -0.1, 0.1);
     assert_near(&rises[0].max(rises[1]).into(), 3.9, 0.3);
 }
+
+#[test]
+fn a_group_too_small_for_rivals_has_the_columns_of_the_others() {
+    let desk = Desk::new();
+    let row =
+        |k: i32| format!("{},{k},{:.3}\n", if k < 30 { "long" } else { "short" }, f64::from(k * k).cos());
+    desk.write("sites.csv", format!("site,x,y\n{}", (0..36).map(row).collect::<String>()));
+    let printed = desk.succeeds(&["fit", "sites.csv", "--by", "site", "--x", "x", "--y", "y"]);
+    assert!(printed.contains("Fitted 2 of 2 groups"), "{printed}");
+}

@@ -172,3 +172,11 @@ fn a_forecast_goes_on_month_by_month_with_its_season() {
     );
     desk.refuses(&["fit", "sales.csv", "--period", "0"], "each above zero");
 }
+
+#[test]
+fn one_rival_can_be_had_after_all_are_refused() {
+    let desk = Desk::new();
+    desk.summary(&["fit", "data.csv", "--set", "rivals=false", "--set", "rivals.jumps=true"]);
+    let config = desk.read("out/config.toml");
+    assert!(config.contains("jumps = true") && config.contains("outliers = false"), "{config}");
+}

@@ -4,6 +4,7 @@ mod batches;
 mod configs;
 mod fit;
 mod folders;
+mod forecasts;
 mod points;
 mod reading;
 mod saved;

@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use gp_posterior::{
-    Basis, Component, Conditioning, Dataset, Dense, Departures, Geometry, Jump, Layout, Level, Model, Noise,
-    NoiseProfile, Outliers, Part, Plan, Prediction, Process, Skew, Slope, SolverFactory, StateSpace, Vecchia,
-    mix,
+    Basis, Bump, Component, Conditioning, Dataset, Dense, Departures, Geometry, Jump, Layout, Level, Model,
+    Noise, NoiseProfile, Outliers, Part, Plan, Prediction, Process, Skew, Slope, SolverFactory, StateSpace,
+    Vecchia, mix,
 };
 use kernels::{Points, Zoom};
 use ndarray::{Array2, aview1, aview2};
@@ -48,7 +48,7 @@ fn assert_same(
 /// The same rows with other inputs, values and error bars, under a model with no noise of its own.
 fn plain(model: &Model, data: &Dataset, inputs: &[&[f64]], y: &[f64], err: &[f64], length: usize) -> Process {
     let x = Points::from_fn(y.len(), inputs.len(), |row, input| inputs[input][row]);
-    let spans = data.spans.iter().copied().chain([1.0]).take(inputs.len()).collect();
+    let spans = data.spans.iter().copied().chain(std::iter::repeat(1.0)).take(inputs.len()).collect();
     let data = Dataset { x, spans, y: y.into(), err: Some(err.into()), ..data.clone() };
     let model = Model { noise: Noise::None, layout: Layout::new(length, 0, 0, 0), ..model.clone() };
     Process::new(&model, &Arc::new(data), &Dense).unwrap()
@@ -114,6 +114,29 @@ proptest! {
         let at = [-0.4, x[1], 0.37 * span, step.to, span + 0.3];
         let images = Points::from_fn(at.len(), 2, |k, input| [image(at[k]), side(at[k])][input]);
         assert_same(&found, &setting, &Points::from_fn(at.len(), 1, |k, _| at[k]), &expected, &example.theta, &images);
+    }
+
+    #[test]
+    fn a_bump_matches_its_hermite_covariates(count in 12..60usize, seed: u64, centre in 0.0..4.0f64, width in 0.1..1.0f64) {
+        let data = series(&uneven(count, 4.0, seed), 1.0, NOISE, false);
+        let example = example("matern32", 0.6, &data);
+        let level = Level { mu: data.mean, sigma: 2.0 };
+        let departures = Departures { bumps: vec![Bump { centre, width, height: -3.0, terms: 4 }], ..Departures::default() };
+        let found = Process::new(&Model::new(example.kernel.clone(), level).with_departures(departures), &data, &StateSpace).unwrap();
+        let inputs = |x: f64| {
+            let u = (x - centre) / width;
+            let [a, b, c, d] = [1.0, u, (u * u - 1.0) / 2f64.sqrt(), (u.powi(3) - 3.0 * u) / 6f64.sqrt()].map(|own| own * (-0.5 * u * u).exp());
+            [x, a, b, c, d]
+        };
+        let slopes = [3.0, 0.6, 0.6, 0.3].into_iter().zip(1..).map(|(sigma, input)| Slope { input, pivot: 0.0, sigma }).collect();
+        let columns: Vec<Vec<f64>> = (0..5).map(|input| data.x.along(0).iter().map(|&x| inputs(x)[input]).collect()).collect();
+        let columns: Vec<&[f64]> = columns.iter().map(Vec::as_slice).collect();
+        let model = Model { slopes, ..Model::new(example.kernel, level) };
+        let expected = plain(&model, &data, &columns, &data.y, &vec![NOISE; count], example.theta.len());
+        let at = [centre, centre + width, 4.3];
+        let images = Points::from_fn(3, 5, |k, input| inputs(at[k])[input]);
+        let setting = [&example.theta[..], &[NOISE]].concat();
+        assert_same(&found, &setting, &Points::from_fn(3, 1, |k, _| at[k]), &expected, &example.theta, &images);
     }
 
     #[test]

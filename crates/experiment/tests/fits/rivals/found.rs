@@ -13,7 +13,7 @@ struct Trouble {
     observe: fn(f64, f64, f64) -> f64,
 }
 
-const TROUBLES: [Trouble; 6] = [
+const TROUBLES: [Trouble; 7] = [
     Trouble { words: "The noise grows", truth: wave, observe: |x, f, z| f + 0.02 * (3.0 * x).exp() * z },
     Trouble {
         words: "are outliers",
@@ -27,7 +27,7 @@ const TROUBLES: [Trouble; 6] = [
     },
     Trouble {
         words: "changes fastest near x = 0.6",
-        truth: |x| (-((x - 0.63) / 0.02).powi(2)).exp() + x,
+        truth: |x| (1.5 * ((x - 0.63) / 0.02).asinh()).sin() + x,
         observe: |_, f, z| f + 0.04 * z,
     },
     Trouble {
@@ -39,6 +39,11 @@ const TROUBLES: [Trouble; 6] = [
         words: "proportional to the level",
         truth: |x| (5.0 * x).exp(),
         observe: |_, f, z| f * (0.2 * z - 0.02).exp(),
+    },
+    Trouble {
+        words: "narrow peak near x = 0.63",
+        truth: |x| (-((x - 0.635) / 0.02).powi(2)).exp() + x,
+        observe: |_, f, z| f + 0.04 * z,
     },
 ];
 

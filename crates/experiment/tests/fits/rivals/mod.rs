@@ -2,6 +2,7 @@
 
 mod brute_force;
 mod calibration;
+mod features;
 mod found;
 mod maps;
 mod rows;
@@ -11,7 +12,7 @@ use super::*;
 
 /// A config that requires one rival and refuses the others.
 fn only(rival: &str) -> String {
-    let names = ["noise", "outliers", "skew", "zoom", "line", "trend", "seasons", "jumps"];
+    let names = ["noise", "outliers", "skew", "zoom", "line", "trend", "seasons", "jumps", "peaks"];
     names.map(|name| format!("rivals.{name} = {}\n", name == rival)).concat()
 }
 
