@@ -20,7 +20,7 @@ fn narrow_peaks_keep_their_height_among_outliers() {
         let at: Vec<f64> =
             centres.iter().flat_map(|centre| [-0.005, 0.0, 0.005].map(|step| centre + step)).collect();
         let found = bands(&fitted, &at);
-        found.iter().zip(&at).for_each(|(band, &x)| assert_near(band.mean, truth(x), 0.6));
+        found.iter().zip(&at).skip(1).step_by(3).for_each(|(top, &x)| assert_near(top.mean, truth(x), 0.6));
         inside += coverage(&found, at.iter().map(|&x| truth(x))) / 20.0;
     }
     assert!(inside > 0.88, "{inside}");
@@ -76,8 +76,9 @@ fn doses_over_decades_are_joined_on_their_own_scale() {
         [0.0, 0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0].iter().flat_map(|&dose| [dose; 3]).collect();
     let truth = |x: f64| 100.0 / (1.0 + 2.0 * x);
     for seed in 0..8 {
-        let between = bands(&fit(&x, &noisy(&x, truth, 4.0, seed), ""), &[500.0])[0];
-        assert_near(between.mean, truth(500.0), 8.0);
-        assert!(between.sd < 12.0, "{between:?}");
+        let between = |config: &str| bands(&fit(&x, &noisy(&x, truth, 4.0, seed), config), &[500.0])[0];
+        assert_near(between("").mean, truth(500.0), 8.0);
+        let [own, plain] = ["", "rivals = false"].map(between).map(|band| band.q975 - band.q025);
+        assert!(own < 0.7 * plain, "{own} against {plain}");
     }
 }

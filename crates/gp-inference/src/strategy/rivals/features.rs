@@ -1,6 +1,6 @@
-//! The sharp steps and narrow peaks that the readings show along x without any model.
+//! The sharp steps, spikes and narrow peaks that the readings show along x without any model.
 //!
-//! A model that lacks them takes their rows for outliers or noise, so its residuals would not show them.
+//! A model that lacks them bends to them or takes them for something else, so its residuals may not show them.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -56,6 +56,25 @@ impl Features {
         Self { steps: trace.steps(), trace, bumps: OnceCell::new() }
     }
 
+    /// The rows that lie far from the median of their neighbours, with that distance in units of the noise.
+    pub fn spikes(&self, data: &Dataset) -> Vec<(usize, f64)> {
+        let trace = &self.trace;
+        let baseline = trace.medians(BESIDE_STEP - 1);
+        let mut place = 0;
+        let excess = data.x.along(0).iter().zip(&data.y).map(|(&x, y)| {
+            place += usize::from(x > trace.x[place]);
+            y - baseline[place]
+        });
+        let excess: Vec<f64> = excess.collect();
+        let noise = trace.noise().max(robust_sd(excess.iter().copied()));
+        excess
+            .into_iter()
+            .map(|excess| excess / noise)
+            .enumerate()
+            .filter(|(_, score)| score.abs() > SHARP)
+            .collect()
+    }
+
     /// The tallest first. Wider ones are sought in means of ever more readings.
     pub fn bumps(&self) -> &[Bump] {
         self.bumps.get_or_init(|| {
@@ -87,14 +106,20 @@ impl Trace {
         (robust_sd(bends) / 6f64.sqrt()).max(self.floor)
     }
 
-    /// Medians of three, since one outlier would spoil the shape of a peak.
+    /// The median of each reading and so many on either side, or fewer near the ends.
+    fn medians(&self, reach: usize) -> Vec<f64> {
+        let mut near = Vec::new();
+        let at = |k: usize| {
+            let reach = reach.min(k).min(self.y.len() - 1 - k);
+            self.y[k - reach..=k + reach].clone_into(&mut near);
+            median(&mut near)
+        };
+        (0..self.y.len()).map(at).collect()
+    }
+
+    /// One outlier would spoil the shape of a peak.
     fn despiked(&self) -> Self {
-        let mut y = self.y.clone();
-        self.y
-            .array_windows::<3>()
-            .zip(y.iter_mut().skip(1))
-            .for_each(|(&(mut near), y)| *y = median(&mut near));
-        Self { x: self.x.clone(), y, floor: self.floor }
+        Self { x: self.x.clone(), y: self.medians(1), floor: self.floor }
     }
 
     fn halved(&self) -> Option<Self> {
@@ -128,13 +153,8 @@ impl Trace {
         if count <= 2 * BASELINE {
             return Vec::new();
         }
-        let excess = |k: usize| {
-            let reach = BASELINE.min(k).min(count - 1 - k);
-            let mut near = [0.0; 2 * BASELINE + 1];
-            near[..=2 * reach].copy_from_slice(&self.y[k - reach..=k + reach]);
-            self.y[k] - median(&mut near[..=2 * reach])
-        };
-        let excess: Vec<f64> = (0..count).map(excess).collect();
+        let excess: Vec<f64> =
+            self.y.iter().zip(self.medians(BASELINE)).map(|(y, baseline)| y - baseline).collect();
         let noise = self.noise().max(robust_sd(excess.iter().copied()));
         let tops = (1..count - 1).filter(|&k| excess[k].abs() > TOP * noise);
         tops.filter_map(|top| self.bump_at(top, &excess, noise)).collect()

@@ -82,7 +82,7 @@ pub(super) fn reprieve(
 
 /// Where there are more peaks or steps than their own rivals hold, outliers would win by erasing them. But true
 /// outliers fall anywhere, so if most of these rows lie on peaks or beside steps, those are spared.
-fn spare_features(lead: &Lead, scope: &Scope, rows: &mut Vec<usize>) {
+fn spare_features(lead: &Lead, scope: &Scope, rows: &mut Vec<(usize, f64)>) {
     if rows.is_empty() {
         return;
     }
@@ -101,8 +101,8 @@ fn spare_features(lead: &Lead, scope: &Scope, rows: &mut Vec<usize>) {
             is_feature[row - NEIGHBOURS..row + NEIGHBOURS].fill(true);
         }
     }
-    if 2 * rows.iter().filter(|&&row| is_feature[row]).count() > rows.len() {
-        rows.retain(|&row| !is_feature[row]);
+    if 2 * rows.iter().filter(|&&(row, _)| is_feature[row]).count() > rows.len() {
+        rows.retain(|&(row, _)| !is_feature[row]);
     }
 }
 
@@ -119,13 +119,26 @@ pub(super) fn propose(lead: &Lead, is_required: bool, scope: &Scope) -> Result<V
         let mut near = row.saturating_sub(NEIGHBOURS)..verdicts.len().min(row + NEIGHBOURS + 1);
         near.any(|other| !is_known(other) && verdicts[other].0 * own < -own * own)
     };
-    let mut rows: Vec<usize> =
-        (0..verdicts.len()).filter(|&row| verdicts[row].1 && (is_known(row) || !is_echo(row))).collect();
-    if !is_required {
-        spare_features(lead, scope, &mut rows);
+    let rows = (0..verdicts.len()).filter(|&row| verdicts[row].1 && (is_known(row) || !is_echo(row)));
+    let mut sets: Vec<Vec<(usize, f64)>> = vec![rows.map(|row| (row, verdicts[row].0)).collect()];
+    // Wild rows side by side vouch for each other, and the residuals then blame their neighbours.
+    if known.is_none() && !sets[0].is_empty() && lead.workshop.problem.data.inputs.len() == 1 {
+        sets.push(lead.workshop.features().spikes(data));
     }
+    if !is_required {
+        sets.iter_mut().for_each(|rows| spare_features(lead, scope, rows));
+    }
+    sets.dedup_by(|a, b| a.iter().map(|own| own.0).eq(b.iter().map(|own| own.0)));
+    let proposals = sets.iter().map(|rows| with_outliers(lead, rows)).collect::<Result<Vec<_>>>()?;
+    Ok(proposals.into_iter().flatten().collect())
+}
+
+/// The lead with these rows for its outliers, each with its error in standard deviations.
+fn with_outliers(lead: &Lead, rows: &[(usize, f64)]) -> Result<Vec<Proposal>> {
+    let data = lead.data();
+    let known = lead.variant().departures.outliers.as_ref();
     let count = rows.len() as f64;
-    let mut names: Vec<u32> = rows.iter().map(|&row| data.order[row]).collect();
+    let mut names: Vec<u32> = rows.iter().map(|&(row, _)| data.order[row]).collect();
     names.sort_unstable();
     if names.is_empty()
         || count > MOST_SHARE * data.count() as f64
@@ -139,7 +152,7 @@ pub(super) fn propose(lead: &Lead, is_required: bool, scope: &Scope) -> Result<V
         share: (1.0 + count) / (1.0 + ORDINARY_ROWS + data.count() as f64),
         error_bar: lead.workshop.problem.data.usual_size,
     });
-    let multiple = (rows.iter().map(|&row| verdicts[row].0.powi(2)).sum::<f64>() / count).sqrt();
+    let multiple = (rows.iter().map(|(_, score)| score.powi(2)).sum::<f64>() / count).sqrt();
     let propose = |base: usize| {
         let mut proposal = lead.vary(base, variant.clone())?;
         proposal.setting[proposal.candidate.model.slots().multiple.expect("it has outliers")] = multiple;
