@@ -19,6 +19,7 @@ use expand::Expansion;
 use gp_posterior::{Field, FieldAxis};
 pub(crate) use parts::Selection;
 use spacing::Spacings;
+pub(crate) use texture::sampled;
 pub(crate) use variant::{Focus, Variant};
 pub(crate) use variants::{ORDINARY_ROWS, PROFILES, Variants};
 

@@ -43,7 +43,7 @@ pub(crate) struct Texture {
     pub noise: f64,
 }
 
-fn sampled<T>(values: impl ExactSizeIterator<Item = T>) -> impl Iterator<Item = T> {
+pub(crate) fn sampled<T>(values: impl ExactSizeIterator<Item = T>) -> impl Iterator<Item = T> {
     let stride = values.len() / SAMPLE + 1;
     values.step_by(stride)
 }

@@ -56,41 +56,30 @@ impl Variant {
 
     /// It without each of its departures in turn. Of its bumps, only the lowest is in doubt.
     pub fn simpler(&self) -> impl Iterator<Item = Self> {
-        let with = |departures| Self { departures, ..self.clone() };
-        let all = || self.departures.clone();
-        let without_jump = move |jump: usize| {
-            let mut rest = all();
-            rest.jumps.remove(jump);
-            with(rest)
+        let with = |change: &dyn Fn(&mut Self)| {
+            let mut other = self.clone();
+            change(&mut other);
+            other
         };
-        let without_season = move |season: usize| {
-            let mut rest = all();
-            rest.seasons.remove(season);
-            with(rest)
-        };
-        let height = |&bump: &usize| self.departures.bumps[bump].height.abs();
-        let lowest = (0..self.departures.bumps.len()).min_by(|a, b| height(a).total_cmp(&height(b)));
-        let without_bump = move |bump: usize| {
-            let mut rest = all();
-            rest.bumps.remove(bump);
-            with(rest)
-        };
+        let Departures { jumps, seasons, bumps, .. } = &self.departures;
+        let lowest =
+            (0..bumps.len()).min_by(|&a, &b| bumps[a].height.abs().total_cmp(&bumps[b].height.abs()));
         let others = [
-            with(Departures { trend: None, ..all() }),
-            Self { zoom: None, ..self.clone() },
-            Self { is_straight: false, ..self.clone() },
-            Self { is_rotated: false, ..self.clone() },
-            Self { has_two_scales: false, ..self.clone() },
-            with(Departures { profile: None, ..all() }),
-            with(Departures { outliers: None, ..all() }),
-            Self { is_log: false, ..with(Departures { skew: None, ..all() }) },
+            with(&|own| own.departures.trend = None),
+            with(&|own| own.zoom = None),
+            with(&|own| own.is_straight = false),
+            with(&|own| own.is_rotated = false),
+            with(&|own| own.has_two_scales = false),
+            with(&|own| own.departures.profile = None),
+            with(&|own| own.departures.outliers = None),
+            with(&|own| (own.departures.skew, own.is_log) = (None, false)),
         ];
         others
             .into_iter()
             .filter(move |other| other != self)
-            .chain((0..self.departures.jumps.len()).map(without_jump))
-            .chain((0..self.departures.seasons.len()).map(without_season))
-            .chain(lowest.map(without_bump))
+            .chain((0..jumps.len()).map(move |k| with(&|own| _ = own.departures.jumps.remove(k))))
+            .chain((0..seasons.len()).map(move |k| with(&|own| _ = own.departures.seasons.remove(k))))
+            .chain(lowest.map(|k| with(&|own| _ = own.departures.bumps.remove(k))))
     }
 
     pub fn with_even_noise(self) -> Self {

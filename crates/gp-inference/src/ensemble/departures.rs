@@ -4,7 +4,7 @@ use gp_posterior::{Bump, Season};
 use serde::Serialize;
 
 use super::Ensemble;
-use super::jumps::FoundJump;
+use super::functionals::Interval;
 use crate::candidates::Focus;
 use crate::conditioned::Thinned;
 use crate::model::Rival;
@@ -58,6 +58,17 @@ pub struct FoundSeason {
     pub period: f64,
     /// The probability that there is one.
     pub probability: f64,
+}
+
+/// A step in the curve.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct FoundJump {
+    /// The probability that there is one here.
+    pub probability: f64,
+    /// Where it is, if there is. A date is in days since 1970.
+    pub place: Interval,
+    /// How far the function rises.
+    pub size: gp_posterior::Band,
 }
 
 /// A peak or a dip that is far narrower than the curve's scale.

@@ -2,26 +2,14 @@
 
 use gp_posterior::{Component, Jump, Part, Prediction, mix};
 use kernels::Points;
-use serde::Serialize;
 
 use super::Ensemble;
-use super::departures::{FAINT, weight};
+use super::departures::{FAINT, FoundJump, weight};
 use super::functionals::Interval;
 use crate::conditioned::Thinned;
 
 /// Jumps of different models are one and the same if they go the same way, within this many rows.
 const SAME_JUMP: usize = 16;
-
-/// A step in the curve.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct FoundJump {
-    /// The probability that there is one here.
-    pub probability: f64,
-    /// Where it is, if there is. A date is in days since 1970.
-    pub place: Interval,
-    /// How far the function rises.
-    pub size: gp_posterior::Band,
-}
 
 /// One model's jump, with its size at each of the model's settings.
 struct Sighting {

@@ -17,10 +17,9 @@ mod targets;
 
 pub use curve::Curve;
 pub use decomposition::Decomposition;
-pub use departures::{Found, FoundPeak, FoundSeason, Lopsided, Magnified, NoiseChange};
+pub use departures::{Found, FoundJump, FoundPeak, FoundSeason, Lopsided, Magnified, NoiseChange};
 pub use derivative::Differentiability;
 pub use functionals::{Interval, Maximum};
-pub use jumps::FoundJump;
 pub(crate) use mixture::Meter;
 pub use saved::Saved;
 pub use targets::{Layout, Targets};

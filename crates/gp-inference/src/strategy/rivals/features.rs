@@ -7,9 +7,16 @@ use std::collections::BTreeMap;
 
 use gp_posterior::{Bump, Dataset};
 
+use crate::candidates::sampled;
 use crate::data::rounding_error;
 use crate::quantile::{median, robust_sd};
 
+/// The most steps in a model. Each is a further column in every solve.
+pub(super) const MOST_JUMPS: usize = 12;
+/// The most terms of all its peaks. Each is a column too, and the time grows with the square of their number.
+pub(super) const MOST_COLUMNS: usize = 100;
+/// Rows within this many widths of a peak's centre belong to it.
+pub(super) const BODY: f64 = 3.0;
 /// A step needs this many readings on either side, or it would be a name for outliers.
 pub(super) const BESIDE_STEP: usize = 4;
 /// It changes the reading by this many times the noise, which chance does once in a million rows.
@@ -26,6 +33,10 @@ const IN_PEAK: (usize, f64) = (3, 0.15);
 const IN_UPPER_HALF: usize = 6;
 /// It departs from a Gaussian by at most this share of its height, as one with a long tail does.
 const MISSHAPEN: f64 = 0.35;
+
+pub(super) fn covers(bumps: &[Bump], x: f64) -> bool {
+    bumps.iter().any(|bump| (x - bump.centre).abs() < BODY * bump.width)
+}
 
 /// Readings at ascending, distinct x.
 struct Trace {
@@ -100,9 +111,8 @@ impl Features {
 impl Trace {
     /// From second differences, which a slope leaves alone.
     fn noise(&self) -> f64 {
-        const SAMPLE: usize = 2000;
-        let bends =
-            self.y.array_windows().step_by(self.y.len() / SAMPLE + 1).map(|[a, b, c]| a - 2.0 * b + c);
+        let threes = sampled(0..self.y.len()).filter_map(|k| self.y[k..].first_chunk());
+        let bends = threes.map(|[a, b, c]| a - 2.0 * b + c);
         (robust_sd(bends) / 6f64.sqrt()).max(self.floor)
     }
 

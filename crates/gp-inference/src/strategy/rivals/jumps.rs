@@ -4,15 +4,12 @@ use std::ops::Range;
 
 use gp_posterior::{Dataset, Jump, Outliers};
 
-use super::features::BESIDE_STEP;
+use super::features::{BESIDE_STEP, MOST_JUMPS, covers};
 use super::lead::{Lead, Proposal};
 use super::outliers::reprieve;
-use super::peaks::covers;
 use crate::Result;
 use crate::quantile::{median, robust_sd};
 
-/// Each is a further column in every solve.
-pub(super) const MOST_JUMPS: usize = 12;
 /// The largest of n pulls is about √(2 ln n) of their spread by chance. One within this of that is tried.
 const NEAR_CHANCE: f64 = 0.6;
 /// Coarse readings must differ by more than this many of their steps, or it is one of their stairs.

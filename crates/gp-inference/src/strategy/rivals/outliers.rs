@@ -6,9 +6,8 @@
 use gp_posterior::Outliers;
 use ndarray::Axis;
 
-use super::jumps::MOST_JUMPS;
+use super::features::{BODY, MOST_COLUMNS, MOST_JUMPS};
 use super::lead::{Lead, Proposal};
-use super::peaks::{BODY, MOST_COLUMNS};
 use super::scope::Scope;
 use crate::Result;
 use crate::candidates::{ORDINARY_ROWS, Variant};

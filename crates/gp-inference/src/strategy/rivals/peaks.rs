@@ -2,6 +2,7 @@
 
 use gp_posterior::Bump;
 
+use super::features::{MOST_COLUMNS, covers};
 use super::lead::{Lead, Proposal};
 use super::outliers::reprieve;
 use crate::Result;
@@ -9,16 +10,8 @@ use crate::candidates::Variant;
 
 /// The lengths of series that are tried: a Gaussian, one whose place and width are in doubt, and two freer shapes.
 const TERMS: [usize; 4] = [1, 3, 5, 9];
-/// Each term is a further column in every solve, whose time grows with the square of their number.
-pub(super) const MOST_COLUMNS: usize = 100;
-/// Rows within this many widths of a peak's centre belong to it.
-pub(super) const BODY: f64 = 3.0;
 /// All peaks are tried, then the taller half, and so on for this many sets.
 const SETS: usize = 4;
-
-pub(super) fn covers(bumps: &[Bump], x: f64) -> bool {
-    bumps.iter().any(|bump| (x - bump.centre).abs() < BODY * bump.width)
-}
 
 pub(super) fn propose(lead: &Lead, is_required: bool) -> Result<Vec<Proposal>> {
     let own = lead.variant();
