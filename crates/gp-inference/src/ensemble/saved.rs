@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use gp_posterior::{Conditioning, Geometry, Level, NoiseProfile, Plan, Season, Slope};
+use gp_posterior::{Bump, Conditioning, Geometry, Level, NoiseProfile, Plan, Season, Slope};
 use ndarray::{Array2, s};
 use serde::{Deserialize, Serialize};
 
@@ -18,8 +18,8 @@ use crate::{Data, Error, Inference, MAX_NEIGHBOURS, Model, Result};
 const DRAWN_SHARE: f64 = 0.01;
 /// Smooth averages take about this many draws of a sampler, in place of its thousands.
 const ROUGH_DRAWS: usize = 64;
-/// No fit gives a season nearly so many, so more mark a damaged file.
-const MOST_HARMONICS: usize = 200;
+/// No fit gives a season or a peak nearly so many, so more mark a damaged file.
+const MOST_TERMS: usize = 200;
 
 /// All of an [`Ensemble`] but its model, its data and its large arrays.
 #[derive(Deserialize, Serialize)]
@@ -183,10 +183,13 @@ impl Kernel {
         if !self.variant.departures.profile.as_ref().is_none_or(is_sound) {
             return Err(mismatch("its noise has no profile"));
         }
-        let is_season =
-            |season: &Season| season.period > 0.0 && (1..=MOST_HARMONICS).contains(&season.harmonics);
+        let is_season = |season: &Season| season.period > 0.0 && (1..=MOST_TERMS).contains(&season.harmonics);
         if !self.variant.departures.seasons.iter().all(is_season) {
             return Err(mismatch("a season has no shape"));
+        }
+        let is_peak = |bump: &Bump| bump.width > 0.0 && (1..=MOST_TERMS).contains(&bump.terms);
+        if !self.variant.departures.bumps.iter().all(is_peak) {
+            return Err(mismatch("a peak has no shape"));
         }
         let own = plain.iter().filter(|candidate| self.variant.is_straight || candidate.name == self.name);
         own.map(|candidate| variants.candidate(candidate, self.variant.clone())).collect()

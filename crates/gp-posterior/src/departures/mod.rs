@@ -32,6 +32,7 @@ pub struct Departures {
     /// Steps in the function along the first input, ascending.
     pub jumps: Vec<Jump>,
     /// Narrow peaks and dips along the first input, ascending.
+    #[serde(default)]
     pub bumps: Vec<Bump>,
 }
 
